@@ -1,0 +1,170 @@
+"""One OpenCL device: its queue, its programs and its buffers. Use it from one thread."""
+
+import logging
+import time
+import warnings
+import weakref
+from collections import Counter
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import platformdirs
+import pyopencl as cl
+from numpy.typing import DTypeLike
+from pyopencl.tools import ImmediateAllocator, MemoryPool
+
+from walker_tui.model.network import Array
+
+log = logging.getLogger(__name__)
+
+
+def cache_directory() -> Path:
+    return platformdirs.user_cache_path("walker-tui")
+
+
+@dataclass(frozen=True)
+class KernelShape:
+    """How a work-item holds its work: see lanes.cl and product.cl."""
+
+    lanes: int
+    tile_vectors: int
+
+    @classmethod
+    def for_device(cls, device: cl.Device, lanes: int | None) -> "KernelShape":
+        if lanes is None:
+            lanes = 16 if device.type & cl.device_type.CPU else 1
+        # A tile of four rows should fill about half of the vector registers.
+        tile_columns = 64 if device.native_vector_width_float >= 16 else 16
+        return cls(lanes, min(4, max(1, tile_columns // lanes)))
+
+    def blocks(self, envs: int) -> int:
+        return -(-envs // self.lanes)
+
+
+class Buffer:
+    """A device array, which starts as zeros."""
+
+    def __init__(self, device: "Device", purpose: str, dtype: DTypeLike, shape: tuple[int, ...]):
+        self.queue, self.purpose, self.dtype, self.shape = device.queue, purpose, dtype, shape
+        self.nbytes = np.dtype(dtype).itemsize * int(np.prod(shape))
+        self.memory = device.pool.allocate(self.nbytes)
+        self.clear()
+
+    def clear(self) -> None:
+        cl.enqueue_fill_buffer(self.queue, self.memory, np.uint32(0), 0, self.nbytes)
+
+    def read(self) -> Array:
+        array = np.empty(self.shape, self.dtype)
+        cl.enqueue_copy(self.queue, array, self.memory)
+        return array
+
+    def write(self, array: Array) -> None:
+        if array.nbytes != self.nbytes:
+            raise ValueError(f"{array.nbytes} bytes do not fit {self.purpose}'s {self.nbytes}")
+        cl.enqueue_copy(self.queue, self.memory, np.ascontiguousarray(array))
+
+
+class Kernel:
+    """Launches with buffers, 32-bit ints and floats as plain Python values."""
+
+    def __init__(self, device: "Device", kernel: cl.Kernel) -> None:
+        self._queue, self._kernel, self._group = device.queue, kernel, device.group
+        self._typed = False
+
+    def __call__(self, work_items: int, *arguments: Buffer | int | float) -> None:
+        if not self._typed:
+            # Declared types spare pyopencl a slow guess at every launch.
+            scalars = {int: np.uint32, float: np.float32}
+            self._kernel.set_scalar_arg_dtypes([scalars.get(type(value)) for value in arguments])
+            self._typed = True
+        values: list[Any] = [each.memory if isinstance(each, Buffer) else each for each in arguments]
+        self._kernel(self._queue, (work_items,), self._group, *values)
+
+
+@dataclass(frozen=True)
+class DeviceUsage:
+    bytes_by_purpose: dict[str, int]
+    pool_bytes: int
+    pool_idle_bytes: int
+    pool_requests: int
+    pool_reuses: int
+    programs: int
+    build_seconds: float
+    kernel_cache_bytes: int
+
+
+class Device:
+    def __init__(self, handle: cl.Device, lanes: int | None = None) -> None:
+        self.handle = handle
+        self.shape = KernelShape.for_device(handle, lanes)
+        self.is_cpu = bool(handle.type & cl.device_type.CPU)
+        self.cores = handle.max_compute_units
+        # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
+        self.group = (1,) if self.is_cpu else None
+        self.context = cl.Context([handle])  # the queue alone does not keep it alive
+        self.queue = cl.CommandQueue(self.context)
+        self.pool = MemoryPool(ImmediateAllocator(self.queue))
+        self._buffers: weakref.WeakSet[Buffer] = weakref.WeakSet()
+        self._requests = self._reuses = self._kernel_cache_bytes = 0
+        self._programs: dict[str, dict[str, Kernel]] = {}
+        self._build_seconds = 0.0
+
+    def buffer(self, purpose: str, dtype: DTypeLike, *shape: int) -> Buffer:
+        idle_blocks = self.pool.held_blocks
+        buffer = Buffer(self, purpose, dtype, shape)
+        self._requests += 1
+        self._reuses += self.pool.held_blocks < idle_blocks
+        self._buffers.add(buffer)
+        return buffer
+
+    def build(self, files: list[str], defines: dict[str, object]) -> dict[str, Kernel]:
+        """The kernels of `files`, joined in order after lanes.cl."""
+        defines = {"LANES": self.shape.lanes, **defines}
+        lines = [f"#define {name} {_literal(value)}" for name, value in defines.items()]
+        for name in ["lanes.cl", *files]:
+            lines += [f'#line 1 "{name}"', kernel_source(name)]
+        source = "\n".join(lines)
+        if source not in self._programs:
+            kernels = self._compile(source).all_kernels()
+            self._programs[source] = {each.function_name: Kernel(self, each) for each in kernels}
+        return self._programs[source]
+
+    def _compile(self, source: str) -> cl.Program:
+        started = time.perf_counter()
+        cache = cache_directory() / "kernels"
+        # Some compilers print warnings over the app, and pyopencl warns of any build log.
+        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
+            program = cl.Program(self.context, source).build(["-w"], cache_dir=str(cache))
+        seconds = time.perf_counter() - started
+        log.debug("built %s in %.2f s", program.kernel_names, seconds)
+        self._build_seconds += seconds
+        self._kernel_cache_bytes = sum(file.stat().st_size for file in cache.glob("*/binary"))
+        return program
+
+    def usage(self) -> DeviceUsage:
+        by_purpose: Counter[str] = Counter()
+        for buffer in self._buffers:
+            by_purpose[buffer.purpose] += buffer.nbytes
+        return DeviceUsage(
+            bytes_by_purpose=dict(by_purpose.most_common()),
+            pool_bytes=self.pool.managed_bytes,
+            pool_idle_bytes=self.pool.managed_bytes - self.pool.active_bytes,
+            pool_requests=self._requests,
+            pool_reuses=self._reuses,
+            programs=len(self._programs),
+            build_seconds=self._build_seconds,
+            kernel_cache_bytes=self._kernel_cache_bytes,
+        )
+
+
+def kernel_source(name: str) -> str:
+    return resources.files("walker_tui.cl").joinpath("kernels", name).read_text(encoding="utf-8")
+
+
+def _literal(value: object) -> str:
+    if isinstance(value, list):
+        return ", ".join(f"{{{_literal(v)}}}" if isinstance(v, list) else str(v) for v in value)
+    return f"{value:.9e}f" if isinstance(value, float) else str(value)

@@ -1,0 +1,41 @@
+// The hull's distance from the ground. It needs no contacts: any touch ends the episode.
+
+#define HULL_CORNERS 5
+#define HULL_REACH 1.2f  // no corner is further from the origin
+#define HULL_POINTS 8
+
+// Clockwise, in Gymnasium's pixels, 30 to the metre.
+__constant float HULL_OUTLINE[HULL_CORNERS][2] = {{-30, 9}, {6, 9}, {34, 1}, {34, -8}, {-30, -8}};
+
+INLINE Vec hull_corner(int corner) {
+    return vec(HULL_OUTLINE[corner % HULL_CORNERS][0] / 30.0f,
+               HULL_OUTLINE[corner % HULL_CORNERS][1] / 30.0f);
+}
+
+OUTLINED void hull_within(__global const Terrain *terrain, const Pose *hull, float distance,
+                          mask *within) {
+    Vec origin = hull_origin(*hull), turn = rotation(hull->angle);
+    real heights[HULL_POINTS];
+    whole first = read_heights(terrain, origin.x - HULL_REACH, HULL_POINTS, heights);
+    real reach = HULL_REACH * absolute(turn.y) + 0.3f + distance;
+    *within = 0;
+    if (!any_lane(origin.y - reach < highest(heights, HULL_POINTS))) return;
+
+    for (int corner = 0; corner < HULL_CORNERS; corner++) {
+        Vec point = plus(origin, rotated(turn, hull_corner(corner)));
+        Patch patch;
+        read_patch(terrain, point.x, &patch);
+        *within |= ground_below(&patch, point).gap <= distance;
+    }
+    for (int point = 0; point < HULL_POINTS; point++) {
+        Vec ground = vec(to_real(first + point) * TERRAIN_STEP, heights[point]);
+        Vec own = unrotated(turn, minus(ground, origin));
+        real outside = -INFINITY;
+        UNROLL for (int corner = 0; corner < HULL_CORNERS; corner++) {
+            Vec side = minus(hull_corner(corner + 1), hull_corner(corner));
+            real beyond = wedge(side, minus(own, hull_corner(corner)));
+            outside = larger(outside, beyond / native_sqrt(inner(side, side)));
+        }
+        *within |= outside <= distance;
+    }
+}

@@ -1,0 +1,80 @@
+"""Where each tensor lies in the device's flat, padded parameter buffer: see network.cl."""
+
+import numpy as np
+
+from walker_tui.cl.device import KernelShape
+from walker_tui.model.network import LOG_STD, NETWORKS, Architecture, Array, Tensors
+
+TILE_ROWS = 4
+
+
+def _round_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
+class Layout:
+    def __init__(self, architecture: Architecture, shape: KernelShape) -> None:
+        self.architecture, self._shape = architecture, shape
+        tile_columns = shape.lanes * shape.tile_vectors
+        self._widths = [_round_up(architecture.observations, TILE_ROWS)]
+        self._widths += [_round_up(width, tile_columns) for width in architecture.hidden]
+        self._padded_actions = _round_up(architecture.actions, TILE_ROWS)
+
+        self.size = 0
+        self._positions: dict[str, Array] = {}
+        for layer in architecture.all_layers():
+            inputs = self._widths[layer.depth]
+            if layer.is_head:
+                outputs = _round_up(layer.outputs, TILE_ROWS)
+                weight = self._reserve(outputs, inputs)
+            else:
+                outputs = self._widths[layer.depth + 1]
+                weight = self._reserve(inputs, outputs).T
+            self._positions[layer.weight] = weight[: layer.outputs, : layer.inputs]
+            self._positions[layer.bias] = self._reserve(outputs)[: layer.outputs]
+        self._positions[LOG_STD] = self._reserve(architecture.actions)
+
+    def _reserve(self, *shape: int) -> Array:
+        positions = self.size + np.arange(np.prod(shape)).reshape(shape)
+        self.size += _round_up(positions.size, self._shape.lanes)
+        return positions
+
+    def pack(self, tensors: Tensors) -> Array:
+        flat = np.zeros(self.size, np.float32)
+        for name, positions in self._positions.items():
+            flat[positions] = tensors[name]
+        return flat
+
+    def unpack(self, flat: Array) -> Tensors:
+        return {name: np.ascontiguousarray(flat[at]) for name, at in self._positions.items()}
+
+    def activation_floats(self, batch: int) -> int:
+        """The size of `Activations`."""
+        hidden = len(self.architecture.hidden) * max(self._widths[1:])
+        return batch * (self._widths[0] + hidden + self._padded_actions)
+
+    def backward_floats(self, batch: int) -> int:
+        """The size of `Backward`."""
+        widest = max(self._widths[1:])
+        return 2 * batch * widest + len(NETWORKS) * len(self.architecture.hidden) * widest**2
+
+    def defines(self, batch: int) -> dict[str, object]:
+        networks = [self.architecture.layers(network) for network in NETWORKS]
+        start = {name: int(positions.flat[0]) for name, positions in self._positions.items()}
+        return {
+            "BATCH": batch,
+            "TILE_ROWS": min(TILE_ROWS, batch),
+            "TILE_VECTORS": self._shape.tile_vectors,
+            "RELU": int(self.architecture.activation == "relu"),
+            "OBSERVATIONS": self.architecture.observations,
+            "ACTIONS": self.architecture.actions,
+            "DEPTH": len(self.architecture.hidden),
+            "PADDED_OBSERVATIONS": self._widths[0],
+            "PADDED_ACTIONS": self._padded_actions,
+            "PADDED_WIDTHS": self._widths,
+            "WIDEST": max(self._widths[1:]),
+            "WEIGHT_OFFSETS": [[start[layer.weight] for layer in each] for each in networks],
+            "BIAS_OFFSETS": [[start[layer.bias] for layer in each] for each in networks],
+            "LOG_STD_AT": start[LOG_STD],
+            "PARAMETERS": self.size,
+        }

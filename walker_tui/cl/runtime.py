@@ -1,0 +1,34 @@
+"""Lists OpenCL devices, those of the runtime that is installed with the package included."""
+
+import os
+from functools import cache
+from importlib import metadata
+
+import pyopencl as cl
+
+EMBEDDED_LIBRARIES = {"libintelocl.so", "intelocl64.dll"}
+
+
+def embedded_runtime() -> str | None:
+    """The path of Intel's CPU runtime, on the platforms that have its wheel."""
+    for distribution in metadata.distributions(name="intel-opencl-rt"):
+        for file in distribution.files or []:
+            if file.name in EMBEDDED_LIBRARIES:
+                return os.path.normpath(file.locate())
+    return None
+
+
+@cache
+def all_devices() -> list[cl.Device]:
+    # The wheel's own .icd file holds a placeholder path. System drivers stay visible.
+    if library := embedded_runtime():
+        os.environ.setdefault("OCL_ICD_FILENAMES", library)
+    # pyopencl reads this without a default when its build cache fails.
+    os.environ.setdefault("PYOPENCL_CACHE_FAILURE_FATAL", "")
+    try:
+        platforms = cl.get_platforms()
+    except cl.LogicError as error:
+        if error.code != cl.status_code.PLATFORM_NOT_FOUND_KHR:
+            raise
+        return []
+    return [device for platform in platforms for device in platform.get_devices()]

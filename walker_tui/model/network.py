@@ -1,0 +1,93 @@
+"""The actor and the critic: their table of tensors, their start, and a NumPy forward pass."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Tensors = dict[str, Array]
+
+NETWORKS = ("actor", "critic")
+LOG_STD = "log_std"
+HIDDEN_GAIN = 2**0.5
+HEAD_GAINS = {"actor": 0.01, "critic": 1.0}
+
+
+@dataclass(frozen=True)
+class Layer:
+    network: str
+    depth: int
+    inputs: int
+    outputs: int
+    is_head: bool
+
+    @property
+    def weight(self) -> str:
+        return f"{self.network}.{self.depth}.weight"
+
+    @property
+    def bias(self) -> str:
+        return f"{self.network}.{self.depth}.bias"
+
+
+@dataclass(frozen=True)
+class Architecture:
+    observations: int
+    actions: int
+    hidden: tuple[int, ...]
+    activation: Literal["tanh", "relu"]
+
+    def layers(self, network: str) -> list[Layer]:
+        widths = (self.observations, *self.hidden, self.actions if network == "actor" else 1)
+        return [
+            Layer(network, depth, inputs, outputs, is_head=depth == len(self.hidden))
+            for depth, (inputs, outputs) in enumerate(pairwise(widths))
+        ]
+
+    def all_layers(self) -> list[Layer]:
+        return [layer for network in NETWORKS for layer in self.layers(network)]
+
+    def shapes(self) -> dict[str, tuple[int, ...]]:
+        """The one table behind device offsets, torch's parameters and checkpoint keys."""
+        shapes: dict[str, tuple[int, ...]] = {LOG_STD: (self.actions,)}
+        for layer in self.all_layers():
+            shapes[layer.weight] = (layer.outputs, layer.inputs)
+            shapes[layer.bias] = (layer.outputs,)
+        return shapes
+
+    def zeros(self) -> Tensors:
+        return {name: np.zeros(shape, np.float32) for name, shape in self.shapes().items()}
+
+    def initial_weights(self, random: np.random.Generator, log_std: float) -> Tensors:
+        weights = self.zeros()
+        weights[LOG_STD][:] = log_std
+        for layer in self.all_layers():
+            gain = HEAD_GAINS[layer.network] if layer.is_head else HIDDEN_GAIN
+            weights[layer.weight][:] = gain * _orthogonal(random, layer.outputs, layer.inputs)
+        return weights
+
+    def layer_sums(self, weights: Tensors, network: str, inputs: Array) -> list[Array]:
+        """Each layer's output before its activation. The last is the network's output."""
+        sums = []
+        for layer in self.layers(network):
+            sums.append(inputs @ weights[layer.weight].T + weights[layer.bias])
+            if not layer.is_head:
+                inputs = np.tanh(sums[-1]) if self.activation == "tanh" else np.maximum(sums[-1], 0)
+        return sums
+
+    def forward(self, weights: Tensors, network: str, inputs: Array) -> Array:
+        return self.layer_sums(weights, network, inputs)[-1]
+
+
+def gaussian_log_prob(noise: Array, log_std: Array) -> Array:
+    """The log density of an action that lies `noise` standard deviations from its mean."""
+    return np.asarray(-(0.5 * noise**2 + log_std + 0.5 * np.log(2 * np.pi)).sum(-1), np.float32)
+
+
+def _orthogonal(random: np.random.Generator, rows: int, columns: int) -> Array:
+    basis, triangle = np.linalg.qr(random.standard_normal((max(rows, columns), min(rows, columns))))
+    basis *= np.sign(np.diag(triangle))
+    return basis if rows >= columns else basis.T

@@ -1,0 +1,89 @@
+"""The data that passes between a collector, a learner and the validator."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple
+
+import numpy as np
+
+from walker_tui.model.network import Array, Tensors
+
+ADAM_BETAS = (0.9, 0.999)
+ADAM_EPSILON = 1e-5
+ADVANTAGE_EPSILON = 1e-12  # under the square root
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Arrays of [step, env, ...]."""
+
+    observation: Array  # normalised
+    action: Array  # as sampled, before any clipping
+    log_prob: Array
+    value: Array
+    reward: Array  # as shaped for training
+    carries_on: Array  # 1 if the env's next sample is in the same episode, else 0
+    tail_value: Array  # the value of the state that a time-out or the rollout's end cut off
+
+
+ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout))
+
+
+class Episode(NamedTuple):
+    score: float  # the env's own reward, unshaped
+    length: int
+
+
+@dataclass(frozen=True)
+class UpdateSettings:
+    lr: float
+    gamma: float
+    lam: float
+    clip: float
+    entropy_coef: float
+    vf_coef: float
+    max_grad_norm: float
+    epochs: int
+    mini_batch_size: int
+
+
+class Losses(NamedTuple):
+    """Means over samples."""
+
+    policy_loss: float
+    value_loss: float
+    entropy: float
+    approx_kl: float
+    clip_fraction: float
+
+
+class UpdateReport(NamedTuple):
+    losses: Losses
+    explained_variance: float
+
+
+@dataclass(frozen=True)
+class LearnerState:
+    weights: Tensors
+    adam_means: Tensors
+    adam_squares: Tensors
+    adam_steps: int
+
+
+@dataclass(frozen=True)
+class Trial:
+    """What a learner makes of one minibatch, stage by stage."""
+
+    advantages: Array
+    losses: Losses
+    gradients: Tensors
+    stepped: LearnerState
+
+
+def minibatch_bounds(units: int, samples: int, mini_batch_size: int) -> list[int]:
+    """Cuts `units` that hold `samples` into near-equal minibatches, so that none is tiny."""
+    count = min(units, -(-samples // mini_batch_size))
+    return [units * index // count for index in range(count + 1)]
+
+
+def explained_variance(advantage_variance: float, target_variance: float) -> float:
+    return 1.0 - advantage_variance / target_variance if target_variance > 0 else np.nan
