@@ -98,7 +98,7 @@ class DeviceUsage:
 
 class Device:
     def __init__(self, handle: cl.Device, lanes: int | None = None) -> None:
-        self.handle = handle
+        self.name = f"{' '.join(handle.name.split())} ({handle.platform.name.strip()})"
         self.shape = KernelShape.for_device(handle, lanes)
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
         self.cores = handle.max_compute_units

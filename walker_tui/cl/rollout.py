@@ -58,10 +58,12 @@ class FusedCollector:
         normaliser = normaliser.updated(rollout.steps * walkers.envs, sums, squares)
         return _episodes(self._endings.read(), walkers.envs), normaliser
 
-    def play(self, weights: Tensors, normaliser: Normaliser, count: int, seed: int) -> list[Episode]:
+    def play(
+        self, weights: Tensors, normaliser: Normaliser, count: int, seed: int, step_limit: int = 1600
+    ) -> list[Episode]:
         """Whole episodes with the actor's mean actions, on walkers of their own."""
         device, layout = self._device, self._learner.layout
-        walkers = Walkers(device, count, seed, self.envs.step_limit)
+        walkers = Walkers(device, count, seed, step_limit)
         workspaces = self._new_workspaces(walkers)
         endings = device.buffer("scratch", ending_dtype(walkers.lanes), 1, walkers.blocks)
         parameters = device.buffer("scratch", "f4", layout.size)

@@ -1,6 +1,7 @@
 """Lists OpenCL devices, those of the runtime that is installed with the package included."""
 
 import os
+from dataclasses import dataclass
 from functools import cache
 from importlib import metadata
 
@@ -9,6 +10,21 @@ import pyopencl as cl
 EMBEDDED_LIBRARIES = {"libintelocl.so", "intelocl64.dll"}
 
 
+@dataclass(frozen=True)
+class DeviceInfo:
+    index: int
+    name: str
+    platform: str
+    driver: str
+    is_cpu: bool
+    compute_units: int
+    memory_bytes: int
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.platform})"
+
+
+@cache
 def embedded_runtime() -> str | None:
     """The path of Intel's CPU runtime, on the platforms that have its wheel."""
     for distribution in metadata.distributions(name="intel-opencl-rt"):
@@ -32,3 +48,18 @@ def all_devices() -> list[cl.Device]:
             raise
         return []
     return [device for platform in platforms for device in platform.get_devices()]
+
+
+def list_devices() -> list[DeviceInfo]:
+    return [
+        DeviceInfo(
+            index=index,
+            name=" ".join(device.name.split()),
+            platform=device.platform.name.strip(),
+            driver=device.driver_version,
+            is_cpu=bool(device.type & cl.device_type.CPU),
+            compute_units=device.max_compute_units,
+            memory_bytes=device.global_mem_size,
+        )
+        for index, device in enumerate(all_devices())
+    ]

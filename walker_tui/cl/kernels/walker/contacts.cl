@@ -7,7 +7,6 @@
 #define CORNERS 4
 #define PEAKS (PATCH_POINTS - 2)  // the terrain points near enough to touch a limb's side
 #define FEATURES (CORNERS + PEAKS)
-#define LIMB_CONTACTS (CORNERS + 1)  // of the peaks, only the nearest pushes
 #define FRICTION 0.70710678f
 
 // The stretch of ground under one limb.
@@ -27,8 +26,8 @@ typedef struct {
 // The contacts that at least one lane has, so that the solvers skip the rest.
 typedef struct {
     int count;
-    int limb[JOINTS * LIMB_CONTACTS];
-    Contact at[JOINTS * LIMB_CONTACTS];
+    int limb[JOINTS * FEATURES];
+    Contact at[JOINTS * FEATURES];
 } Contacts;
 
 INLINE void read_patch(__global const Terrain *terrain, real x, Patch *patch) {
@@ -122,25 +121,20 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
                     (Contact){touching, anchor, below.normal, inner(below.normal, point) - below.gap});
     }
 
-    real nearest_gap = 2.0f * SKIN;
-    Vec nearest = pose->centre;
     for (int peak = 0; peak < PEAKS; peak++) {
         Vec point = peak_of(patch, peak);
-        Vec beyond = beyond_limb(limb, unrotated(turn, minus(point, pose->centre)));
+        Vec own = unrotated(turn, minus(point, pose->centre));
+        Vec beyond = beyond_limb(limb, own);
         real gap = larger(beyond.x, beyond.y);
         mask touching = *chosen & (gap <= SKIN) & (smaller(beyond.x, beyond.y) <= 0.0f);
         *edges |= edge_bit(touching, patch->first_edge + peak)
                   | edge_bit(touching, patch->first_edge + peak + 1);
-        mask nearer = touching & (gap < nearest_gap);
-        nearest_gap = nearer ? gap : nearest_gap;
-        nearest = vec_where(nearer, point, nearest);
+        Vec inward = vec_where(beyond.x > beyond.y, vec(-sign_of(own.x), 0.0f),
+                               vec(0.0f, -sign_of(own.y)));
+        Vec normal = rotated(turn, inward);
+        add_contact(contacts, limb,
+                    (Contact){touching, plus(own, scaled(inward, gap)), normal, inner(normal, point)});
     }
-    Vec own = unrotated(turn, minus(nearest, pose->centre));
-    Vec beyond = beyond_limb(limb, own);
-    Vec inward = vec_where(beyond.x > beyond.y, vec(-sign_of(own.x), 0.0f), vec(0.0f, -sign_of(own.y)));
-    Vec normal = rotated(turn, inward);
-    add_contact(contacts, limb, (Contact){nearest_gap <= SKIN, plus(own, scaled(inward, nearest_gap)),
-                                          normal, inner(normal, nearest)});
 }
 
 // From the limb's centre to where a contact pushes: midway between the two surfaces.
@@ -152,6 +146,7 @@ INLINE Vec contact_arm(const Contact *contact, Pose pose, Vec turn) {
 
 // Gymnasium raises a foot's flag when the shin meets any edge and lowers it when the shin
 // leaves any edge, even while it stands on the next one. Policies come to rely on that.
+// Box2D reports its oldest pair last, and walking forwards that is the edge being left.
 typedef struct {
     whole edges[LEGS];  // a bit for each edge touched
     real flag[LEGS];
@@ -161,7 +156,7 @@ INLINE void update_foot(Feet *feet, int limb, mask chosen, whole edges) {
     if (!is_shin(limb)) return;
     int leg = limb == RIGHT_SHIN;
     whole before = feet->edges[leg], now = chosen ? edges : before;
-    real flag = (before & ~now) != 0 ? (real)0.0f : feet->flag[leg];
-    feet->flag[leg] = (now & ~before) != 0 ? (real)1.0f : flag;
+    real flag = (now & ~before) != 0 ? (real)1.0f : feet->flag[leg];
+    feet->flag[leg] = (before & ~now) != 0 ? (real)0.0f : flag;
     feet->edges[leg] = now;
 }

@@ -65,9 +65,11 @@ INLINE real time_of_impact(const Patch *patch, Pose from, Pose to, int limb, mas
 
 INLINE void lift_limb(const Contacts *contacts, int limb, mask sunk, Pose *pose) {
     for (int sweep = 0; sweep < IMPACT_POSITION_SWEEPS && any_lane(sunk); sweep++) {
+        Frame frame = frame_of(*pose);
         real depth = 0.0f;
         for (int i = 0; i < contacts->count; i++)
-            depth = larger(depth, repair_contact(&contacts->at[i], limb, IMPACT_REPAIR, sunk, pose));
+            depth = larger(depth, repair_contact(&contacts->at[i], limb, IMPACT_REPAIR, sunk, &frame));
+        *pose = frame.pose;
         sunk = depth > 1.5f * LINEAR_SLOP;
     }
 }
@@ -80,7 +82,7 @@ INLINE void prepare_lone_push(int limb, Vec arm, Vec direction, mask touching, R
 }
 
 INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
-    ContactRows rows[LIMB_CONTACTS];
+    ContactRows rows[FEATURES];
     Vec turn = rotation(body->pose.angle);
     for (int i = 0; i < contacts->count; i++) {
         const Contact *contact = &contacts->at[i];

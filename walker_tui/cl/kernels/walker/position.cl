@@ -7,48 +7,66 @@
 #define CONTACT_REPAIR 0.2f  // the share of an overlap that one sweep removes
 #define MAX_SHIFT 0.2f
 #define MAX_TWIST (8.0f * M_PI_F / 180.0f)
-// Box2D nears a stop's slop from outside and can spend all its sweeps on the last hair.
-#ifndef STOP_TOLERANCE
-#define STOP_TOLERANCE 0.002f
+// Box2D can spend all its sweeps on a last hair of error, and one such lane would hold up
+// the rest. After these sweeps, only a gross error keeps a lane going.
+#ifndef STRICT_SWEEPS
+#define STRICT_SWEEPS 8
+#endif
+#ifndef GROSS_ERROR
+#define GROSS_ERROR 0.03f
 #endif
 
-INLINE void displace(Pose *pose, int body, Vec arm, Vec impulse) {
-    pose->centre = plus(pose->centre, scaled(impulse, 1.0f / mass_of(body)));
-    pose->angle += wedge(arm, impulse) * (1.0f / inertia_of(body));
+// A pose with its (cos, sin), which is cheaper to keep up to date than to work out again.
+typedef struct {
+    Pose pose;
+    Vec turn;
+} Frame;
+
+INLINE Frame frame_of(Pose pose) { return (Frame){pose, rotation(pose.angle)}; }
+
+INLINE void twist(Frame *frame, real angle) {
+    real square = angle * angle;
+    frame->pose.angle += angle;
+    frame->turn = rotated(frame->turn, vec(1.0f - 0.5f * square, angle - angle * square * (1.0f / 6.0f)));
+}
+
+INLINE void displace(Frame *frame, int body, Vec arm, Vec impulse) {
+    frame->pose.centre = plus(frame->pose.centre, scaled(impulse, 1.0f / mass_of(body)));
+    twist(frame, wedge(arm, impulse) * (1.0f / inertia_of(body)));
 }
 
 // Moves a limb out of the ground, and returns how deep in the skin it was.
-INLINE real repair_contact(const Contact *contact, int limb, float share, mask chosen, Pose *pose) {
-    Vec arm = rotated(rotation(pose->angle), contact->anchor);
-    real depth = SKIN + contact->level - inner(contact->normal, plus(pose->centre, arm));
+INLINE real repair_contact(const Contact *contact, int limb, float share, mask chosen, Frame *frame) {
+    Vec arm = rotated(frame->turn, contact->anchor);
+    real depth = SKIN + contact->level - inner(contact->normal, plus(frame->pose.centre, arm));
     depth = chosen & contact->touching ? depth : (real)0.0f;
     real leverage = wedge(arm, contact->normal);
     real give = 1.0f / mass_of(limb) + leverage * leverage * (1.0f / inertia_of(limb));
     real shift = bounded(share * (depth - LINEAR_SLOP), 0.0f, MAX_SHIFT);
-    displace(pose, limb, arm, scaled(contact->normal, shift / give));
+    displace(frame, limb, arm, scaled(contact->normal, shift / give));
     return depth;
 }
 
-// Turns a joint back towards its stop, and returns whether it was too far past.
-INLINE mask repair_stop(Body *bodies, int joint, Stops stops, mask chosen) {
+// Turns a joint back towards its stop, and returns by how much.
+INLINE real repair_stop(Frame *frames, int joint, Stops stops, mask chosen) {
     int parent = parent_of(joint), limb = joint + 1;
-    real angle = joint_angle(bodies, joint);
+    real angle = frames[limb].pose.angle - frames[parent].pose.angle - reference_angle(joint);
     real under = bounded(lower_limit(joint) - ANGULAR_SLOP - angle, 0.0f, MAX_TWIST);
     real over = bounded(angle - upper_limit(joint) - ANGULAR_SLOP, 0.0f, MAX_TWIST);
-    real twist = chosen & stops.at_lower ? under : chosen & stops.at_upper ? -over : (real)0.0f;
+    real back = chosen & stops.at_lower ? under : chosen & stops.at_upper ? -over : (real)0.0f;
     float limb_share = inertia_of(parent) / (inertia_of(parent) + inertia_of(limb));
-    bodies[limb].pose.angle += twist * limb_share;
-    bodies[parent].pose.angle -= twist * (1.0f - limb_share);
-    return absolute(twist) > STOP_TOLERANCE;
+    twist(&frames[limb], back * limb_share);
+    twist(&frames[parent], back * (limb_share - 1.0f));
+    return absolute(back);
 }
 
-// Pulls a joint's two anchors together, and returns whether they were too far apart.
-INLINE mask repair_pin(Body *bodies, int joint, mask chosen) {
+// Pulls a joint's two anchors together, and returns the square of their distance before.
+INLINE real repair_pin(Frame *frames, int joint, mask chosen) {
     int parent = parent_of(joint), limb = joint + 1;
-    Pose *upper = &bodies[parent].pose, *lower = &bodies[limb].pose;
-    Vec upper_arm = rotated(rotation(upper->angle), parent_anchor(joint));
-    Vec lower_arm = rotated(rotation(lower->angle), limb_anchor());
-    Vec gap = plus(minus(lower->centre, upper->centre), minus(lower_arm, upper_arm));
+    Frame *upper = &frames[parent], *lower = &frames[limb];
+    Vec upper_arm = rotated(upper->turn, parent_anchor(joint));
+    Vec lower_arm = rotated(lower->turn, limb_anchor());
+    Vec gap = plus(minus(lower->pose.centre, upper->pose.centre), minus(lower_arm, upper_arm));
 
     float linear = 1.0f / mass_of(parent) + 1.0f / mass_of(limb);
     Vec upper_give = scaled(upper_arm, 1.0f / inertia_of(parent));
@@ -61,23 +79,31 @@ INLINE mask repair_pin(Body *bodies, int joint, mask chosen) {
 
     displace(upper, parent, upper_arm, impulse);
     displace(lower, limb, lower_arm, scaled(impulse, -1.0f));
-    return inner(gap, gap) > LINEAR_SLOP * LINEAR_SLOP;
+    return inner(gap, gap);
 }
 
 OUTLINED void solve_positions(Body *bodies, const Stops *stops, const Contacts *contacts) {
     const int order[JOINTS] = {RIGHT_KNEE, RIGHT_HIP, LEFT_HIP, LEFT_KNEE};
     mask unsettled = EVERY_LANE;
     for (int sweep = 0; sweep < POSITION_SWEEPS && any_lane(unsettled); sweep++) {
-        mask loose = 0;
+        Frame frames[BODIES];
+        UNROLL for (int body = 0; body < BODIES; body++) frames[body] = frame_of(bodies[body].pose);
+
+        real depth = 0.0f, overshoot = 0.0f, gap_squared = 0.0f;
         for (int i = 0; i < contacts->count; i++) {
             int limb = contacts->limb[i];
-            loose |= repair_contact(&contacts->at[i], limb, CONTACT_REPAIR, unsettled,
-                                    &bodies[limb].pose) > 3.0f * LINEAR_SLOP;
+            depth = larger(depth, repair_contact(&contacts->at[i], limb, CONTACT_REPAIR, unsettled,
+                                                 &frames[limb]));
         }
         UNROLL for (int i = 0; i < JOINTS; i++) {
-            loose |= repair_stop(bodies, order[i], stops[order[i]], unsettled);
-            loose |= repair_pin(bodies, order[i], unsettled);
+            int joint = order[i];
+            overshoot = larger(overshoot, repair_stop(frames, joint, stops[joint], unsettled));
+            gap_squared = larger(gap_squared, repair_pin(frames, joint, unsettled));
         }
-        unsettled &= loose;
+        UNROLL for (int body = 0; body < BODIES; body++) bodies[body].pose = frames[body].pose;
+
+        float slack = sweep < STRICT_SWEEPS ? 0.0f : GROSS_ERROR;
+        unsettled &= (depth > 3.0f * LINEAR_SLOP + slack) | (overshoot > 1e-3f + slack)
+                     | (gap_squared > (LINEAR_SLOP + slack) * (LINEAR_SLOP + slack));
     }
 }

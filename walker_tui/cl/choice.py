@@ -1,0 +1,150 @@
+"""Picks the device to train on by trying the candidates, and remembers the answer."""
+
+import hashlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, cast
+
+from walker_tui.cl.device import Device, cache_directory
+from walker_tui.cl.runtime import DeviceInfo, all_devices, embedded_runtime, list_devices
+from walker_tui.errors import DeviceError, InputError
+
+ADVICE = {
+    "linux": "install your GPU's OpenCL driver, or PoCL (apt install pocl-opencl-icd)",
+    "win32": "install your GPU's driver, or Intel's CPU runtime (pip install intel-opencl-rt)",
+    "darwin": "macOS has its own OpenCL driver, so unset any OCL_ICD_* variables",
+}
+
+
+def advice() -> str:
+    return ADVICE.get(sys.platform, "install an OpenCL 1.2 driver")
+
+
+@dataclass(frozen=True)
+class Audition:
+    device: DeviceInfo
+    gflops: float = 0.0
+    fault: str | None = None
+
+
+class Prober:
+    """Talks to probe.py, and starts it again if a driver kills it."""
+
+    def __init__(self) -> None:
+        self._resources = ExitStack()
+        self._start()
+
+    def _start(self) -> None:
+        self._errors = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        command = [sys.executable, "-P", "-m", "walker_tui.cl.probe"]
+        pipe = subprocess.PIPE
+        self._child = self._resources.enter_context(
+            subprocess.Popen(
+                command, stdin=pipe, stdout=pipe, stderr=self._errors, start_new_session=True
+            )
+        )
+        self._resources.callback(self._child.kill)
+        self.devices = [DeviceInfo(**info) for info in self._answer()]
+
+    def _answer(self) -> Any:
+        if line := cast(IO[bytes], self._child.stdout).readline():
+            return json.loads(line)
+        status = self._child.wait()
+        self._errors.seek(0)
+        last_words = self._errors.read().decode(errors="replace").strip().splitlines()[-1:]
+        raise DeviceError(": ".join([f"an OpenCL driver crashed (status {status})", *last_words]))
+
+    def audition(self, device: DeviceInfo) -> Audition:
+        if self._child.poll() is not None:
+            self._start()
+        requests = cast(IO[bytes], self._child.stdin)
+        requests.write(b"%d\n" % device.index)
+        requests.flush()
+        try:
+            return Audition(device, **self._answer())
+        except DeviceError as crash:
+            return Audition(device, fault=str(crash))
+
+    def close(self) -> None:
+        self._resources.close()
+
+
+def audition_all() -> list[Audition]:
+    with closing(Prober()) as prober:
+        return [prober.audition(device) for device in prober.devices]
+
+
+def _cpu_preference(device: DeviceInfo) -> bool:
+    # CPU runtimes are too close for one noisy trial to rank. Intel's compiles and trains faster.
+    return "Intel" not in device.platform
+
+
+def best_of(auditions: list[Audition]) -> DeviceInfo:
+    """The preferred CPU runtime, unless another kind of device is faster."""
+    working = [audition for audition in auditions if audition.fault is None]
+    if not working:
+        faults = "; ".join(f"{audition.device}: {audition.fault}" for audition in auditions)
+        raise DeviceError(f"no OpenCL device works ({faults or 'none was found'}): {advice()}")
+    cpus = sorted((a for a in working if a.device.is_cpu), key=lambda a: _cpu_preference(a.device))
+    others = [audition for audition in working if not audition.device.is_cpu]
+    return max(cpus[:1] + others, key=lambda audition: audition.gflops).device
+
+
+def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]:
+    if wanted is None:
+        return devices
+    if wanted.isdecimal():
+        matches = [device for device in devices if device.index == int(wanted)]
+    else:
+        matches = [device for device in devices if wanted.lower() in str(device).lower()]
+    if not matches:
+        listed = "; ".join(f"{device.index}: {device}" for device in devices)
+        raise InputError(f"no OpenCL device matches {wanted!r} ({listed or advice()})")
+    return matches
+
+
+def _choose(wanted: str | None) -> DeviceInfo:
+    with closing(Prober()) as prober:
+        auditions: list[Audition] = []
+        for device in sorted(_matching(prober.devices, wanted), key=_cpu_preference):
+            have_cpu = any(a.device.is_cpu and a.fault is None for a in auditions)
+            if not (device.is_cpu and have_cpu):
+                auditions.append(prober.audition(device))
+    return best_of(auditions)
+
+
+def _memo(wanted: str | None) -> Path:
+    """A file whose name changes with the set of installed drivers."""
+    settings = {name: value for name, value in os.environ.items() if name.startswith("OCL_ICD")}
+    settings.setdefault("OCL_ICD_FILENAMES", str(embedded_runtime()))
+    vendors = sorted(Path("/etc/OpenCL/vendors").glob("*.icd"))
+    digest = hashlib.sha256(repr((wanted, sorted(settings.items()), vendors)).encode())
+    return cache_directory() / "devices" / digest.hexdigest()[:16]
+
+
+def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
+    """`wanted` is a number from `doctor`, or part of a device's or its platform's name."""
+    memo = _memo(wanted)
+    if memo.exists():
+        remembered, devices = memo.read_bytes(), list_devices()
+        for info in devices:
+            if _signature(devices, info) == remembered:
+                return Device(all_devices()[info.index], lanes)
+    chosen = _choose(wanted)
+    devices = list_devices()
+    if str(chosen) not in map(str, devices[chosen.index :][:1]):
+        raise DeviceError(f"{chosen} is hidden, because this process loaded OpenCL before us")
+    memo.parent.mkdir(parents=True, exist_ok=True)
+    memo.write_bytes(_signature(devices, chosen))
+    return Device(all_devices()[chosen.index], lanes)
+
+
+def _signature(devices: list[DeviceInfo], chosen: DeviceInfo) -> bytes:
+    """Changes when a device or a driver does, which calls for a new audition."""
+    return repr((chosen.index, [(str(device), device.driver) for device in devices])).encode()

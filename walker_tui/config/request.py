@@ -1,0 +1,140 @@
+"""What the user asked for, layered over a preset and the defaults."""
+
+import difflib
+import reprlib
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from walker_tui.config.schema import Config, all_keys
+from walker_tui.config.yaml_text import MAX_BYTES, Setting, Settings, parse_settings, parse_value
+from walker_tui.errors import InputError
+
+LOCAL_FILE = Path("config.yaml")
+HOST_PRESET = "host"
+# Names from other trainers that are too unlike ours for a spelling match.
+OTHER_NAMES = {
+    "learning_rate": "lr",
+    "gae_lambda": "lam",
+    "clip_range": "clip",
+    "batch_size": "mini_batch_size",
+    "total_timesteps": "steps",
+    "n_timesteps": "steps",
+}
+
+
+@dataclass(frozen=True)
+class Request:
+    """A config that still depends on where the physics will run."""
+
+    settings: Settings
+    source: str | None = None  # the file or preset that was read
+
+    def __post_init__(self) -> None:
+        self.config()
+
+    def config(self, host_physics: bool = False) -> Config:
+        settings = (preset(HOST_PRESET) if host_physics else {}) | self.settings
+        clock = self.settings.get("minutes")
+        if clock and clock.value is not None and "steps" not in self.settings:
+            settings["steps"] = Setting(None, clock.origin)
+        return checked(settings)
+
+
+def make_request(source: str | Path | None, overrides: Settings) -> Request:
+    """`source` is a file or a preset's name. Without one, ./config.yaml is read if it applies."""
+    if source is None:
+        local = _local_settings(overrides)
+        return Request((local or {}) | overrides, None if local is None else f"./{LOCAL_FILE}")
+    if str(source) in preset_names() and not Path(source).is_file():
+        return Request(preset(str(source)) | overrides, f"preset {source}")
+    return Request(_read(Path(source)) | overrides, str(source))
+
+
+def _local_settings(overrides: Settings) -> Settings | None:
+    if not LOCAL_FILE.is_file():
+        return None
+    settings = _read(LOCAL_FILE)
+    config = checked(settings)
+    if "env" in overrides and overrides["env"].value != config.env:
+        return None
+    # A line left at its default is no request, and must not undo a preset.
+    values, defaults = flattened(config.model_dump()), flattened(Config().model_dump())
+    return {key: each for key, each in settings.items() if values.get(key) != defaults.get(key)}
+
+
+def _read(path: Path) -> Settings:
+    try:
+        with path.expanduser().open("rb") as file:
+            return parse_settings(file.read(MAX_BYTES + 1), str(path))
+    except FileNotFoundError as error:
+        presets = ", ".join(preset_names())
+        raise InputError(f"{path}: no such file or preset (presets: {presets})") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+
+
+def preset_names() -> list[str]:
+    files = resources.files("walker_tui.config").joinpath("presets").iterdir()
+    return sorted(file.name.removesuffix(".yaml") for file in files)
+
+
+def preset(name: str) -> Settings:
+    file = resources.files("walker_tui.config").joinpath("presets", f"{name}.yaml")
+    return parse_settings(file.read_bytes(), f"preset {name}")
+
+
+def from_assignments(assignments: Iterable[str]) -> Settings:
+    settings: Settings = {}
+    for assignment in assignments:
+        key, equals, text = assignment.partition("=")
+        if not equals:
+            raise InputError(f"--set {assignment}: should be KEY=VALUE")
+        settings |= from_values({key.strip(): parse_value(text, f"--set {key}")}, "--set")
+    return settings
+
+
+def from_values(values: Mapping[str, Any], origin: str) -> Settings:
+    return {key: Setting(value, origin) for key, value in flattened(values).items()}
+
+
+def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+    flat = {}
+    for key, value in values.items():
+        if isinstance(value, Mapping):
+            flat |= {f"{key}.{inner}": item for inner, item in flattened(value).items()}
+        else:
+            flat[key] = value
+    return flat
+
+
+def checked(settings: Settings) -> Config:
+    known = all_keys()
+    tree: dict[str, Any] = {}
+    for key, setting in settings.items():
+        if key in known:
+            section, _, name = key.rpartition(".")
+            (tree.setdefault(section, {}) if section else tree)[name] = setting.value
+        elif not (key in Config.model_fields and setting.value is None):  # an empty section
+            raise InputError(f"{setting.origin}: {_unknown(key, known)}")
+    try:
+        config = Config.model_validate(tree)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        path = ".".join(map(str, problem["loc"]))
+        key = next(key for key in settings if f"{path}.".startswith(f"{key}."))
+        allowed = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+        origin, value = settings[key].origin, reprlib.repr(settings[key].value)
+        raise InputError(f"{origin}: {key} is {value}, but {allowed}") from error
+    return config
+
+
+def _unknown(key: str, known: list[str]) -> str:
+    if inside := [name for name in known if name.startswith(f"{key}.")]:
+        return f"{key} is a section, with the keys {', '.join(inside)}"
+    nearest = OTHER_NAMES.get(key) or difflib.get_close_matches(key, known, 1, 0.0)[0]
+    return f"unknown key {reprlib.repr(key)}; the nearest is {nearest}"

@@ -1,0 +1,73 @@
+"""A checkpoint: one safetensors file. docs/runs.md describes the format."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from safetensors import SafetensorError, safe_open
+
+from walker_tui.errors import InputError
+from walker_tui.model.network import Tensors
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    tensors: Tensors
+    config: dict[str, Any]
+    progress: dict[str, Any]
+
+    def to_bytes(self) -> bytes:
+        tensors = {name: np.asarray(tensor, order="C") for name, tensor in self.tensors.items()}
+        metadata = {
+            "format_version": str(FORMAT_VERSION),
+            "config": json.dumps(self.config),
+            "progress": json.dumps(self.progress),
+        }
+        return safetensors.numpy.save(tensors, metadata | {"sha256": _digest(tensors, metadata)})
+
+
+def read_checkpoint(path: Path) -> Checkpoint:
+    try:
+        with safe_open(path, framework="numpy") as file:
+            metadata = file.metadata() or {}
+            _check_version(path, metadata)
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    except (SafetensorError, TypeError) as error:
+        raise InputError(f"{path}: cut short, or not a safetensors file ({error})") from error
+    except OSError as error:
+        raise InputError(f"{path}: {error}") from error
+    if metadata["sha256"] != _digest(tensors, metadata):
+        raise InputError(f"{path}: damaged (its checksum does not match)")
+    return Checkpoint(tensors, json.loads(metadata["config"]), json.loads(metadata["progress"]))
+
+
+def _check_version(path: Path, metadata: dict[str, str]) -> None:
+    if not {"format_version", "config", "progress", "sha256"} <= metadata.keys():
+        raise InputError(f"{path}: not a walker-tui checkpoint")
+    if metadata["format_version"] != str(FORMAT_VERSION):
+        version = metadata["format_version"][:20]
+        raise InputError(f"{path}: checkpoint format {version!r} needs a newer walker-tui")
+
+
+def _digest(tensors: Tensors, metadata: dict[str, str]) -> str:
+    digest = hashlib.sha256(f"{metadata['config']}\n{metadata['progress']}\n".encode())
+    for name, tensor in sorted(tensors.items()):
+        digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}\n".encode())
+        digest.update(tensor.tobytes())
+    return digest.hexdigest()
+
+
+def grouped(prefix: str, tensors: Tensors) -> Tensors:
+    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+
+def group(prefix: str, tensors: Tensors) -> Tensors:
+    """The inverse of `grouped`."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}

@@ -1,0 +1,93 @@
+"""Where a run lives, and finding the checkpoint that a user means."""
+
+import logging
+from datetime import datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import yaml
+from filelock import FileLock, Timeout
+
+from walker_tui.errors import InputError
+from walker_tui.runs.checkpoint import Checkpoint
+from walker_tui.runs.files import to_json, write_atomically
+
+log = logging.getLogger(__name__)
+
+RUNS = Path("runs")
+BEST = "best.safetensors"
+LAST = "last.safetensors"
+CONFIG = "config.yaml"
+SUMMARY = "summary.json"
+LIVE_STATS = "live_stats.json"
+TEXT_LOG = "train.log"
+EPISODE_LOG = "training_log.csv"
+UPDATE_LOG = "progress.csv"
+RUN_FILES = (BEST, LAST, CONFIG, SUMMARY, LIVE_STATS, TEXT_LOG, EPISODE_LOG, UPDATE_LOG)
+
+
+def check_vacant(path: Path) -> None:
+    if path.exists() and not path.is_dir():
+        raise InputError(f"{path} is a file, not a directory for a run")
+    if taken := [name for name in RUN_FILES if (path / name).exists()]:
+        raise InputError(f"{path} already holds a run's {taken[0]}: choose another --run-dir")
+
+
+def find_checkpoint(path: Path) -> Path:
+    """A directory means its best checkpoint."""
+    if path.is_file():
+        return path
+    if (path / BEST).is_file():
+        return path / BEST
+    if (path / LAST).is_file():
+        log.warning("%s ended before any stock score, so its last checkpoint stands in", path)
+        return path / LAST
+    problem = "holds no checkpoint" if path.is_dir() else "no such file or run"
+    newest = max(RUNS.glob(f"*/{LAST}"), key=lambda file: file.stat().st_mtime, default=None)
+    raise InputError(f"{path}: {problem}" + (f"; the newest run is {newest.parent}" if newest else ""))
+
+
+class RunDirectory:
+    """A directory that this process alone may write to."""
+
+    def __init__(self, path: Path | None) -> None:
+        try:
+            self.path = path or _dated_directory()
+            self.path.mkdir(parents=True, exist_ok=True)
+            self._lock = FileLock(self.path / ".lock", thread_local=False)
+            self._lock.acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(f"{path} is in use by another trainer") from error
+        except OSError as error:
+            raise InputError(f"cannot make a run in {path or RUNS}: {error.strerror}") from error
+
+    def write_config(self, config: dict[str, Any]) -> None:
+        text = yaml.safe_dump(config, sort_keys=False, encoding="utf-8", allow_unicode=True)
+        write_atomically(self.path / CONFIG, text)
+
+    def write_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
+        write_atomically(self.path / name, checkpoint.to_bytes())
+
+    def write_summary(self, summary: dict[str, Any]) -> None:
+        write_atomically(self.path / SUMMARY, f"{to_json(summary, indent=2)}\n".encode())
+
+    def write_live_stats(self, stats: dict[str, Any]) -> None:
+        write_atomically(self.path / LIVE_STATS, to_json(stats).encode(), durable=False)
+
+    def close(self) -> None:
+        self._lock.release()
+
+
+def _dated_directory() -> Path:
+    RUNS.mkdir(exist_ok=True)
+    stamp = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
+    attempts = count(2)
+    path = RUNS / stamp
+    while True:
+        try:
+            path.mkdir()
+        except FileExistsError:
+            path = RUNS / f"{stamp}_{next(attempts)}"
+        else:
+            return path
