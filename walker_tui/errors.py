@@ -11,3 +11,11 @@ class InputError(WalkerError, ValueError):
 
 class DeviceError(WalkerError):
     """No OpenCL device can do the work."""
+
+
+class ChildError(WalkerError):
+    """A child process died."""
+
+
+class BackendFault(WalkerError):
+    """A backend's results are wrong or not finite. The next one may do better."""

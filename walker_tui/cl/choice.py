@@ -1,19 +1,17 @@
 """Picks the device to train on by trying the candidates, and remembers the answer."""
 
 import hashlib
-import json
 import os
-import subprocess
 import sys
-import tempfile
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any, cast
 
-from walker_tui.cl.device import Device, cache_directory
+from walker_tui.children import Child
+from walker_tui.cl.device import Device, cache_directory, device_errors
+from walker_tui.cl.probe import trial_gflops
 from walker_tui.cl.runtime import DeviceInfo, all_devices, embedded_runtime, list_devices
-from walker_tui.errors import DeviceError, InputError
+from walker_tui.errors import ChildError, DeviceError, InputError
 
 ADVICE = {
     "linux": "install your GPU's OpenCL driver, or PoCL (apt install pocl-opencl-icd)",
@@ -34,50 +32,32 @@ class Audition:
 
 
 class Prober:
-    """Talks to probe.py, and starts it again if a driver kills it."""
+    """Meets the drivers in a child process, and starts another if one of them kills it."""
 
     def __init__(self) -> None:
-        self._resources = ExitStack()
-        self._start()
+        self._child = Child()
 
-    def _start(self) -> None:
-        self._errors = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        command = [sys.executable, "-P", "-m", "walker_tui.cl.probe"]
-        pipe = subprocess.PIPE
-        self._child = self._resources.enter_context(
-            subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=self._errors, start_new_session=True
-            )
-        )
-        self._resources.callback(self._child.kill)
-        self.devices = [DeviceInfo(**info) for info in self._answer()]
-
-    def _answer(self) -> Any:
-        if line := cast(IO[bytes], self._child.stdout).readline():
-            return json.loads(line)
-        status = self._child.wait()
-        self._errors.seek(0)
-        last_words = self._errors.read().decode(errors="replace").strip().splitlines()[-1:]
-        raise DeviceError(": ".join([f"an OpenCL driver crashed (status {status})", *last_words]))
+    def devices(self) -> list[DeviceInfo]:
+        try:
+            return self._child.call(list_devices)
+        except ChildError as crash:
+            raise DeviceError(f"OpenCL could not list its devices ({crash}): {advice()}") from crash
 
     def audition(self, device: DeviceInfo) -> Audition:
-        if self._child.poll() is not None:
-            self._start()
-        requests = cast(IO[bytes], self._child.stdin)
-        requests.write(b"%d\n" % device.index)
-        requests.flush()
         try:
-            return Audition(device, **self._answer())
-        except DeviceError as crash:
-            return Audition(device, fault=str(crash))
+            return Audition(device, self._child.call(trial_gflops, device.index))
+        except (DeviceError, ChildError) as fault:
+            self._child.close()
+            self._child = Child()
+            return Audition(device, fault=str(fault))
 
     def close(self) -> None:
-        self._resources.close()
+        self._child.close()
 
 
 def audition_all() -> list[Audition]:
     with closing(Prober()) as prober:
-        return [prober.audition(device) for device in prober.devices]
+        return [prober.audition(device) for device in prober.devices()]
 
 
 def _cpu_preference(device: DeviceInfo) -> bool:
@@ -112,7 +92,7 @@ def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]
 def _choose(wanted: str | None) -> DeviceInfo:
     with closing(Prober()) as prober:
         auditions: list[Audition] = []
-        for device in sorted(_matching(prober.devices, wanted), key=_cpu_preference):
+        for device in sorted(_matching(prober.devices(), wanted), key=_cpu_preference):
             have_cpu = any(a.device.is_cpu and a.fault is None for a in auditions)
             if not (device.is_cpu and have_cpu):
                 auditions.append(prober.audition(device))
@@ -128,6 +108,7 @@ def _memo(wanted: str | None) -> Path:
     return cache_directory() / "devices" / digest.hexdigest()[:16]
 
 
+@device_errors()
 def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
     """`wanted` is a number from `doctor`, or part of a device's or its platform's name."""
     memo = _memo(wanted)

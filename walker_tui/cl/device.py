@@ -1,10 +1,11 @@
 """One OpenCL device: its queue, its programs and its buffers. Use it from one thread."""
 
-import logging
 import time
 import warnings
 import weakref
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
@@ -16,9 +17,18 @@ import pyopencl as cl
 from numpy.typing import DTypeLike
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
+from walker_tui.errors import DeviceError
 from walker_tui.model.network import Array
+from walker_tui.model.usage import DeviceUsage
 
-log = logging.getLogger(__name__)
+
+@contextmanager
+def device_errors() -> Iterator[None]:
+    """Turns pyopencl's errors, which may hold a whole compiler log, into one line."""
+    try:
+        yield
+    except cl.Error as error:
+        raise DeviceError(" ".join(str(error).split())[:400]) from error
 
 
 def cache_directory() -> Path:
@@ -84,18 +94,6 @@ class Kernel:
         self._kernel(self._queue, (work_items,), self._group, *values)
 
 
-@dataclass(frozen=True)
-class DeviceUsage:
-    bytes_by_purpose: dict[str, int]
-    pool_bytes: int
-    pool_idle_bytes: int
-    pool_requests: int
-    pool_reuses: int
-    programs: int
-    build_seconds: float
-    kernel_cache_bytes: int
-
-
 class Device:
     def __init__(self, handle: cl.Device, lanes: int | None = None) -> None:
         self.name = f"{' '.join(handle.name.split())} ({handle.platform.name.strip()})"
@@ -138,9 +136,7 @@ class Device:
         # Some compilers print warnings over the app, and pyopencl warns of any build log.
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(self.context, source).build(["-w"], cache_dir=str(cache))
-        seconds = time.perf_counter() - started
-        log.debug("built %s in %.2f s", program.kernel_names, seconds)
-        self._build_seconds += seconds
+        self._build_seconds += time.perf_counter() - started
         self._kernel_cache_bytes = sum(file.stat().st_size for file in cache.glob("*/binary"))
         return program
 

@@ -37,7 +37,7 @@ def work_split(device: Device) -> tuple[int, int]:
 
 class DeviceLearner:
     def __init__(self, device: Device, architecture: Architecture, steps: int, envs: int) -> None:
-        self.device = device
+        self.device, self.architecture = device, architecture
         self.layout = layout = Layout(architecture, device.shape)
         self.rollout = DeviceRollout(device, architecture, steps, envs)
         batch, self._slices = work_split(device)

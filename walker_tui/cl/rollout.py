@@ -7,7 +7,7 @@ import numpy as np
 from walker_tui.cl.device import Buffer
 from walker_tui.cl.lanes import from_lanes
 from walker_tui.cl.learner import NETWORK_FILES, DeviceLearner
-from walker_tui.cl.walker import OBSERVATIONS, PHYSICS_DEFINES, PHYSICS_FILES, Walkers
+from walker_tui.cl.walker import OBSERVATIONS, PHYSICS_DEFINES, PHYSICS_FILES, STEP_LIMIT, Walkers
 from walker_tui.model.network import Array, Tensors
 from walker_tui.model.normaliser import OBSERVATION_CLIP, Normaliser
 from walker_tui.model.ppo import Episode
@@ -59,11 +59,11 @@ class FusedCollector:
         return _episodes(self._endings.read(), walkers.envs), normaliser
 
     def play(
-        self, weights: Tensors, normaliser: Normaliser, count: int, seed: int, step_limit: int = 1600
+        self, weights: Tensors, normaliser: Normaliser, count: int, seed: int
     ) -> list[Episode]:
         """Whole episodes with the actor's mean actions, on walkers of their own."""
         device, layout = self._device, self._learner.layout
-        walkers = Walkers(device, count, seed, step_limit)
+        walkers = Walkers(device, count, seed, STEP_LIMIT)
         workspaces = self._new_workspaces(walkers)
         endings = device.buffer("scratch", ending_dtype(walkers.lanes), 1, walkers.blocks)
         parameters = device.buffer("scratch", "f4", layout.size)

@@ -11,6 +11,7 @@ from walker_tui.model.transition import Transition
 
 OBSERVATIONS = 24
 ACTIONS = 4
+STEP_LIMIT = 1600
 BODIES = 5
 BODY_FIELDS = ("x", "y", "angle", "velocity_x", "velocity_y", "spin")
 TERRAIN_POINTS = 200

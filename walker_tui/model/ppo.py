@@ -1,11 +1,11 @@
 """The data that passes between a collector, a learner and the validator."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from walker_tui.model.network import Array, Tensors
+from walker_tui.model.network import Architecture, Array, Tensors
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-5
@@ -77,6 +77,22 @@ class Trial:
     losses: Losses
     gradients: Tensors
     stepped: LearnerState
+
+
+class Learner(Protocol):
+    """It has no weights until `load`."""
+
+    architecture: Architecture
+
+    def weights(self) -> Tensors: ...
+
+    def state(self) -> LearnerState: ...
+
+    def load(self, state: LearnerState) -> None: ...
+
+    def accept(self, rollout: Rollout) -> None: ...
+
+    def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport: ...
 
 
 def minibatch_bounds(units: int, samples: int, mini_batch_size: int) -> list[int]:

@@ -17,12 +17,14 @@ class Transition(NamedTuple):
     truncated: Array
 
 
-class Envs(Protocol):
+class Restorable(Protocol):
+    def state(self) -> Tensors: ...
+
+    def load(self, state: Tensors) -> None: ...
+
+
+class Envs(Restorable, Protocol):
     def observe(self) -> Array: ...
 
     def step(self, actions: Array) -> Transition:
         """Takes actions as sampled; the envs clip them."""
-
-    def state(self) -> Tensors: ...
-
-    def load(self, state: Tensors) -> None: ...

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from walker_tui.model.usage import DeviceUsage
+
 State = Literal["starting", "training", "testing", "paused", "finished", "stopped", "failed"]
 ValidationState = Literal["waiting", "passed", "failed", "unavailable"]
 
@@ -12,6 +14,7 @@ class StockScore:
     """A checkpoint's mean over deterministic episodes of the stock Gymnasium env."""
 
     mean: float
+    std: float
     episodes: int
     steps: int
     seconds: float  # into the run
@@ -25,19 +28,7 @@ class Validation:
     worst_error: float | None = None
     worst_quantity: str | None = None
     checked_at: float | None = None  # Unix time
-    seconds: float = 0.0  # spent on it, here and in the child
-
-
-@dataclass(frozen=True)
-class DeviceUsage:
-    bytes_by_purpose: dict[str, int]
-    pool_bytes: int
-    pool_idle_bytes: int
-    pool_requests: int
-    pool_reuses: int
-    programs: int
-    build_seconds: float
-    kernel_cache_bytes: int
+    seconds: float = 0.0  # spent on it, in the trainer and in torch
 
 
 @dataclass(frozen=True)
@@ -50,6 +41,7 @@ class Platform:
 @dataclass(frozen=True)
 class Notice:
     number: int
+    time: float  # Unix time
     text: str
     is_warning: bool
 
@@ -71,14 +63,13 @@ class Snapshot:
     seconds: float = 0.0
     seconds_left: float | None = None
 
-    # In the training physics, with exploration noise: not scores. Oldest first, thinned.
-    training_returns: tuple[float, ...] = ()
-    episode_lengths: tuple[float, ...] = ()
-    training_return: float | None = None
-    episode_length: float | None = None
+    # The latest values, under progress.csv's names, and their past, thinned and oldest first.
+    # Returns here are from the training physics, with exploration noise: they are not scores.
     metrics: dict[str, float] = field(default_factory=dict)
+    history: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
     goal: float | None = None
+    scores: tuple[StockScore, ...] = ()
     best: StockScore | None = None
     solved: StockScore | None = None
 

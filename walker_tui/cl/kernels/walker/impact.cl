@@ -2,19 +2,13 @@
 // alone as if it had no joints, and lets it coast on. The next step pulls the joints back
 // together. A walker does this at every footfall, so its gait depends on it.
 
-#ifndef MAX_IMPACTS
-#define MAX_IMPACTS 4  // a limb, a step
-#endif
+#define MAX_IMPACTS 2  // a limb, a step
 #define IMPACT_GAP LINEAR_SLOP
 #define IMPACT_TOLERANCE (0.25f * LINEAR_SLOP)
-#ifndef IMPACT_REFINEMENTS
-#define IMPACT_REFINEMENTS 2
-#endif
+#define IMPACT_REFINEMENTS 1
 #define IMPACT_REPAIR 0.75f
 #define IMPACT_POSITION_SWEEPS 20
-#ifndef IMPACT_VELOCITY_SWEEPS
-#define IMPACT_VELOCITY_SWEEPS 10
-#endif
+#define IMPACT_VELOCITY_SWEEPS 6
 #define LIMB_FREEDOMS 3
 
 INLINE Pose pose_between(Pose from, Pose to, real share) {

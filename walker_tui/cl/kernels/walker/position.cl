@@ -1,20 +1,14 @@
 // Repairs drift after a step as Box2D does: body by body, in its order, to its tolerances.
 // What it leaves unrepaired shows in the observed angles, so an exact repair would be wrong.
 
-#ifndef POSITION_SWEEPS
 #define POSITION_SWEEPS 60
-#endif
 #define CONTACT_REPAIR 0.2f  // the share of an overlap that one sweep removes
 #define MAX_SHIFT 0.2f
 #define MAX_TWIST (8.0f * M_PI_F / 180.0f)
 // Box2D can spend all its sweeps on a last hair of error, and one such lane would hold up
 // the rest. After these sweeps, only a gross error keeps a lane going.
-#ifndef STRICT_SWEEPS
 #define STRICT_SWEEPS 8
-#endif
-#ifndef GROSS_ERROR
 #define GROSS_ERROR 0.03f
-#endif
 
 // A pose with its (cos, sin), which is cheaper to keep up to date than to work out again.
 typedef struct {

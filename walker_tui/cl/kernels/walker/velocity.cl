@@ -4,9 +4,7 @@
 // exactly, because the unknowns are the whole walker's velocity and the five spins, and only
 // motors and contacts are iterated.
 
-#ifndef VELOCITY_SWEEPS
 #define VELOCITY_SWEEPS 20
-#endif
 #define MOTOR_TORQUE 80.0f
 #define TOTAL_MASS (mass_of(HULL) + LEGS * (mass_of(LEFT_THIGH) + mass_of(LEFT_SHIN)))
 

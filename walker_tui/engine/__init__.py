@@ -1,0 +1,1 @@
+"""Training: the run loop, the backends, validation and stock evaluation. It never prints."""

@@ -1,0 +1,147 @@
+"""PPO's update in plain torch: the reference for the kernels, and the last resort."""
+
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.distributions import Normal
+from torch.nn import functional
+from torch.optim.adam import adam
+
+from walker_tui.model.network import LOG_STD, Architecture, Tensors
+from walker_tui.model.ppo import (
+    ADAM_BETAS,
+    ADAM_EPSILON,
+    ADVANTAGE_EPSILON,
+    ROLLOUT_FIELDS,
+    LearnerState,
+    Losses,
+    Rollout,
+    UpdateReport,
+    UpdateSettings,
+    explained_variance,
+    minibatch_bounds,
+)
+
+Batch = dict[str, Tensor]
+
+
+def from_numpy(tensors: Tensors) -> Batch:
+    return {name: torch.tensor(array, dtype=torch.float32) for name, array in tensors.items()}
+
+
+def to_numpy(tensors: Batch) -> Tensors:
+    return {name: tensor.detach().numpy().copy() for name, tensor in tensors.items()}
+
+
+class TorchLearner:
+    def __init__(self, architecture: Architecture) -> None:
+        self.architecture = architecture
+
+    def weights(self) -> Tensors:
+        return to_numpy(self._parameters)
+
+    def state(self) -> LearnerState:
+        means, squares = to_numpy(self._adam_means), to_numpy(self._adam_squares)
+        return LearnerState(self.weights(), means, squares, self._adam_steps)
+
+    def load(self, state: LearnerState) -> None:
+        self._parameters = {k: t.requires_grad_() for k, t in from_numpy(state.weights).items()}
+        self._adam_means = from_numpy(state.adam_means)
+        self._adam_squares = from_numpy(state.adam_squares)
+        self._adam_steps = state.adam_steps
+
+    def accept(self, rollout: Rollout) -> None:
+        self._rollout = from_numpy({name: getattr(rollout, name) for name in ROLLOUT_FIELDS})
+
+    def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
+        samples = self.samples(settings)
+        count = len(samples["value"])
+        totals = np.zeros(len(Losses._fields))
+        for _ in range(settings.epochs):
+            order = torch.from_numpy(random.permutation(count))
+            for start, end in pairwise(minibatch_bounds(count, count, settings.mini_batch_size)):
+                batch = {name: tensor[order[start:end]] for name, tensor in samples.items()}
+                losses, gradients = self.gradients(batch, settings)
+                self.step(gradients, settings)
+                totals += np.array(losses) * (end - start)
+        variances = (float(samples[name].var(correction=0)) for name in ("advantage", "target"))
+        losses = Losses(*(totals / (count * settings.epochs)).tolist())
+        return UpdateReport(losses, explained_variance(*variances))
+
+    def samples(self, settings: UpdateSettings) -> Batch:
+        """The rollout as one long batch, with its advantages (GAE)."""
+        rollout = self._rollout
+        advantages = torch.zeros_like(rollout["value"])
+        advantage = next_value = torch.zeros_like(advantages[0])
+        for step in reversed(range(len(advantages))):
+            carried = rollout["carries_on"][step] * (next_value + settings.lam * advantage)
+            ahead, next_value = rollout["tail_value"][step] + carried, rollout["value"][step]
+            advantage = rollout["reward"][step] + settings.gamma * ahead - next_value
+            advantages[step] = advantage
+        spread = (advantages.var(correction=0) + ADVANTAGE_EPSILON).sqrt()
+        derived = {
+            "advantage": advantages,
+            "standard_advantage": (advantages - advantages.mean()) / spread,
+            "target": advantages + rollout["value"],
+        }
+        return {name: tensor.flatten(0, 1) for name, tensor in (rollout | derived).items()}
+
+    def _forward(self, network: str, inputs: Tensor) -> Tensor:
+        activation = torch.tanh if self.architecture.activation == "tanh" else torch.relu
+        for layer in self.architecture.layers(network):
+            weight, bias = self._parameters[layer.weight], self._parameters[layer.bias]
+            inputs = functional.linear(inputs, weight, bias)
+            inputs = inputs if layer.is_head else activation(inputs)
+        return inputs
+
+    def outputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+        """Each sample's log-probability, entropy and value."""
+        mean = self._forward("actor", batch["observation"])
+        actions = Normal(mean, self._parameters[LOG_STD].exp(), validate_args=False)
+        log_prob = actions.log_prob(batch["action"]).sum(-1)  # type: ignore[no-untyped-call]
+        entropy = actions.entropy().sum(-1)  # type: ignore[no-untyped-call]
+        return log_prob, entropy, self._forward("critic", batch["observation"]).squeeze(-1)
+
+    def gradients(self, batch: Batch, settings: UpdateSettings) -> tuple[Losses, Batch]:
+        log_prob, entropy, value = self.outputs(batch)
+        log_ratio = log_prob - batch["log_prob"]
+        ratio, advantage = log_ratio.exp(), batch["standard_advantage"]
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        policy_loss = -torch.minimum(advantage * ratio, advantage * clipped).mean()
+        value_loss = functional.mse_loss(value, batch["target"])
+        loss = policy_loss + settings.vf_coef * value_loss - settings.entropy_coef * entropy.mean()
+        gradients = torch.autograd.grad(loss, list(self._parameters.values()))
+
+        approx_kl = ratio - 1 - log_ratio
+        outside = ((ratio - 1).abs() > settings.clip).float()
+        terms = (policy_loss, value_loss, entropy, approx_kl, outside)
+        losses = Losses(*(term.mean().item() for term in terms))
+        return losses, dict(zip(self._parameters, gradients, strict=True))
+
+    @torch.no_grad()
+    def step(self, gradients: Batch, settings: UpdateSettings) -> None:
+        parameters = list(self._parameters.values())
+        slopes = [gradients[name] for name in self._parameters]
+        for parameter, slope in zip(parameters, slopes, strict=True):
+            parameter.grad = slope
+        torch.nn.utils.clip_grad_norm_(parameters, settings.max_grad_norm)
+        # The function behind torch.optim.Adam. The class would take seconds to import a compiler.
+        adam(
+            parameters,
+            slopes,
+            exp_avgs=[self._adam_means[name] for name in self._parameters],
+            exp_avg_sqs=[self._adam_squares[name] for name in self._parameters],
+            max_exp_avg_sqs=[],
+            state_steps=[torch.tensor(float(self._adam_steps)) for _ in parameters],
+            foreach=True,
+            amsgrad=False,
+            beta1=ADAM_BETAS[0],
+            beta2=ADAM_BETAS[1],
+            lr=settings.lr,
+            weight_decay=0.0,
+            eps=ADAM_EPSILON,
+            maximize=False,
+        )
+        self._adam_steps += 1

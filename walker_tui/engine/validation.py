@@ -1,0 +1,116 @@
+"""Compares one step of the device's learner with torch, from identical inputs."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from walker_tui.model.network import LOG_STD, NETWORKS, Architecture, Array, Tensors, gaussian_log_prob
+from walker_tui.model.ppo import LearnerState, Rollout, Trial, UpdateSettings
+
+if TYPE_CHECKING:
+    from walker_tui.cl.learner import DeviceLearner
+
+TOLERANCE = 5e-3
+SAMPLES = 1024
+CLIP_MARGIN = 1e-3
+RELU_MARGIN = 1e-5  # of a layer's largest sum
+GRADIENT_FLOOR = 0.01  # a gradient tensor is measured against at least this share of the largest
+
+
+@dataclass(frozen=True)
+class Evidence:
+    architecture: Architecture
+    settings: UpdateSettings
+    rollout: Rollout
+    acting_weights: Tensors  # the weights that collected the rollout
+    state: LearnerState  # from which the trial stepped
+    chosen: Array  # [step, env]: the trial's minibatch
+    trial: Trial
+
+
+def gather_evidence(
+    learner: "DeviceLearner",
+    acting_weights: Tensors,
+    settings: UpdateSettings,
+    random: np.random.Generator,
+) -> Evidence:
+    """Call it after an update, when the ratios have left 1 and some are clipped."""
+    architecture, rollout, state = learner.architecture, learner.rollout.read(), learner.state()
+    steps, envs = rollout.reward.shape
+    chosen = np.zeros((steps, envs), bool)
+    chosen[random.permutation(steps)[: -(-SAMPLES // envs)], :SAMPLES] = True
+    smooth = _away_from_kinks(architecture, state.weights, rollout, chosen, settings.clip)
+    if smooth.any():
+        chosen[chosen] = smooth
+    # At the real rate, most of a step would be lost in the rounding of the weights.
+    settings = replace(settings, lr=1.0)
+    trial = learner.trial(settings, chosen)
+    return Evidence(architecture, settings, rollout, acting_weights, state, chosen, trial)
+
+
+def _away_from_kinks(
+    architecture: Architecture, weights: Tensors, rollout: Rollout, chosen: Array, clip: float
+) -> Array:
+    """At a kink of the clip or of ReLU, rounding alone can switch a gradient on or off."""
+    sums = {n: architecture.layer_sums(weights, n, rollout.observation[chosen]) for n in NETWORKS}
+    noise = (rollout.action[chosen] - sums["actor"][-1]) * np.exp(-weights[LOG_STD])
+    log_ratio = gaussian_log_prob(noise, weights[LOG_STD]) - rollout.log_prob[chosen]
+    ratio = np.exp(np.minimum(log_ratio, 50))
+    smooth: Array = np.abs(np.abs(ratio - 1) - clip) > CLIP_MARGIN
+    if architecture.activation == "relu":
+        for hidden in (layer for layers in sums.values() for layer in layers[:-1]):
+            smooth &= np.abs(hidden).min(axis=1) > RELU_MARGIN * np.abs(hidden).max(axis=1)
+    return smooth
+
+
+def relative_error(device: ArrayLike, reference: ArrayLike, floor: float) -> float:
+    """The largest difference over the largest reference. Infinite if any value is not finite."""
+    if not (np.isfinite(device).all() and np.isfinite(reference).all()):
+        return np.inf
+    difference = np.abs(np.subtract(device, reference)).max()
+    return float(difference / max(np.abs(reference).max(), floor))
+
+
+def compare_with_torch(evidence: Evidence) -> dict[str, float]:
+    """Each quantity's relative error."""
+    from walker_tui.engine.torch_learner import TorchLearner, from_numpy, to_numpy
+
+    settings, state, trial = evidence.settings, evidence.state, evidence.trial
+    twin = TorchLearner(evidence.architecture)
+    twin.accept(evidence.rollout)
+    samples = twin.samples(settings)
+    batch = {name: tensor[evidence.chosen.ravel()] for name, tensor in samples.items()}
+
+    twin.load(replace(state, weights=evidence.acting_weights))
+    log_prob, _, value = (output.detach().numpy() for output in twin.outputs(batch))
+    errors = {
+        "log-probability": relative_error(batch["log_prob"].numpy(), log_prob, floor=1.0),
+        "value": relative_error(batch["value"].numpy(), value, floor=0.1),
+        "advantages": relative_error(trial.advantages.ravel(), samples["advantage"].numpy(), 0.01),
+    }
+
+    twin.load(state)
+    losses, gradients = twin.gradients(batch, settings)
+    for name, loss in losses._asdict().items():
+        errors[name.replace("_", " ")] = relative_error(getattr(trial.losses, name), loss, 0.01)
+    references = to_numpy(gradients)
+    floor = max(GRADIENT_FLOOR * max(np.abs(each).max() for each in references.values()), 1e-6)
+    for name, reference in references.items():
+        errors[f"gradient of {name}"] = relative_error(trial.gradients[name], reference, floor)
+
+    twin.step(from_numpy(trial.gradients), settings)
+    ours, theirs = _adam_outcome(state, trial.stepped), _adam_outcome(state, twin.state())
+    return errors | {name: relative_error(ours[name], theirs[name], 1e-12) for name in theirs}
+
+
+def _adam_outcome(before: LearnerState, after: LearnerState) -> Tensors:
+    def joined(tensors: Tensors) -> Array:
+        return np.concatenate([tensors[name].ravel() for name in before.weights])
+
+    return {
+        "Adam step": joined(after.weights) - joined(before.weights),
+        "Adam means": joined(after.adam_means),
+        "Adam squares": joined(after.adam_squares),
+    }
