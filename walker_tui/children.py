@@ -107,10 +107,11 @@ class Children:
 def _serve() -> None:
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that a stray print cannot spoil an answer
-    while sys.stdin.buffer.peek(1):
+    requests = os.fdopen(0, "rb")
+    while requests.peek(1):
         answer: tuple[Any, Exception | None]
         try:
-            function, args, kwargs = pickle.load(sys.stdin.buffer)
+            function, args, kwargs = pickle.load(requests)
             answer = function(*args, **kwargs), None
         except Exception as error:
             error.add_note(f"In the child:\n{traceback.format_exc()}")

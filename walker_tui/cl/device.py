@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import platformdirs
@@ -60,11 +60,11 @@ class Buffer:
     def __init__(self, device: "Device", purpose: str, dtype: DTypeLike, shape: tuple[int, ...]):
         self.queue, self.purpose, self.dtype, self.shape = device.queue, purpose, dtype, shape
         self.nbytes = np.dtype(dtype).itemsize * int(np.prod(shape))
-        self.memory = device.pool.allocate(self.nbytes)
+        self.memory = cast(cl.Buffer, device.pool.allocate(self.nbytes))
         self.clear()
 
     def clear(self) -> None:
-        cl.enqueue_fill_buffer(self.queue, self.memory, np.uint32(0), 0, self.nbytes)
+        cl.enqueue_fill_buffer(self.queue, self.memory, np.zeros(1, np.uint32), 0, self.nbytes)
 
     def read(self) -> Array:
         array = np.empty(self.shape, self.dtype)
@@ -90,7 +90,9 @@ class Kernel:
             scalars = {int: np.uint32, float: np.float32}
             self._kernel.set_scalar_arg_dtypes([scalars.get(type(value)) for value in arguments])
             self._typed = True
-        values: list[Any] = [each.memory if isinstance(each, Buffer) else each for each in arguments]
+        values: list[Any] = [
+            each.memory if isinstance(each, Buffer) else each for each in arguments
+        ]
         self._kernel(self._queue, (work_items,), self._group, *values)
 
 
@@ -135,7 +137,8 @@ class Device:
         cache = cache_directory() / "kernels"
         # Some compilers print warnings over the app, and pyopencl warns of any build log.
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            program = cl.Program(self.context, source).build(["-w"], cache_dir=str(cache))
+            program = cl.Program(self.context, source)
+            program.build(["-w"], cache_dir=str(cache))
         self._build_seconds += time.perf_counter() - started
         self._kernel_cache_bytes = sum(file.stat().st_size for file in cache.glob("*/binary"))
         return program

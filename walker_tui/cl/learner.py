@@ -117,7 +117,12 @@ class DeviceLearner:
     def _estimate_advantages(self, settings: UpdateSettings) -> None:
         rollout = self.rollout
         self._kernels["estimate_advantages"](
-            rollout.blocks, rollout.buffer, self._moments, rollout.steps, settings.gamma, settings.lam
+            rollout.blocks,
+            rollout.buffer,
+            self._moments,
+            rollout.steps,
+            settings.gamma,
+            settings.lam,
         )
         self._kernels["measure_spread"](1, self._moments, rollout.blocks, self._spread)
 

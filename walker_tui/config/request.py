@@ -103,7 +103,7 @@ def from_values(values: Mapping[str, Any], origin: str) -> Settings:
 
 
 def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in values.items():
         if isinstance(value, Mapping):
             flat |= {f"{key}.{inner}": item for inner, item in flattened(value).items()}

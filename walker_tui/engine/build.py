@@ -114,4 +114,6 @@ def _rehearse_stepwise(device: Device, policy: Policy, count: int, seed: int) ->
 def _on_host(config: Config, learner: Learner, facts: EnvFacts) -> Collector:
     envs = GymnasiumEnvs(config.env, config.num_envs, config.seed, config.max_steps, facts.bounds)
     fall = config.reward.fall if config.env.startswith("BipedalWalker") else None
-    return HostCollector(learner, envs, config.rollout_steps, config.seed, config.reward.scale, fall)
+    return HostCollector(
+        learner, envs, config.rollout_steps, config.seed, config.reward.scale, fall
+    )

@@ -35,7 +35,9 @@ class StockPlayers:
     ) -> Generator[Episode, None, None]:
         """An episode for each seed, in order."""
         unsent = (self._children.submit(play_episode, policy, seed) for seed in seeds)
-        sent: deque[Future[Episode]] = deque(islice(unsent, EPISODES_IN_HAND * self._children.count))
+        sent: deque[Future[Episode]] = deque(
+            islice(unsent, EPISODES_IN_HAND * self._children.count)
+        )
         try:
             while sent:
                 if while_waiting:

@@ -45,7 +45,9 @@ class HostCollector:
 
         cut_off = after.truncated.copy()
         cut_off[-1] = ~after.terminated[-1]
-        cut_off_states = normaliser.apply(_finite(after.final_observation[cut_off], "an observation"))
+        cut_off_states = normaliser.apply(
+            _finite(after.final_observation[cut_off], "an observation")
+        )
         tail_value = np.zeros(cut_off.shape, np.float32)
         tail_value[cut_off] = forward(weights, "critic", cut_off_states)[:, 0]
         inputs = normaliser.apply(raw)

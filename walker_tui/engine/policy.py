@@ -48,7 +48,9 @@ class Policy:
         return self.bounds.to_env(actions), None
 
     def tensors(self) -> Tensors:
-        normaliser = {name: np.asarray(getattr(self.normaliser, name)) for name in NORMALISER_FIELDS}
+        normaliser = {
+            name: np.asarray(getattr(self.normaliser, name)) for name in NORMALISER_FIELDS
+        }
         return (
             grouped("weights", self.weights)
             | grouped("normaliser", normaliser)
@@ -72,8 +74,7 @@ class Policy:
         )
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy:
-    """Opens a checkpoint, or a run directory's best one."""
+def read_policy(path: str | os.PathLike[str]) -> Policy:
     checkpoint = read_checkpoint(find_checkpoint(Path(path).expanduser()))
     config = checkpoint.config
     return Policy.from_tensors(checkpoint.tensors, config["env"], config["activation"])

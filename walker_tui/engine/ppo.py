@@ -69,7 +69,9 @@ class PPOTrainer:
         config = self.config
         lr = config.lr * (1.0 - budget_used if config.anneal_lr else 1.0)
         episodes, self._normaliser = self._collector.collect(self._normaliser, number)
-        report = self._learner.update(update_settings(config, lr), self._random(SHUFFLE_STREAM, number))
+        report = self._learner.update(
+            update_settings(config, lr), self._random(SHUFFLE_STREAM, number)
+        )
         self._number, self._acting_weights = number, self._weights
         self._weights = self._learner.weights()
 
@@ -77,7 +79,10 @@ class PPOTrainer:
         for name, value in outcome.items():
             if not np.isfinite(value).all():
                 raise BackendFault(f"{name} is not finite after update {number + 1}")
-        metrics = report.losses._asdict() | {"explained_variance": report.explained_variance, "lr": lr}
+        metrics = report.losses._asdict() | {
+            "explained_variance": report.explained_variance,
+            "lr": lr,
+        }
         return Iteration(config.rollout_steps * config.num_envs, episodes, metrics)
 
     def prepare_check(self) -> Check:

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from walker_tui.model.network import LOG_STD, NETWORKS, Architecture, Array, Tensors, gaussian_log_prob
+from walker_tui.model.network import (
+    LOG_STD,
+    NETWORKS,
+    Architecture,
+    Array,
+    Tensors,
+    gaussian_log_prob,
+)
 from walker_tui.model.ppo import LearnerState, Rollout, Trial, UpdateSettings
 
 if TYPE_CHECKING:

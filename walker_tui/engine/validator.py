@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from importlib import import_module
 
@@ -38,17 +38,21 @@ class LiveValidator:
     def is_busy(self) -> bool:
         return self._pending is not None
 
+    @property
+    def is_alive(self) -> bool:
+        return self.status.state != "unavailable"
+
     def start_if_due(self, trainer: Trainer) -> bool:
         now = time.monotonic()
-        if self.is_busy or now < self._due or self.status.state == "unavailable":
+        if self.is_busy or now < self._due:
             return False
         self._pending = self._child.submit(_timed, trainer.prepare_check())
         self._started, self._gathering_seconds = now, time.monotonic() - now
         return True
 
-    def has_just_passed(self) -> bool:
-        """Takes the verdict, if it is in. Raises `BackendFault` on a mismatch."""
-        if not (self._pending and self._pending.done()):
+    def passes_within(self, seconds: float) -> bool:
+        """Takes the verdict, if it comes in time. Raises `BackendFault` on a mismatch."""
+        if not (self._pending and wait([self._pending], seconds).done):
             return False
         verdict, self._pending = self._pending, None
         try:

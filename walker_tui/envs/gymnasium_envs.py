@@ -1,6 +1,7 @@
 """Stock Gymnasium envs for training on the host."""
 
 import warnings
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,20 +30,18 @@ def make_env(env_id: str, step_limit: int | None = None) -> Env:
 class EnvFacts:
     observations: int
     bounds: ActionBounds
-    step_limit: int | None
     solved_score: float | None
 
 
 def describe(env_id: str) -> EnvFacts:
-    with make_env(env_id) as env:
-        seen, actions = env.observation_space, env.action_space
-        if not (isinstance(seen, Box) and len(seen.shape) == 1):
-            raise InputError(f"env {env_id!r}: observations must be a flat Box, not {seen}")
-        if not (isinstance(actions, Box) and len(actions.shape) == 1 and actions.is_bounded()):
-            raise InputError(f"env {env_id!r}: actions must be a flat, bounded Box, not {actions}")
-        bounds = ActionBounds(actions.low, actions.high)
-        assert env.spec is not None
-        return EnvFacts(seen.shape[0], bounds, env.spec.max_episode_steps, env.spec.reward_threshold)
+    with closing(make_env(env_id)) as env:
+        seen, actions, spec = env.observation_space, env.action_space, env.spec
+    if not (isinstance(seen, Box) and len(seen.shape) == 1):
+        raise InputError(f"env {env_id!r}: observations must be a flat Box, not {seen}")
+    if not (isinstance(actions, Box) and len(actions.shape) == 1 and actions.is_bounded()):
+        raise InputError(f"env {env_id!r}: actions must be a flat, bounded Box, not {actions}")
+    solved_score = spec.reward_threshold if spec else None
+    return EnvFacts(seen.shape[0], ActionBounds(actions.low, actions.high), solved_score)
 
 
 class GymnasiumEnvs:
@@ -77,7 +76,7 @@ class GymnasiumEnvs:
         self._lengths += 1
         scores, lengths = self._scores.copy(), self._lengths.copy()
         self._observations = seen = final.copy()
-        for index in np.flatnonzero(terminated | truncated):
+        for index in np.flatnonzero(terminated | truncated).tolist():
             seen[index] = self._reset(index)
         return Transition(seen, final, reward, scores, lengths, terminated, truncated & ~terminated)
 

@@ -14,4 +14,4 @@ class ActionBounds:
 
     def to_env(self, actions: Array) -> Array:
         scaled = (self.high + self.low) / 2 + (self.high - self.low) / 2 * actions
-        return np.minimum(np.maximum(scaled, self.low), self.high).astype(np.float32)
+        return np.asarray(np.minimum(np.maximum(scaled, self.low), self.high), np.float32)

@@ -45,7 +45,9 @@ def find_checkpoint(path: Path) -> Path:
         return path / LAST
     problem = "holds no checkpoint" if path.is_dir() else "no such file or run"
     newest = max(RUNS.glob(f"*/{LAST}"), key=lambda file: file.stat().st_mtime, default=None)
-    raise InputError(f"{path}: {problem}" + (f"; the newest run is {newest.parent}" if newest else ""))
+    raise InputError(
+        f"{path}: {problem}" + (f"; the newest run is {newest.parent}" if newest else "")
+    )
 
 
 class RunDirectory:
@@ -74,6 +76,10 @@ class RunDirectory:
 
     def write_live_stats(self, stats: dict[str, Any]) -> None:
         write_atomically(self.path / LIVE_STATS, to_json(stats).encode(), durable=False)
+
+    def append_log(self, text: str) -> None:
+        with (self.path / TEXT_LOG).open("a", encoding="utf-8", errors="backslashreplace") as file:
+            file.write(text)
 
     def close(self) -> None:
         self._lock.release()

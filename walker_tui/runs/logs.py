@@ -1,11 +1,11 @@
 """A run's records: a CSV row for each episode and each update, and TensorBoard events."""
 
+import math
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.event_file_writer import EventFileWriter
 
 from walker_tui.model.ppo import Episode
@@ -21,7 +21,7 @@ class Table:
         self._header = ""
         self._waiting: list[str] = []
 
-    def add(self, row: dict[str, float | None]) -> None:
+    def add(self, row: dict[str, float]) -> None:
         self._header = self._header or ",".join(row) + "\n"
         self._waiting.append(",".join(map(_cell, row.values())) + "\n")
 
@@ -34,12 +34,14 @@ class Table:
     def rewind(self, steps: int) -> None:
         self.flush()
         lines = self._path.read_bytes().splitlines(keepends=True)
-        rows = [row for row in lines[1:] if row.endswith(b"\n") and int(row.split(b",")[0]) <= steps]
+        rows = [
+            row for row in lines[1:] if row.endswith(b"\n") and int(row.split(b",")[0]) <= steps
+        ]
         write_atomically(self._path, b"".join(lines[:1] + rows))
 
 
-def _cell(value: float | None) -> str:
-    return "" if value is None else str(value) if isinstance(value, int) else f"{value:.6g}"
+def _cell(value: float) -> str:
+    return str(value) if isinstance(value, int) else "" if math.isnan(value) else f"{value:.6g}"
 
 
 class RunLogs:
@@ -54,13 +56,16 @@ class RunLogs:
                 {"steps": steps, "episode": number, "training_return": score, "length": length}
             )
 
-    def add_update(self, steps: int, values: dict[str, float | None]) -> None:
+    def add_update(self, steps: int, values: dict[str, float]) -> None:
         self._updates.add({"steps": steps, **values})
-        self.add_scalars(steps, ((f"train/{name}", value) for name, value in values.items()))
+        self.add_scalars(steps, "train", values)
 
-    def add_scalars(self, steps: int, scalars: Iterable[tuple[str, float | None]]) -> None:
-        values = [Summary.Value(tag=tag, simple_value=x) for tag, x in scalars if x is not None]
-        self._events.add_event(Event(wall_time=time.time(), step=steps, summary=Summary(value=values)))
+    def add_scalars(self, steps: int, section: str, scalars: dict[str, float]) -> None:
+        event = Event(wall_time=time.time(), step=steps)
+        for name, value in scalars.items():
+            if not math.isnan(value):
+                event.summary.value.add(tag=f"{section}/{name}", simple_value=value)
+        self._events.add_event(event)
 
     def rewind(self, steps: int) -> None:
         """Forgets whatever came after `steps`."""

@@ -37,6 +37,9 @@ class Platform:
     env_backend: str
     device: str
 
+    def __str__(self) -> str:
+        return f"{self.backend} learner and {self.env_backend} physics on {self.device}"
+
 
 @dataclass(frozen=True)
 class Notice:
@@ -59,8 +62,8 @@ class Snapshot:
     step_budget: int | None = None
     budget_used: float = 0.0
     episodes: int = 0
-    steps_per_second: float | None = None
-    seconds: float = 0.0
+    seconds: float = 0.0  # less pauses
+    train_seconds: float = 0.0  # less start-up and tests too
     seconds_left: float | None = None
 
     # The latest values, under progress.csv's names, and their past, thinned and oldest first.
@@ -79,3 +82,10 @@ class Snapshot:
     cpu_percent: float = 0.0
     validation: Validation = Validation()
     notices: tuple[Notice, ...] = ()
+
+    def notices_after(self, number: int) -> list[Notice]:
+        return [notice for notice in self.notices if notice.number > number]
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in ("finished", "stopped", "failed")

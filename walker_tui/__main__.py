@@ -1,0 +1,5 @@
+import sys
+
+from walker_tui.cli import main
+
+sys.exit(main())

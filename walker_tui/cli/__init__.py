@@ -1,0 +1,50 @@
+"""The `walker-tui` command. Each module parses, calls the engine and sets the exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+
+from walker_tui.children import ONE_THREAD
+from walker_tui.errors import InputError, WalkerError
+
+COMMANDS = {
+    "train": "Train a policy. It needs no arguments.",
+    "eval": "Score a policy in the stock Gymnasium env.",
+    "doctor": "List OpenCL devices, try each, and give advice.",
+    "check": "Compare the kernels with torch, and our physics with Box2D.",
+}
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    # NumPy's idle threads spin, which takes the cores from the kernels.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", ONE_THREAD["OPENBLAS_NUM_THREADS"])
+    from cyclopts import App, CycloptsError, Parameter
+
+    app = App(
+        name="walker-tui",
+        help="Train PPO on BipedalWalker in seconds, with OpenCL.",
+        version=lambda: metadata.version("walker-tui"),
+        default_parameter=Parameter(negative=(), show_default=False),
+        result_action="return_value",
+    )
+    for name, job in COMMANDS.items():
+        app.command(f"walker_tui.cli.{name}:run", name=name, help=job)
+    try:
+        return app(arguments, print_error=False, exit_on_error=False) or 0
+    except (CycloptsError, InputError) as error:
+        return _refuse(error, 2)
+    except WalkerError as error:
+        return _refuse(error, 1)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except BrokenPipeError:
+        # As Python's manual advises, or the flush at exit fails in its turn.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+
+
+def _refuse(error: Exception, status: int) -> int:
+    print(f"walker-tui: {' '.join(str(error).splitlines())}", file=sys.stderr)
+    return status

@@ -1,0 +1,63 @@
+import platform
+from dataclasses import asdict
+from importlib import metadata
+
+from walker_tui.children import usable_cores
+from walker_tui.cl.choice import Audition, advice, audition_all, best_of
+from walker_tui.cl.device import cache_directory
+from walker_tui.cl.runtime import embedded_runtime
+from walker_tui.errors import DeviceError
+from walker_tui.report import size
+from walker_tui.runs.files import to_json
+
+PACKAGES = ("walker-tui", "pyopencl", "torch", "gymnasium", "textual")
+
+
+def run(*, json: bool = False) -> int:
+    """List OpenCL devices, try each, and give advice. It fails if none works.
+
+    Parameters
+    ----------
+    json
+        Print one JSON document.
+    """
+    auditions: list[Audition] = []
+    chosen = problem = None
+    try:
+        auditions = audition_all()
+        chosen = best_of(auditions)
+    except DeviceError as error:
+        problem = str(error)
+    versions = {"python": platform.python_version()} | {p: metadata.version(p) for p in PACKAGES}
+
+    if json:
+        devices = [asdict(a.device) | {"gflops": a.gflops, "fault": a.fault} for a in auditions]
+        document = {
+            "system": platform.platform(),
+            "cores": usable_cores(),
+            "versions": versions,
+            "embedded_runtime": embedded_runtime(),
+            "cache": str(cache_directory()),
+            "devices": devices,
+            "chosen": chosen and chosen.index,
+            "problem": problem,
+            "advice": problem and advice(),
+        }
+        print(to_json(document))
+        return 0 if chosen else 1
+
+    print(f"{platform.platform()}, {usable_cores()} cores")
+    print(", ".join(f"{name} {version}" for name, version in versions.items()))
+    print(f"Embedded runtime: {embedded_runtime() or 'not installed'}")
+    print(f"Kernel cache: {cache_directory()}\n")
+    for audition in auditions:
+        device = audition.device
+        verdict = audition.fault or f"works, {audition.gflops:.0f} GFLOP/s in a short trial"
+        print(f"{'*' if device == chosen else ' '} {device.index}: {device}")
+        print(f"     driver {device.driver}, {device.compute_units} compute units, ", end="")
+        print(f"{size(device.memory_bytes)}\n     {verdict}")
+    if problem:
+        print(f"Training will fall back to torch, which is far slower, because {problem}")
+        return 1
+    print("\nTraining uses the device marked *. To choose another: walker-tui train --device N")
+    return 0

@@ -1,0 +1,49 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from cyclopts import Parameter
+from cyclopts.validators import Number
+
+from walker_tui.engine.evaluation import StockPlayers
+from walker_tui.engine.policy import read_policy
+from walker_tui.runs.directory import find_checkpoint
+from walker_tui.runs.files import to_json
+
+
+def run(
+    checkpoint: Path,
+    /,
+    *,
+    episodes: Annotated[int, Parameter(validator=Number(gte=1))] = 100,
+    seed: Annotated[int, Parameter(validator=Number(gte=0))] = 0,
+    json: bool = False,
+) -> int:
+    """Score a policy in the stock Gymnasium env, with deterministic actions.
+
+    Parameters
+    ----------
+    checkpoint
+        A file, or a run directory for its best checkpoint.
+    episodes
+        How many to play. By default 100.
+    seed
+        The first episode's seed; each next one adds 1. By default 0.
+    json
+        Print one JSON document.
+    """
+    path = find_checkpoint(checkpoint)
+    policy = read_policy(path)
+    with closing(StockPlayers()) as players:
+        scores, lengths = zip(*players.play(policy, range(seed, seed + episodes)), strict=True)
+    mean, std, low, high = (float(measure(scores)) for measure in (np.mean, np.std, np.min, np.max))
+    if json:
+        document = {"checkpoint": str(path), "env": policy.env, "episodes": episodes, "seed": seed}
+        document |= {"mean": mean, "std": std, "min": low, "max": high}
+        print(to_json(document | {"scores": scores, "lengths": lengths}))
+    else:
+        print(f"{path}: {episodes} episodes of Gymnasium's {policy.env}, from seed {seed}")
+        print(f"mean {mean:.1f} ± {std:.1f}, worst {low:.1f}, best {high:.1f}, ", end="")
+        print(f"{np.mean(lengths):.0f} steps an episode")
+    return 0

@@ -1,0 +1,44 @@
+"""Gathers what a session needs, in an order that writes nothing until the input proves good."""
+
+import traceback
+from contextlib import ExitStack, closing
+
+from walker_tui.engine.control import Control, Summary
+from walker_tui.engine.progress import Clock
+from walker_tui.engine.validator import LiveValidator
+from walker_tui.errors import WalkerError
+from walker_tui.runs.directory import TEXT_LOG, RunDirectory, check_vacant
+
+
+def launch(control: Control) -> Summary:
+    clock = Clock()
+    if control.request.source:
+        control.note(f"Config read from {control.request.source}")
+    if control.run_dir:
+        check_vacant(control.run_dir)
+
+    with ExitStack() as stack:
+        validator = None
+        if "opencl" in control.request.config().compute_chain:
+            validator = stack.enter_context(closing(LiveValidator(control.warn)))
+        # Only now, so that the validator's child loads torch meanwhile.
+        from walker_tui.engine.build import Chain
+        from walker_tui.engine.session import Session
+        from walker_tui.envs.gymnasium_envs import describe
+
+        facts = describe(control.request.config().env)
+        control.publish(activity="building kernels")
+        chain = Chain(control.request, facts, control.warn)
+        trainer = chain.first()
+        directory = stack.enter_context(closing(RunDirectory(control.run_dir)))
+        check_vacant(directory.path)  # again, now that no other trainer can be starting there
+        try:
+            session = Session(control, clock, chain, trainer, facts, directory, validator)
+            return stack.enter_context(closing(session)).run()
+        except WalkerError:
+            raise
+        except OSError as error:
+            raise WalkerError(f"cannot write the run in {directory.path}: {error}") from error
+        except Exception as bug:
+            directory.append_log(traceback.format_exc())
+            raise WalkerError(f"{bug!r}: the traceback is in {directory.path / TEXT_LOG}") from bug

@@ -1,0 +1,91 @@
+"""Tells the world what a session does: the logs, the snapshot and live_stats.json."""
+
+import math
+import time
+from collections import deque
+from dataclasses import asdict
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+import psutil
+
+from walker_tui.engine.control import Control
+from walker_tui.engine.history import History
+from walker_tui.engine.progress import Clock, Progress
+from walker_tui.engine.trainer import Iteration
+from walker_tui.model.ppo import Episode
+from walker_tui.runs.directory import RunDirectory
+from walker_tui.runs.logs import RunLogs
+from walker_tui.runs.snapshot import StockScore
+
+RECENT_EPISODES = 100
+RATE_SECONDS = 2.0
+FILE_SECONDS = 1.0
+
+
+class Recorder:
+    def __init__(self, control: Control, clock: Clock, directory: RunDirectory) -> None:
+        self._control, self._clock, self._directory = control, clock, directory
+        self._logs = RunLogs(directory.path)
+        self._history = History()
+        self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
+        self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
+        self._process = psutil.Process()
+        self._process.cpu_percent()  # the first call only starts its clock
+        self._logged_notices = 0
+        self._written_at = 0.0
+        self.metrics: dict[str, float] = {}
+
+    def add_iteration(self, progress: Progress, iteration: Iteration) -> None:
+        now = self._clock.seconds("training")
+        self._marks.append((now, progress.steps))
+        while now - self._marks[1][0] > RATE_SECONDS:
+            self._marks.popleft()
+        then, steps_then = self._marks[0]
+
+        self._recent.extend(iteration.episodes)
+        scores, lengths = zip(*self._recent or [(math.nan, math.nan)], strict=True)
+        self.metrics = {
+            "update": progress.updates,
+            "seconds": self._clock.active_seconds,
+            "steps_per_second": (progress.steps - steps_then) / (now - then),
+            "training_return": sum(scores) / len(scores),
+            "training_return_std": float(np.std(scores)),
+            "episode_length": sum(lengths) / len(lengths),
+            **iteration.metrics,
+        }
+        self._history.add({"steps": progress.steps, **self.metrics})
+        self._logs.add_update(progress.steps, self.metrics)
+        first_number = progress.episodes - len(iteration.episodes) + 1
+        self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
+
+    def add_score(self, score: StockScore) -> None:
+        self._logs.add_scalars(score.steps, "test", {"stock_score": score.mean})
+
+    def rewind(self, steps: int) -> None:
+        self._logs.rewind(steps)
+        self._history.rewind(steps)
+        self._recent.clear()
+        self._marks = deque([(self._clock.seconds("training"), steps)])
+
+    def publish(self, **state: Any) -> None:
+        self._control.publish(metrics=self.metrics, history=self._history.series(), **state)
+        if time.monotonic() - self._written_at >= FILE_SECONDS:
+            self.write_files()
+
+    def write_files(self) -> None:
+        self._written_at = time.monotonic()
+        memory, cpu = self._process.memory_info().rss, self._process.cpu_percent()
+        self._control.publish(process_bytes=memory, cpu_percent=cpu)
+        snapshot = self._control.snapshot
+        self._logs.flush()
+        self._directory.write_live_stats(asdict(snapshot))
+        for notice in snapshot.notices_after(self._logged_notices):
+            stamp = datetime.fromtimestamp(notice.time).isoformat(" ", "seconds")
+            level = "WARNING" if notice.is_warning else "INFO"
+            self._directory.append_log(f"{stamp} {level} {notice.text}\n")
+            self._logged_notices = notice.number
+
+    def close(self) -> None:
+        self._logs.close()

@@ -1,0 +1,73 @@
+"""A snapshot in words, the same in the app and in headless output."""
+
+import math
+
+from walker_tui.runs.snapshot import Snapshot, Validation
+
+MISSING = "–"
+
+
+def count(number: float | None) -> str:
+    if number is None or not math.isfinite(number):
+        return MISSING
+    for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= unit * 0.9995:
+            return f"{number / unit:.3g}{suffix}"
+    return f"{number:.0f}"
+
+
+def size(byte_count: float) -> str:
+    return f"{count(byte_count)}B"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    minutes, rest = divmod(round(seconds), 60)
+    return (
+        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
+    )
+
+
+def figure(value: float | None, style: str = ".1f") -> str:
+    return MISSING if value is None or math.isnan(value) else format(value, style)
+
+
+def progress_line(snapshot: Snapshot) -> str:
+    metrics, best = snapshot.metrics, snapshot.best
+    parts = [
+        f"{duration(snapshot.seconds):>5}",
+        f"{count(snapshot.steps):>5} steps ({snapshot.budget_used:3.0%})",
+        f"{count(metrics.get('steps_per_second')):>5} steps/s",
+        f"training return {figure(metrics.get('training_return')):>6}",
+        f"stock score {figure(best.mean if best else None)}",
+    ]
+    return "  ".join([*parts, snapshot.activity]).rstrip()
+
+
+def validation_line(validation: Validation) -> str:
+    if validation.worst_error is None:
+        return "failed" if validation.state == "failed" else "not run"
+    checks = f"{validation.checks} check{'s' * (validation.checks != 1)} against torch"
+    return f"{validation.state}: {checks}, worst error {validation.worst_error:.1e}"
+
+
+def result_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
+    """The outcome of a run that has ended."""
+    best, solved = snapshot.best, snapshot.solved
+    rows = [("Stock score", "none yet: `walker-tui eval` gives one")]
+    if best:
+        episodes = f"{best.episodes} episodes of Gymnasium's {snapshot.env}"
+        rows = [("Stock score", f"{best.mean:.1f} ± {best.std:.1f} over {episodes}")]
+        if best.device_mean is not None:
+            rows.append(("Our physics", f"{best.device_mean:.1f} for the same policy"))
+    when = solved and f"after {solved.seconds:.1f} s and {count(solved.steps)} steps"
+    rate = count(snapshot.steps / snapshot.train_seconds if snapshot.train_seconds else None)
+    work = f"{count(snapshot.steps)} steps in {snapshot.train_seconds:.1f} s ({rate} steps/s)"
+    return [
+        *rows,
+        ("Solved", when or "no"),
+        ("Trained", work),
+        ("Validation", validation_line(snapshot.validation)),
+        ("Saved in", str(snapshot.run_dir)),
+    ]

@@ -1,0 +1,1 @@
+"""The screens of the app, their widgets and the stylesheet."""

@@ -1,0 +1,1 @@
+"""Checks and measurements of the product itself."""
