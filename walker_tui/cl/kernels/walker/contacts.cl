@@ -94,6 +94,16 @@ OUTLINED void measure_gaps(const Patch *patch, const Pose *pose, int limb, real 
     }
 }
 
+// Box2D counts both of a point's edges as touched while the face that looks down most is
+// within the skin straight above it, even though the corner beside it bears the load.
+INLINE mask under_lowest_face(int limb, Vec point, Vec beyond, Vec turn) {
+    Vec up = unrotated(turn, vec(0.0f, 1.0f));
+    mask lying = absolute(up.x) > absolute(up.y);
+    real rise = lying ? beyond.x / absolute(up.x) : beyond.y / absolute(up.y);
+    Vec met = beyond_limb(limb, plus(point, scaled(up, rise)));
+    return (rise <= SKIN) & (larger(met.x, met.y) <= 1e-5f);
+}
+
 INLINE whole edge_bit(mask touching, whole edge) {
     return touching ? (whole)1 << (edge & 15) : (whole)0;
 }
@@ -127,8 +137,9 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
         Vec beyond = beyond_limb(limb, own);
         real gap = larger(beyond.x, beyond.y);
         mask touching = *chosen & (gap <= SKIN) & (smaller(beyond.x, beyond.y) <= 0.0f);
-        *edges |= edge_bit(touching, patch->first_edge + peak)
-                  | edge_bit(touching, patch->first_edge + peak + 1);
+        mask brushing = touching | (*chosen & under_lowest_face(limb, own, beyond, turn));
+        *edges |= edge_bit(brushing, patch->first_edge + peak)
+                  | edge_bit(brushing, patch->first_edge + peak + 1);
         Vec inward = vec_where(beyond.x > beyond.y, vec(-sign_of(own.x), 0.0f),
                                vec(0.0f, -sign_of(own.y)));
         Vec normal = rotated(turn, inward);

@@ -6,9 +6,11 @@
 #define MAX_SHIFT 0.2f
 #define MAX_TWIST (8.0f * M_PI_F / 180.0f)
 // Box2D can spend all its sweeps on a last hair of error, and one such lane would hold up
-// the rest. After these sweeps, only a gross error keeps a lane going.
+// the rest. After these sweeps, only a gross error keeps a lane going, unless its joints
+// began torn apart, as after a reset: there the last sweeps decide how far the knees buckle.
 #define STRICT_SWEEPS 8
 #define GROSS_ERROR 0.03f
+#define TORN_APART 0.18f
 
 // A pose with its (cos, sin), which is cheaper to keep up to date than to work out again.
 typedef struct {
@@ -78,7 +80,7 @@ INLINE real repair_pin(Frame *frames, int joint, mask chosen) {
 
 OUTLINED void solve_positions(Body *bodies, const Stops *stops, const Contacts *contacts) {
     const int order[JOINTS] = {RIGHT_KNEE, RIGHT_HIP, LEFT_HIP, LEFT_KNEE};
-    mask unsettled = EVERY_LANE;
+    mask unsettled = EVERY_LANE, torn = 0;
     for (int sweep = 0; sweep < POSITION_SWEEPS && any_lane(unsettled); sweep++) {
         Frame frames[BODIES];
         UNROLL for (int body = 0; body < BODIES; body++) frames[body] = frame_of(bodies[body].pose);
@@ -96,7 +98,8 @@ OUTLINED void solve_positions(Body *bodies, const Stops *stops, const Contacts *
         }
         UNROLL for (int body = 0; body < BODIES; body++) bodies[body].pose = frames[body].pose;
 
-        float slack = sweep < STRICT_SWEEPS ? 0.0f : GROSS_ERROR;
+        torn |= gap_squared > TORN_APART * TORN_APART;
+        real slack = torn ? (real)0.0f : (real)(sweep < STRICT_SWEEPS ? 0.0f : GROSS_ERROR);
         unsettled &= (depth > 3.0f * LINEAR_SLOP + slack) | (overshoot > 1e-3f + slack)
                      | (gap_squared > (LINEAR_SLOP + slack) * (LINEAR_SLOP + slack));
     }

@@ -9,6 +9,7 @@ typedef struct {
     real along[FREEDOMS];
     real mass;  // zero in the lanes where the row does not apply
     real impulse;
+    real settled, heading;  // the impulse before this sweep, and the way that it has been going
 } Row;
 
 typedef struct {
@@ -24,7 +25,7 @@ INLINE real row_speed(const Row *row, const real *motion, int freedoms) {
 
 INLINE void start_row(Row *row, mask applies, int freedoms) {
     row->mass = applies ? 1.0f / row_speed(row, row->along, freedoms) : (real)0.0f;
-    row->impulse = 0.0f;
+    row->impulse = row->settled = row->heading = 0.0f;
 }
 
 // The total impulse that would bring the row's speed to zero.
@@ -45,3 +46,25 @@ INLINE void solve_contact(ContactRows *rows, real *motion, int freedoms) {
     real drag = bounded(stopping_impulse(&rows->friction, motion, freedoms), -grip, grip);
     set_impulse(&rows->friction, drag, motion, freedoms);
 }
+
+// Under a straight leg, plain sweeps creep: each pushes a light shin that the next pushes
+// back. Carrying on along the last sweeps' way cures that (nonsmooth nonlinear conjugate
+// gradients, after Silcowitz-Hansen, Niebe and Erleben).
+#define MOST_CARRY 1.5f
+
+INLINE real carry_between(real last_change, real change) {
+    return change < MOST_CARRY * last_change ? change / last_change : (real)0.0f;
+}
+
+INLINE real squared_change(const Row *row) {
+    real change = row->impulse - row->settled;
+    return change * change;
+}
+
+INLINE void hasten(real *value, real *settled, real *heading, real carry) {
+    *value += carry * *heading;
+    *heading = *value - *settled;
+    *settled = *value;
+}
+
+INLINE void hasten_row(Row *row, real carry) { hasten(&row->impulse, &row->settled, &row->heading, carry); }

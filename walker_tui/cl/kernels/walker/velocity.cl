@@ -149,9 +149,25 @@ OUTLINED void solve_velocities(Body *bodies, const real *actions, const Stops *s
 
     real motion[FREEDOMS];
     gather_motion(&linkage, bodies, motion);
-    for (int sweep = 0; sweep < VELOCITY_SWEEPS; sweep++) {
+    real settled[FREEDOMS], heading[FREEDOMS], last_change = 0.0f;
+    UNROLL for (int i = 0; i < FREEDOMS; i++) settled[i] = motion[i], heading[i] = 0.0f;
+    for (int sweep = 1;; sweep++) {
         for (int joint = 0; joint < JOINTS; joint++) solve_motor(&motors[joint], motion);
         for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, FREEDOMS);
+        if (sweep == VELOCITY_SWEEPS) break;
+
+        real change = 0.0f;
+        for (int joint = 0; joint < JOINTS; joint++) change += squared_change(&motors[joint].row);
+        for (int i = 0; i < contacts->count; i++)
+            change += squared_change(&rows[i].normal) + squared_change(&rows[i].friction);
+        real carry = carry_between(last_change, change);
+        last_change = change;
+        for (int joint = 0; joint < JOINTS; joint++) hasten_row(&motors[joint].row, carry);
+        for (int i = 0; i < contacts->count; i++) {
+            hasten_row(&rows[i].normal, carry);
+            hasten_row(&rows[i].friction, carry);
+        }
+        UNROLL for (int i = 0; i < FREEDOMS; i++) hasten(&motion[i], &settled[i], &heading[i], carry);
     }
     scatter_motion(&linkage, motion, bodies);
 }
