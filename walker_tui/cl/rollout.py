@@ -10,7 +10,7 @@ from walker_tui.cl.learner import NETWORK_FILES, DeviceLearner
 from walker_tui.cl.walker import OBSERVATIONS, PHYSICS_DEFINES, PHYSICS_FILES, STEP_LIMIT, Walkers
 from walker_tui.model.network import Array, Tensors
 from walker_tui.model.normaliser import OBSERVATION_CLIP, Normaliser
-from walker_tui.model.ppo import Episode
+from walker_tui.model.ppo import Episode, Shaping
 
 PLAY_STEPS_A_LAUNCH = 200  # a display's GPU is reset if one launch takes about 2 s
 
@@ -23,11 +23,8 @@ def ending_dtype(lanes: int) -> np.dtype[Any]:
 class FusedCollector:
     """Fills the learner's rollout from the learner's own weights, without leaving the device."""
 
-    def __init__(
-        self, learner: DeviceLearner, walkers: Walkers, reward_scale: float, fall_reward: float
-    ) -> None:
+    def __init__(self, learner: DeviceLearner, walkers: Walkers) -> None:
         self._learner, self.envs = learner, walkers
-        self._shaping = (reward_scale, fall_reward)
         self._device = device = learner.device
         defines = learner.layout.defines(batch=walkers.lanes) | PHYSICS_DEFINES
         self._kernels = device.build(
@@ -45,14 +42,18 @@ class FusedCollector:
         floats = self._learner.layout.activation_floats(batch=walkers.lanes)
         return self._device.buffer("scratch", "f4", walkers.blocks, floats)
 
-    def collect(self, normaliser: Normaliser, number: int) -> tuple[list[Episode], Normaliser]:
+    def collect(
+        self, normaliser: Normaliser, number: int, shaping: Shaping
+    ) -> tuple[list[Episode], Normaliser]:
+        assert shaping.fall is not None
         walkers, rollout = self.envs, self._learner.rollout
         self._normaliser.write(normaliser.shift_and_scale)
         self._kernels["collect"](
             walkers.blocks,
             *(self._learner.parameters, self._normaliser, walkers.walkers, walkers.terrains),
             *(self._workspaces, walkers.seed, walkers.step_limit, rollout.steps, self._endings),
-            *(rollout.buffer, self._drifts, walkers.envs, number, *self._shaping),
+            *(rollout.buffer, self._drifts, walkers.envs, number),
+            *(shaping.scale, shaping.fall, int(shaping.bootstrap_finish)),
         )
         sums, squares = self._drifts.read().sum(axis=0, dtype=np.float64)
         normaliser = normaliser.updated(rollout.steps * walkers.envs, sums, squares)

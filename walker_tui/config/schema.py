@@ -48,7 +48,9 @@ class Section(BaseModel):
 
 class Reward(Section):
     scale: Positive = 0.1
-    fall: float = -10.0
+    first_fall: float = -3.0
+    last_fall: float = -100.0
+    bootstrap_finish: bool = True
 
 
 class OpenCL(Section):
@@ -59,7 +61,7 @@ class Config(Section):
     env: str = WALKER
     seed: Annotated[int, _whole(0, 2**32 - 1), Count] = 1
 
-    steps: Total | None = 25_000_000
+    steps: Total | None = 30_000_000
     minutes: Positive | None = None
     until: float | None = None
     max_episodes: Total | None = None
@@ -72,14 +74,14 @@ class Config(Section):
     lr: Positive = 1.5e-3
     anneal_lr: bool = True
     gamma: Fraction = 0.99
-    lam: Fraction = 0.95
+    lam: Fraction = 0.8
     clip: Positive = 0.2
-    entropy_coef: NonNegative = 0.003
+    entropy_coef: NonNegative = 0.009
     vf_coef: NonNegative = 0.5
     max_grad_norm: Positive = 0.5
 
-    hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (48, 48)
-    activation: Literal["tanh", "relu"] = "tanh"
+    hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
+    activation: Literal["tanh", "relu"] = "relu"
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
     reward: Reward = Reward()
 

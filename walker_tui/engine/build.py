@@ -98,12 +98,11 @@ def _physics_choices(config: Config) -> list[Physics]:
 
 def _on_device(config: Config, learner: Learner, device: Device) -> tuple[Collector, Rehearsal]:
     envs = (device, config.num_envs, config.seed, config.max_steps or STEP_LIMIT)
-    shaping = (config.reward.scale, config.reward.fall)
     if isinstance(learner, DeviceLearner):
-        fused = FusedCollector(learner, Walkers(*envs), *shaping)
+        fused = FusedCollector(learner, Walkers(*envs))
         return fused, lambda policy, *rest: fused.play(policy.weights, policy.normaliser, *rest)
     walkers = SteppedWalkers(*envs)
-    collector = HostCollector(learner, walkers, config.rollout_steps, config.seed, *shaping)
+    collector = HostCollector(learner, walkers, config.rollout_steps, config.seed)
     return collector, partial(_rehearse_stepwise, device)
 
 
@@ -113,7 +112,4 @@ def _rehearse_stepwise(device: Device, policy: Policy, count: int, seed: int) ->
 
 def _on_host(config: Config, learner: Learner, facts: EnvFacts) -> Collector:
     envs = GymnasiumEnvs(config.env, config.num_envs, config.seed, config.max_steps, facts.bounds)
-    fall = config.reward.fall if config.env.startswith("BipedalWalker") else None
-    return HostCollector(
-        learner, envs, config.rollout_steps, config.seed, config.reward.scale, fall
-    )
+    return HostCollector(learner, envs, config.rollout_steps, config.seed)

@@ -6,7 +6,7 @@ from walker_tui.engine.policy import Policy
 from walker_tui.errors import WalkerError
 from walker_tui.model.network import LOG_STD, Array, gaussian_log_prob
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.ppo import Episode, Learner, Rollout
+from walker_tui.model.ppo import Episode, Learner, Rollout, Shaping
 from walker_tui.model.transition import Envs, Transition
 
 FALL_REWARD = -100.0  # what the walker envs give for a fall
@@ -14,19 +14,12 @@ ACTION_STREAM = 100
 
 
 class HostCollector:
-    def __init__(
-        self,
-        learner: Learner,
-        envs: Envs,
-        steps: int,
-        seed: int,
-        reward_scale: float = 1.0,
-        fall_reward: float | None = None,
-    ) -> None:
+    def __init__(self, learner: Learner, envs: Envs, steps: int, seed: int) -> None:
         self._learner, self.envs, self._steps, self._seed = learner, envs, steps, seed
-        self._reward_scale, self._fall_reward = reward_scale, fall_reward
 
-    def collect(self, normaliser: Normaliser, number: int) -> tuple[list[Episode], Normaliser]:
+    def collect(
+        self, normaliser: Normaliser, number: int, shaping: Shaping
+    ) -> tuple[list[Episode], Normaliser]:
         forward, weights = self._learner.architecture.forward, self._learner.weights()
         observation = _finite(self.envs.observe(), "an observation")
         shape = (self._steps, len(observation), len(weights[LOG_STD]))
@@ -43,8 +36,10 @@ class HostCollector:
         raw = np.array(observations)
         after = Transition(*map(np.array, zip(*transitions, strict=True)))
 
-        cut_off = after.truncated.copy()
-        cut_off[-1] = ~after.terminated[-1]
+        ended = after.terminated | after.truncated
+        reward, no_future = _shaped(shaping, _finite(after.reward, "a reward"), after.terminated)
+        cut_off = ended & ~no_future
+        cut_off[-1] = ~no_future[-1]
         cut_off_states = normaliser.apply(
             _finite(after.final_observation[cut_off], "an observation")
         )
@@ -57,20 +52,23 @@ class HostCollector:
                 action=actions,
                 log_prob=gaussian_log_prob(noise, weights[LOG_STD]),
                 value=forward(weights, "critic", inputs)[..., 0],
-                reward=self._shaped(_finite(after.reward, "a reward"), after.terminated),
-                carries_on=(~(after.terminated | cut_off)).astype(np.float32),
+                reward=reward,
+                carries_on=(~(ended | cut_off)).astype(np.float32),
                 tail_value=tail_value,
             )
         )
-        ended = after.terminated | after.truncated
         episodes = list(map(Episode, after.score[ended].tolist(), after.length[ended].tolist()))
         centred = raw.reshape(-1, raw.shape[-1]) - normaliser.mean
         return episodes, normaliser.updated(len(centred), centred.sum(0), (centred**2).sum(0))
 
-    def _shaped(self, reward: Array, terminated: Array) -> Array:
-        if self._fall_reward is not None:
-            reward = np.where(terminated & (reward == FALL_REWARD), self._fall_reward, reward)
-        return (self._reward_scale * reward).astype(np.float32)
+
+def _shaped(shaping: Shaping, reward: Array, terminated: Array) -> tuple[Array, Array]:
+    """The training reward, and where an episode's end leaves no value to come."""
+    if shaping.fall is not None:
+        fell = terminated & (reward == FALL_REWARD)
+        reward = np.where(fell, shaping.fall, reward)
+        terminated = fell if shaping.bootstrap_finish else terminated
+    return (shaping.scale * reward).astype(np.float32), terminated
 
 
 def _finite(values: Array, what: str) -> Array:

@@ -15,7 +15,7 @@ from walker_tui.errors import BackendFault
 from walker_tui.model.actions import ActionBounds
 from walker_tui.model.network import Tensors
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.ppo import Episode, Learner, LearnerState, UpdateSettings
+from walker_tui.model.ppo import Episode, Learner, LearnerState, Shaping, UpdateSettings
 from walker_tui.model.transition import Restorable
 from walker_tui.model.usage import DeviceUsage
 from walker_tui.runs.checkpoint import group, grouped
@@ -31,7 +31,9 @@ class Collector(Protocol):
     @property
     def envs(self) -> Restorable: ...
 
-    def collect(self, normaliser: Normaliser, number: int) -> tuple[list[Episode], Normaliser]:
+    def collect(
+        self, normaliser: Normaliser, number: int, shaping: Shaping
+    ) -> tuple[list[Episode], Normaliser]:
         """Fills the learner's rollout. Returns the episodes that ended, and the next normaliser."""
 
 
@@ -68,7 +70,8 @@ class PPOTrainer:
     def iterate(self, number: int, budget_used: float) -> Iteration:
         config = self.config
         lr = config.lr * (1.0 - budget_used if config.anneal_lr else 1.0)
-        episodes, self._normaliser = self._collector.collect(self._normaliser, number)
+        shaping = reward_shaping(config, budget_used)
+        episodes, self._normaliser = self._collector.collect(self._normaliser, number, shaping)
         report = self._learner.update(
             update_settings(config, lr), self._random(SHUFFLE_STREAM, number)
         )
@@ -121,6 +124,15 @@ class PPOTrainer:
 
     def usage(self) -> DeviceUsage | None:
         return self._usage() if self._usage else None
+
+
+def reward_shaping(config: Config, budget_used: float) -> Shaping:
+    reward = config.reward
+    if not config.env.startswith("BipedalWalker"):
+        return Shaping(reward.scale)
+    # A dear fall at first teaches kneeling; a cheap one to the end teaches recklessness.
+    fall = reward.first_fall + (reward.last_fall - reward.first_fall) * budget_used
+    return Shaping(reward.scale, fall, reward.bootstrap_finish)
 
 
 def update_settings(config: Config, lr: float) -> UpdateSettings:

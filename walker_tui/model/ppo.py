@@ -46,6 +46,15 @@ class UpdateSettings:
     mini_batch_size: int
 
 
+class Shaping(NamedTuple):
+    """How training's rewards differ from the env's own."""
+
+    scale: float = 1.0
+    fall: float | None = None  # replaces a walker's -100; None for other envs
+    # A walker cannot see the finish line, so losing all future reward there is only noise.
+    bootstrap_finish: bool = False
+
+
 class Losses(NamedTuple):
     """Means over samples."""
 

@@ -42,7 +42,7 @@ def shapes_for(facts: EnvFacts, on_walker: bool) -> list[Shape]:
     usual = Architecture(*sides, default.hidden, default.activation)
     return [
         Shape(usual, default.num_envs, default.rollout_steps, on_walker),
-        Shape(Architecture(*sides, (50, 7, 65), "relu"), 17, 33, on_walker),
+        Shape(Architecture(*sides, (50, 7, 65), "tanh"), 17, 33, on_walker),
         Shape(Architecture(1, 1, (1,), "tanh"), 1, 65),
         Shape(Architecture(7, 3, (65, 65), "tanh"), 5, 13),
         Shape(Architecture(65, 17, (256, 256), "relu"), 33, 40),
@@ -85,7 +85,7 @@ def check_learner(device: Device, shape: Shape) -> Finding:
     collector: Collector
     if shape.on_walker:
         walkers = walker.Walkers(device, shape.envs, config.seed, EPISODE_STEPS)
-        collector = FusedCollector(learner, walkers, config.reward.scale, config.reward.fall)
+        collector = FusedCollector(learner, walkers)
     else:
         envs = NoiseEnvs(architecture.observations, shape.envs)
         collector = HostCollector(learner, envs, shape.steps, config.seed)

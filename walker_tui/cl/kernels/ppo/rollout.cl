@@ -51,7 +51,8 @@ KERNEL void collect(__global const float *parameters, __global const Normaliser 
                     __global Walker *walkers, __global Terrain *terrains,
                     __global Activations *workspaces, uint seed, int step_limit, int steps,
                     __global Endings *endings, __global Samples *rollout, __global Drift *drifts,
-                    int envs, int rollout_number, float reward_scale, float fall_reward) {
+                    int envs, int rollout_number, float reward_scale, float fall_reward,
+                    int bootstrap_finish) {
     int block = get_global_id(0), blocks = get_global_size(0);
     __global Terrain *terrain = &terrains[block];
     __global Activations *seen = &workspaces[block];
@@ -77,7 +78,8 @@ KERNEL void collect(__global const float *parameters, __global const Normaliser 
 
         Outcome outcome = step_walker(&walker, terrain, actions, step_limit);
         mask ended = outcome.terminated | outcome.truncated;
-        mask cut_off = step == steps - 1 ? !outcome.terminated : outcome.truncated;
+        mask no_future = bootstrap_finish ? outcome.fell : outcome.terminated;
+        mask cut_off = step == steps - 1 ? !no_future : ended & !no_future;
         samples->reward = reward_scale * (outcome.fell ? (real)fall_reward : outcome.reward);
         samples->carries_on = ended | cut_off ? (real)0.0f : (real)1.0f;
         samples->weight = weight;

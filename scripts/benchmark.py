@@ -1,0 +1,154 @@
+"""Measures the figures in docs/performance.md. Run it on an otherwise idle machine.
+
+    python scripts/benchmark.py [solve] [full] [start] [app] [--seeds 10]
+
+Every measurement starts the real command as a process of its own.
+"""
+
+import argparse
+import csv
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import gymnasium
+import numpy as np
+from pseudo_terminal import Terminal
+
+COMMAND = [sys.executable, "-m", "walker_tui"]
+STOCK_STEPS = 10_000
+REPEATS = 5
+APP_STEPS = "8M"
+
+
+def run_headless(*flags: str) -> dict:
+    """The run's summary, with the process's wall time, status and peak memory."""
+    run = tempfile.mkdtemp(dir=".")
+    started = time.perf_counter()
+    command = [*COMMAND, "train", "--no-ui", "--run-dir", run, *flags]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    measured = {"process_seconds": time.perf_counter() - started, "status": status}
+    summary = json.loads(Path(run, "summary.json").read_text())
+    return summary | measured | {"peak_mb": usage.ru_maxrss / 1024}
+
+
+def rescore(summary: dict) -> float:
+    command = [*COMMAND, "eval", summary["run_dir"], "--json"]
+    return json.loads(subprocess.check_output(command))["mean"]
+
+
+def stock_steps_per_second() -> float:
+    """One env, alone on one core, under random actions."""
+    env = gymnasium.make("BipedalWalker-v3")
+    env.reset(seed=0)
+    actions = np.random.default_rng(0).uniform(-1, 1, (STOCK_STEPS, 4)).astype(np.float32)
+    started = time.perf_counter()
+    for action in actions:
+        if any(env.step(action)[2:4]):
+            env.reset()
+    return STOCK_STEPS / (time.perf_counter() - started)
+
+
+def report(title: str, rows: list[dict[str, float]]) -> None:
+    print(f"\n{title}\n{'':8}" + "".join(f"{name:>16}" for name in rows[0]))
+    lines = [(str(number), row.values()) for number, row in enumerate(rows, 1)]
+    for measure in (min, median, max):
+        lines.append((measure.__name__, [measure(row[name] for row in rows) for name in rows[0]]))
+    for label, values in lines:
+        print(f"{label:8}" + "".join(f"{value:16.4g}" for value in values), flush=True)
+
+
+def solve(seeds: range) -> None:
+    rows = []
+    for seed in seeds:
+        run = run_headless("--seed", str(seed), "--until", "300")
+        rows.append(
+            {
+                "status": run["status"],
+                "process s": run["process_seconds"],
+                "training s": run["train_seconds"],
+                "M steps": run["steps"] / 1e6,
+                "stock score": run["best_score"],
+                "other terrains": rescore(run),
+            }
+        )
+    report("train --until 300, by seed", rows)
+
+
+def full(seeds: range) -> None:
+    rows = []
+    for seed in seeds:
+        stock_rate, run = stock_steps_per_second(), run_headless("--seed", str(seed))
+        final = run["stock_scores"][-1]
+        rows.append(
+            {
+                "process s": run["process_seconds"],
+                "best score": run["best_score"],
+                "final score": final["mean"],
+                "transfer gap": abs(final["mean"] - final["device_mean"]),
+                "k steps/s": run["steps_per_second"] / 1e3,
+                "over stock": run["steps_per_second"] / stock_rate,
+                "validation %": 100 * run["validation_seconds"] / run["train_seconds"],
+                "peak MB": run["peak_mb"],
+            }
+        )
+    report("train, by seed", rows)
+
+
+def start(_: range) -> None:
+    rows = []
+    for _repeat in range(REPEATS):
+        row = {}
+        environment = {"XDG_CACHE_HOME": tempfile.mkdtemp(dir=Path.cwd())}
+        for cache in ("cold", "warm"):
+            with Terminal([*COMMAND, "train"], environment) as terminal:
+                row[f"{cache} frame s"] = terminal.seconds_until(rb"Progress")
+                row[f"{cache} update s"] = terminal.seconds_until(rb"\d[kM] of \d")
+        rows.append(row)
+    report("Start-up in the app", rows)
+
+
+def median_rate(run: Path) -> float:
+    with (run / "progress.csv").open() as file:
+        return median(float(row["steps_per_second"]) for row in csv.DictReader(file))
+
+
+def rate_in_app(flags: list[str], size: tuple[int, int]) -> float:
+    run = Path(tempfile.mkdtemp(dir="."))
+    with Terminal([*COMMAND, "train", "--run-dir", str(run), *flags], size=size) as terminal:
+        terminal.seconds_until(rb"stock episode")
+    return median_rate(run)
+
+
+def app(_: range) -> None:
+    # Out of reach, so that the only stock test is the last.
+    flags = ["--steps", APP_STEPS, "--until", "1000"]
+    rows = []
+    for _repeat in range(REPEATS):
+        headless = median_rate(Path(run_headless(*flags)["run_dir"]))
+        sizes = {"80x24": (80, 24), "200x50": (200, 50)}
+        rows.append({name: rate_in_app(flags, size) / headless for name, size in sizes.items()})
+    report("Steps/s in the app, over headless", rows)
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (solve, full, start, app)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument("--seeds", type=int, default=10)
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        run_headless("--steps", "1")  # fills the kernel cache
+        for name in arguments.parts:
+            parts[name](range(1, arguments.seeds + 1))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,69 @@
+import os
+from functools import cache
+
+import pytest
+from helpers import TINY
+
+import walker_tui
+from walker_tui.cl.device import Device
+from walker_tui.cl.runtime import all_devices, list_devices
+
+
+def pytest_configure(config):
+    # Compiled kernels are kept between test runs, but not in the user's own cache.
+    os.environ["XDG_CACHE_HOME"] = str(config.cache.mkdir("user"))
+
+
+def pytest_generate_tests(metafunc):
+    """Kernel tests run on every device. With none, they run once and fail."""
+    if "device_index" in metafunc.fixturenames:
+        devices = list_devices()
+        names = [f"{device.index}-{device.platform.split()[0]}" for device in devices]
+        metafunc.parametrize("device_index", range(len(devices) or 1), ids=names or ["none"])
+
+
+@cache
+def opened(index, lanes):
+    assert all_devices(), "no OpenCL device: see `walker-tui doctor`"
+    return Device(all_devices()[index], lanes)
+
+
+@pytest.fixture
+def device(device_index):
+    return opened(device_index, None)
+
+
+@pytest.fixture
+def scalar_device(device_index):
+    """One lane to a work-item, as on a GPU."""
+    return opened(device_index, 1)
+
+
+@pytest.fixture(params=[None, 1], ids=["vectors", "scalars"])
+def any_device(device_index, request):
+    return opened(device_index, request.param)
+
+
+@pytest.fixture(autouse=True)
+def empty_directory(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def short_stock_tests(monkeypatch):
+    monkeypatch.setattr("walker_tui.engine.referee.TEST_EPISODES", 2)
+
+
+@pytest.fixture(scope="session")
+def tiny_run(tmp_path_factory):
+    """A finished run, to be read and not changed."""
+    directory = tmp_path_factory.mktemp("tiny") / "my rün"
+    walker_tui.train(TINY, run_dir=directory)
+    return directory
+
+
+@pytest.fixture(scope="session")
+def solved_run(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("solved")
+    walker_tui.train({"seed": 11, "until": 300}, run_dir=directory)
+    return directory

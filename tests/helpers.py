@@ -1,0 +1,57 @@
+import csv
+import json
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from walker_tui.config.request import Request, from_values
+from walker_tui.engine.control import Control
+
+ROOT = Path(__file__).parent.parent
+COMMAND = [sys.executable, "-m", "walker_tui"]
+TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 50}
+ENDLESS = TINY | {"steps": 10**12, "lr": 1e-9}
+PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed
+
+
+def as_flags(settings):
+    return [f"--set={key}={value}" for key, value in settings.items()]
+
+
+def run_cli(*arguments, **environment):
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)],
+        capture_output=True,
+        text=True,
+        env=os.environ | environment,
+        timeout=5 * PATIENCE_SECONDS,
+    )
+
+
+def control_for(settings):
+    return Control(Request(from_values(settings, "a test")), Path("run"))
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result
+
+
+def read_json(path):
+    return json.loads(Path(path).read_text())
+
+
+def read_rows(path):
+    with Path(path).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def same_tensors(first, second):
+    return first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first)

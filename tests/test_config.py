@@ -1,0 +1,118 @@
+from pathlib import Path
+
+import pytest
+from helpers import ROOT
+
+from walker_tui.config.request import checked, from_assignments, make_request, preset_names
+from walker_tui.config.schema import Config, all_keys
+from walker_tui.config.yaml_text import parse_settings
+from walker_tui.errors import InputError
+
+
+def from_file(content, *assignments):
+    Path("my.yaml").write_bytes(content if isinstance(content, bytes) else content.encode())
+    return make_request("my.yaml", from_assignments(assignments)).config()
+
+
+def test_the_example_file_gives_every_key_its_default():
+    settings = parse_settings((ROOT / "config.yaml").read_bytes(), "config.yaml")
+    assert sorted(settings) == sorted(all_keys())
+    assert checked(settings) == Config()
+
+
+@pytest.mark.parametrize("name", preset_names())
+def test_presets_are_valid(name):
+    assert make_request(name, {}).source == f"preset {name}"
+
+
+@pytest.mark.parametrize(
+    ("line", "key", "value"),
+    [
+        ("lr: 3e-4", "lr", 3e-4),
+        ('lr: "0.001"', "lr", 1e-3),
+        ("steps: 1e6", "steps", 10**6),
+        ("steps: 1.0e6", "steps", 10**6),
+        ("steps: 2.5M", "steps", 2_500_000),
+        ("steps: 1_000_000", "steps", 10**6),
+        ("seed: 010", "seed", 10),
+        ("anneal_lr: no", "anneal_lr", False),
+        ("hidden: 32", "hidden", (32, 32)),
+        ("hidden: [8, 16, 8]", "hidden", (8, 16, 8)),
+        ("compute_chain: opencl, aten,cpu", "compute_chain", ("opencl", "torch")),
+        ("device: 1", "device", "1"),
+    ],
+)
+def test_values_mean_what_people_mean(line, key, value):
+    assert getattr(from_file(line), key) == value
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("num_envs: 1.5", ["line 1", "num_envs", "1.5", "integer"]),
+        ("seed: 1\ngamma: 9.9", ["line 2", "gamma", "9.9", "less than or equal to 1"]),
+        ("lr: .nan", ["lr", ".nan", "number"]),
+        ("lr: inf", ["lr", "finite"]),
+        ("lr: 0,0003", ["lr", "0,0003", "number"]),
+        ("hidden: [8, 0]", ["hidden", "greater than or equal to 1"]),
+        ("learning_rate: 1", ["learning_rate", "nearest is lr"]),
+        ("gama: 0.9", ["gama", "nearest is gamma"]),
+        ("reward: 3", ["section", "reward.scale"]),
+        ("lr: 1\nseed: 2\nlr: 2", ["lr", "lines 1 and 3"]),
+        ("lr: [1", ["not valid YAML"]),
+        ("- lr", ["key: value"]),
+        ("env: os:system", ["import code"]),
+        ("a: &a [*a]", ["at most"]),
+        ("a: " + "[" * 50 + "]" * 50, ["levels deep"]),
+        (b"# caf\xe9\nlr: 1", ["UTF-8"]),
+    ],
+)
+def test_a_bad_file_gets_one_line_with_its_cause(text, words):
+    with pytest.raises(InputError) as refusal:
+        from_file(text)
+    message = str(refusal.value)
+    assert message.startswith("my.yaml") and "\n" not in message
+    assert [word for word in words if word not in message] == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_file_as_an_editor_saves_it(encoding):
+    text = "# café\r\nlr: 0.01  # high\r\n\r\nreward:\r\n  scale: 2\r\n"
+    config = from_file(text.encode(encoding))
+    assert (config.lr, config.reward.scale) == (0.01, 2)
+    assert config.reward.last_fall == Config().reward.last_fall
+
+
+@pytest.mark.parametrize("text", ["", "# nothing\n", "reward:\n"])
+def test_an_empty_file_or_section_changes_nothing(text):
+    assert from_file(text) == Config()
+
+
+def test_a_missing_file_is_refused():
+    with pytest.raises(InputError, match=r"gone\.yaml: no such file or preset"):
+        make_request("gone.yaml", {})
+
+
+def test_set_beats_the_file_which_beats_the_preset():
+    Path("my.yaml").write_text("num_envs: 3\nlr: 0.1")
+    config = make_request("my.yaml", from_assignments(["lr=0.2"])).config(host_physics=True)
+    assert (config.lr, config.num_envs, config.env_backend) == (0.2, 3, "gymnasium")
+
+
+def test_the_local_file_is_read_but_not_for_another_env():
+    Path("config.yaml").write_text("gamma: 0.5")
+    request = make_request(None, {})
+    assert (request.source, request.config().gamma) == ("./config.yaml", 0.5)
+    other = make_request(None, from_assignments(["env=Pendulum-v1"]))
+    assert (other.source, other.config().gamma) == (None, Config().gamma)
+
+
+def test_an_untouched_example_file_does_not_undo_the_host_preset():
+    expected = make_request(None, {}).config(host_physics=True)
+    Path("config.yaml").write_bytes((ROOT / "config.yaml").read_bytes())
+    assert make_request(None, {}).config(host_physics=True) == expected != Config()
+
+
+def test_minutes_alone_replace_the_step_budget():
+    assert from_file("", "minutes=2").steps is None
+    assert from_file("", "minutes=2", "steps=5").steps == 5

@@ -1,0 +1,59 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import safetensors.numpy
+
+import walker_tui
+from walker_tui.errors import InputError
+from walker_tui.runs.files import write_atomically
+
+
+def test_predict_follows_stable_baselines3(tiny_run):
+    policy = walker_tui.load_policy(tiny_run)
+    batch = np.random.default_rng(0).normal(size=(5, 24))
+    actions, state = policy.predict(batch, state=None, episode_start=np.zeros(5))
+    assert (actions.shape, actions.dtype, state) == ((5, 4), np.float32, None)
+    assert policy.predict(batch[2].tolist())[0] == pytest.approx(actions[2], abs=1e-6)
+    sampled, _ = policy.predict(np.tile(batch[0], (200, 1)), deterministic=False)
+    assert sampled.std() > 0.3 and np.abs(sampled).max() == 1
+    with pytest.raises(InputError, match="24 observations"):
+        policy.predict(np.zeros(5))
+
+
+def test_a_policy_needs_neither_torch_nor_opencl(tiny_run):
+    script = (
+        "import sys, walker_tui; walker_tui.load_policy(sys.argv[1]).predict([0] * 24);"
+        "print(sorted({'torch', 'pyopencl', 'numpy'} & set(sys.modules)))"
+    )
+    printed = subprocess.check_output([sys.executable, "-c", script, tiny_run], text=True)
+    assert printed.strip() == "['numpy']"
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda good: b"", "cut short"),
+        (lambda good: good[:-100], "cut short"),
+        (lambda good: good[:-1] + bytes([good[-1] ^ 1]), "checksum"),
+        (lambda good: good.replace(b'"format_version":"1"', b'"format_version":"9"'), "newer"),
+        (lambda good: safetensors.numpy.save({"x": np.zeros(1)}), "not a walker-tui checkpoint"),
+    ],
+)
+def test_a_bad_checkpoint_is_refused_with_its_cause(tiny_run, spoil, cause):
+    Path("bad.safetensors").write_bytes(spoil((tiny_run / "best.safetensors").read_bytes()))
+    with pytest.raises(InputError, match=cause):
+        walker_tui.load_policy("bad.safetensors")
+
+
+def test_a_failed_save_leaves_the_previous_file(monkeypatch):
+    def full_disk(_):
+        raise OSError(28, "No space left on device")
+
+    write_atomically(Path("file"), b"old")
+    monkeypatch.setattr("os.fsync", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        write_atomically(Path("file"), b"new")
+    assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("file", b"old")]

@@ -1,0 +1,100 @@
+"""Faults are put into the kernels' own source, and must be caught as training runs."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import TINY, read_json, read_rows
+
+import walker_tui
+from walker_tui.cl import device as device_module
+from walker_tui.cl.learner import DeviceLearner
+from walker_tui.engine.validation import relative_error
+from walker_tui.engine.validator import LiveValidator
+from walker_tui.errors import WalkerError
+from walker_tui.model.network import Architecture
+from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.study.learner_check import Shape, check_learner
+
+WRONG_GRADIENT = ("* activation_slope(", "* 0.98f * activation_slope(")
+NAN_GRADIENT = ("2.0f * vf_coef * error", "NAN")
+
+pytestmark = pytest.mark.usefixtures("short_stock_tests")
+
+
+@pytest.fixture
+def spoil(monkeypatch):
+    def spoil(right, wrong):
+        source = device_module.kernel_source
+        monkeypatch.setattr(
+            device_module, "kernel_source", lambda f: source(f).replace(right, wrong)
+        )
+
+    return spoil
+
+
+@pytest.mark.parametrize(
+    ("fault", "quantity"),
+    [
+        (WRONG_GRADIENT, "gradient of"),
+        (("- entropy_coef * weight", "+ entropy_coef * weight"), "gradient of log_std"),
+        (("next_value + lam * advantage", "next_value + advantage"), ""),
+        (
+            ("approx_kl += sum_lanes(ratio - 1.0f", "approx_kl += sum_lanes(ratio - 0.99f"),
+            "approx kl",
+        ),
+        (("square * square_scale", "square"), "Adam step"),
+    ],
+)
+def test_the_comparison_names_a_wrong_stage(device, spoil, fault, quantity):
+    spoil(*fault)
+    finding = check_learner(device, Shape(Architecture(7, 3, (16, 16), "tanh"), 5, 13))
+    assert not finding.passed
+    assert f"worst: {quantity}" in finding.name
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+def test_a_value_that_is_not_finite_never_passes(bad):
+    assert relative_error([bad], [1.0], 1.0) == relative_error([bad], [bad], 1.0) == np.inf
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [(WRONG_GRADIENT, "differs from torch"), (NAN_GRADIENT, "not finite")]
+)
+def test_training_goes_on_in_torch(spoil, fault, cause):
+    spoil(*fault)
+    summary = walker_tui.train(TINY, run_dir="run")
+    assert (summary["backend"], summary["validation"]) == ("torch", "failed")
+    (warning,) = summary["warnings"]
+    assert cause in warning and "from step 0" in warning
+    assert warning in Path("run/train.log").read_text()
+    assert [int(row["update"]) for row in read_rows("run/progress.csv")] == [1, 2, 3, 4, 5]
+
+
+def test_with_no_next_backend_it_saves_and_fails(spoil):
+    spoil(*NAN_GRADIENT)
+    with pytest.raises(WalkerError, match=r"not finite.*no other.*last\.safetensors"):
+        walker_tui.train(TINY, backend="opencl", run_dir="run")
+    tensors = read_checkpoint(Path("run/last.safetensors")).tensors
+    assert all(np.isfinite(tensor).all() for tensor in tensors.values())
+    assert read_json("run/summary.json")["validation"] == "failed"
+
+
+def test_a_late_fault_returns_to_the_last_validated_state(monkeypatch):
+    update, passes_within = DeviceLearner.update, LiveValidator.passes_within
+    calls = []
+
+    def failing_update(learner, *arguments):
+        calls.append(None)
+        if len(calls) == 4:
+            learner.parameters.write(np.full(learner.parameters.shape, np.nan, np.float32))
+        return update(learner, *arguments)
+
+    monkeypatch.setattr(DeviceLearner, "update", failing_update)
+    monkeypatch.setattr(LiveValidator, "passes_within", lambda self, _: passes_within(self, 100))
+    monkeypatch.setattr("walker_tui.engine.validator.PERIOD_SECONDS", 1e6)
+    summary = walker_tui.train(TINY, run_dir="run")
+    assert "from step 2,048" in summary["warnings"][0]
+    assert [int(row["update"]) for row in read_rows("run/progress.csv")] == [1, 2, 3, 4, 5]
+    episodes = [int(row["episode"]) for row in read_rows("run/training_log.csv")]
+    assert episodes == list(range(1, summary["episodes"] + 1))
