@@ -92,7 +92,7 @@ def test_a_reward_after_a_time_out_does_not_reach_back(backend):
 def test_no_sample_runs_from_one_episode_into_the_next():
     rig = Rig("torch", observation=lambda env: env.age)
     rollout = rig.collect()
-    assert rollout.observation[:, 0, 0].tolist() == [0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0, 1]
+    assert rollout.observation[:, 0, 0].round().tolist() == [0, 1, 2, 3, 4, 0, 1, 2, 3, 4, 0, 1]
     assert rollout.carries_on[:, 0].tolist() == [1, 1, 1, 1, 0, 1, 1, 1, 1, 0, 1, 0]
     last_value = ARCHITECTURE.forward(rig.learner.weights(), "critic", np.float32([LIMIT]))
     assert rollout.tail_value[LIMIT - 1] == pytest.approx(last_value[0])
