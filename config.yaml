@@ -23,7 +23,7 @@ anneal_lr: true  # linearly to zero over the budget
 gamma: 0.99
 lam: 0.8
 clip: 0.2
-entropy_coef: 0.009
+entropy_coef: 0.006
 vf_coef: 0.5
 max_grad_norm: 0.5
 
@@ -31,6 +31,7 @@ max_grad_norm: 0.5
 hidden: [64, 64]  # or one width, for two layers
 activation: relu  # or tanh
 initial_log_std: -0.5
+min_log_std: -1.3  # with less noise, gaits get quicker but fall more in the stock env
 
 # Shaping. It changes what is learned from, never a score or a logged return.
 reward:
@@ -47,3 +48,10 @@ env_backend: auto  # opencl (BipedalWalker-v3 only) or gymnasium
 device: null  # a number from `walker-tui doctor`, or part of a name; null is the fastest
 opencl:
   lanes: null  # walkers or samples to a work-item: 1, 4, 8 or 16; null suits the device
+
+# The web page
+dashboard:
+  enabled: false  # serve it while training
+  host: 127.0.0.1  # any other than this machine's own needs the token that is printed
+  port: 8765  # 0 takes a free one
+  board_fps: 2  # updates a second

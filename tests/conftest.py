@@ -1,8 +1,11 @@
 import os
+import shutil
+import subprocess
 from functools import cache
+from pathlib import Path
 
 import pytest
-from helpers import TINY
+from helpers import COMMAND, ENDLESS, TINY, as_flags, control_for, read_json, wait_until
 
 import walker_tui
 from walker_tui.cl.device import Device
@@ -67,3 +70,29 @@ def solved_run(tmp_path_factory):
     directory = tmp_path_factory.mktemp("solved")
     walker_tui.train({"seed": 11, "until": 300}, run_dir=directory)
     return directory
+
+
+@pytest.fixture
+def run_copy(tiny_run):
+    return shutil.copytree(tiny_run, Path("runs/copy"))
+
+
+@pytest.fixture
+def endless():
+    """A run that is training in this process, in ./run."""
+    control = control_for(ENDLESS)
+    control.start()
+    wait_until(lambda: control.snapshot.steps)
+    yield control
+    control.stop()
+
+
+@pytest.fixture
+def headless():
+    """A run that is training in another process, in ./run."""
+    command = [*COMMAND, "train", *as_flags(ENDLESS), "--run-dir=run"]
+    stats = Path("run/live_stats.json")
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as trainer:
+        wait_until(lambda: stats.exists() and read_json(stats)["steps"])
+        yield trainer
+        trainer.kill()

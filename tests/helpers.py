@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import json
 import os
@@ -10,6 +11,7 @@ import numpy as np
 
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.control import Control
+from walker_tui.runs.checkpoint import read_checkpoint
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "walker_tui"]
@@ -51,6 +53,25 @@ def read_json(path):
 def read_rows(path):
     with Path(path).open(newline="") as file:
         return list(csv.DictReader(file))
+
+
+def last(run):
+    return read_checkpoint(Path(run, "last.safetensors"))
+
+
+def screen_text(app):
+    return "".join(f"{strip.text.rstrip()}\n" for strip in app.screen._compositor.render_strips())
+
+
+async def eventually(pilot, condition):
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not condition():
+        assert time.monotonic() < deadline, screen_text(pilot.app)
+        await asyncio.sleep(0.05)
+
+
+async def shown(pilot, text):
+    await eventually(pilot, lambda: text in screen_text(pilot.app))
 
 
 def same_tensors(first, second):

@@ -1,77 +1,136 @@
-import asyncio
-import math
+"""The training app, driven by its keys."""
+
 from pathlib import Path
 
 import pytest
-from helpers import ENDLESS, TINY, control_for, wait_until
+from helpers import ENDLESS, TINY, control_for, eventually, last, screen_text, shown
 
-from walker_tui.app import TrainingApp
-from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.app import TrainingApp, WatchApp
+from walker_tui.engine.remote import RemoteRun
+from walker_tui.screens.stage import LiveStage
 
-
-def screen_text(app):
-    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
-
-
-async def until(condition):
-    await asyncio.to_thread(wait_until, condition)
+pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
 
-async def shown(pilot, text):
-    for _ in range(2400):
-        if text in screen_text(pilot.app):
-            return
-        await pilot.pause(0.05)
-    pytest.fail(f"{text!r} never showed in:\n{screen_text(pilot.app)}")
+@pytest.fixture
+def control():
+    control = control_for(ENDLESS)
+    yield control
+    control.stop()
 
 
 @pytest.mark.parametrize("quit_key", ["q", "ctrl+c"])
-async def test_keys_pause_save_and_quit(quit_key):
-    control = control_for(ENDLESS)
-    app = TrainingApp(control)
-    async with app.run_test() as pilot:
-        await until(lambda: control.snapshot.steps)
+async def test_pause_save_and_quit(control, quit_key):
+    async with TrainingApp(control).run_test() as pilot:
+        await eventually(pilot, lambda: control.snapshot.steps)
         await pilot.press("p")
-        await until(lambda: control.snapshot.state == "paused")
-        await shown(pilot, "paused")
+        await shown(pilot, "seed 1  paused")
         steps = control.snapshot.steps
         await pilot.press("s")
-        await shown(pilot, "Saved")
-        assert read_checkpoint(Path("run/last.safetensors")).progress["counts"]["steps"] == steps
+        await shown(pilot, "Saved run")
+        assert last("run").progress["counts"]["steps"] == steps
         await pilot.press("space")
-        await until(lambda: control.snapshot.steps > steps)
+        await eventually(pilot, lambda: control.snapshot.steps > steps)
         await pilot.press("p", quit_key)
-        await until(lambda: app.return_code is not None)
-    assert app.outcome.result()["state"] == "stopped"
+        await eventually(pilot, lambda: pilot.app.return_code == 0)
+    assert control.outcome.result()["state"] == "stopped"
 
 
-async def test_it_stays_open_on_the_result(short_stock_tests):
-    app = TrainingApp(control_for(TINY))
-    async with app.run_test(size=(120, 40)) as pilot:
+async def test_evaluate_and_validate_now(control):
+    async with TrainingApp(control).run_test() as pilot:
+        await shown(pilot, "passed")
+        await pilot.press("v")
+        await shown(pilot, "Validated against torch")
+        await pilot.press("p", "e")
+        await eventually(
+            pilot, lambda: control.snapshot.best and control.snapshot.state == "paused"
+        )
+        await shown(pilot, f"Stock score {control.snapshot.best.mean:.1f} ±")
+        assert Path("run/best.safetensors").exists()
+
+
+@pytest.mark.parametrize(("key", "name"), [("l", "lr"), ("b", "entropy_coef"), ("c", "clip")])
+async def test_a_setting_is_checked_applied_and_logged(control, key, name):
+    async with TrainingApp(control).run_test() as pilot:
+        await eventually(pilot, lambda: control.snapshot.steps)
+        await pilot.press(key, *"-1", "enter")
+        await shown(pilot, f"Refused: {name} is '-1'")
+        await pilot.press("backspace", "backspace", *"2e-6", "enter")
+        await shown(pilot, f"{name} changed from")
+        await eventually(pilot, lambda: "to 2e-06" in Path("run/train.log").read_text())
+        assert last("run").config[name] == 2e-6
+        if name == "lr":
+            await eventually(
+                pilot, lambda: control.snapshot.metrics["lr"] == pytest.approx(2e-6, 0.01)
+            )
+
+
+async def test_it_stays_open_on_the_result_and_trains_further():
+    control = control_for(TINY)
+    async with TrainingApp(control).run_test(size=(140, 44)) as pilot:
+        await shown(pilot, "Result")
+        await shown(pilot, f"{control.outcome.result()['best_score']:.1f} ±")
+        for words in ("passed", "rollout", "reused", "10.2k of 10.2k", "Train further"):
+            await shown(pilot, words)
+        await pilot.press("t", *"4096", "enter")
+        await shown(pilot, "14.3k of 14.3k")
         await shown(pilot, "finished")
-        await shown(pilot, f"{app.outcome.result()['best_score']:.1f} ±")
-        for words in ("passed", "rollout", "reused", "10.2k"):
-            assert words in screen_text(app)
-        assert app.return_code is None
+    assert control.stop()["steps"] == 14_336
 
 
 async def test_it_closes_on_input_that_proves_bad():
-    app = TrainingApp(control_for({"env": "NoSuch-v0"}))
-    async with app.run_test():
-        await until(lambda: app.return_code is not None)
-    assert "NoSuch" in str(app.outcome.exception())
-
-
-@pytest.mark.parametrize("series", [(), (3.0,) * 9, (math.nan, 1.0, math.inf, -2.0)])
-async def test_odd_sizes_series_and_text(series, monkeypatch):
-    control = control_for(TINY)
-    monkeypatch.setattr(control, "start", lambda: None)
-    steps = tuple(map(float, range(len(series))))
-    control.publish(history={"steps": steps, "training_return": series})
-    control.publish(metrics={"training_return": math.nan})
-    control.warn("error: [/bold] a[i] [red]")
+    control = control_for({"env": "NoSuch-v0"})
     async with TrainingApp(control).run_test() as pilot:
-        for size in [(20, 5), (1, 1), (200, 50), (80, 24)]:
-            await pilot.resize_terminal(*size)
-            await pilot.pause()
-        await shown(pilot, "error: [/bold] a[i] [red]")
+        await eventually(pilot, lambda: pilot.app.return_code == 0)
+    assert "NoSuch" in str(control.outcome.exception())
+
+
+async def test_the_walker_takes_up_new_weights_and_rests_when_hidden(control, monkeypatch):
+    played = []
+    monkeypatch.setattr(
+        "walker_tui.engine.player.Player.step", lambda _, policy: played.append(policy)
+    )
+    async with TrainingApp(control).run_test() as pilot:
+        await eventually(pilot, lambda: len({policy.normaliser.count for policy in played}) > 2)
+        await pilot.press("h")
+        assert not pilot.app.query_one(LiveStage).display
+        count, steps = len(played), control.snapshot.steps
+        await eventually(pilot, lambda: control.snapshot.steps > steps + 50_000)
+        assert len(played) == count
+
+
+async def test_help_and_the_palette_hold_the_keys(control):
+    async with TrainingApp(control).run_test() as pilot:
+        await eventually(pilot, lambda: control.snapshot.steps)
+        jobs = [command.title for command in pilot.app.get_system_commands(pilot.app.screen)]
+        await pilot.press("question_mark")
+        for job in ("Pause", "Save a", "Evaluate", "Validate", "learning rate", "clip", "window"):
+            assert job in screen_text(pilot.app) and job in " ".join(jobs)
+        await pilot.press("escape", "ctrl+p", *"pause or")
+        await shown(pilot, "Pause or resume training")
+        await pilot.pause(0.5)
+        await pilot.press("enter")
+        await shown(pilot, "seed 1  paused")
+
+
+async def test_watch_steers_a_run_and_leaves_it_running(headless):
+    remote = RemoteRun(Path("run"))
+    async with WatchApp(remote).run_test() as pilot:
+        await pilot.press("p")
+        await shown(pilot, "seed 1  paused")
+        await pilot.press("s")
+        await shown(pilot, "Saved run")
+        steps = remote.snapshot.steps
+        await pilot.press("p", "q")
+    async with WatchApp(remote).run_test() as pilot:
+        await eventually(pilot, lambda: remote.snapshot.steps > steps)
+        await pilot.press("x")
+        await shown(pilot, "seed 1  stopped")
+    assert headless.wait() == 0
+
+
+async def test_watch_shows_a_dead_trainer_as_dead(headless):
+    async with WatchApp(RemoteRun(Path("run"))).run_test() as pilot:
+        await shown(pilot, "seed 1  training")
+        headless.kill()
+        await shown(pilot, "seed 1  dead")

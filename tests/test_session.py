@@ -1,20 +1,16 @@
 from pathlib import Path
 
 import pytest
-from helpers import ENDLESS, TINY, control_for, read_json, read_rows, same_tensors, wait_until
+from helpers import ENDLESS, TINY, last, read_json, read_rows, same_tensors, wait_until
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import walker_tui
 from walker_tui.config.request import make_request
 from walker_tui.errors import InputError, WalkerError
-from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.runs.commands import Command
 from walker_tui.runs.directory import RunDirectory
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
-
-
-def last(run):
-    return read_checkpoint(Path(run, "last.safetensors"))
 
 
 def test_a_run_directory_holds_what_is_promised(tiny_run):
@@ -66,20 +62,19 @@ def test_episodes_and_minutes_are_stop_rules():
     assert walker_tui.train(ENDLESS, minutes=0.02)["state"] == "finished"
 
 
-def test_pause_save_resume_and_stop():
-    control = control_for(ENDLESS)
-    outcome = control.start()
-    wait_until(lambda: control.snapshot.steps)
-    control.send("pause")
+def test_pause_save_resume_and_stop(endless):
+    control = endless
+    outcome = control.outcome
+    control.send(Command("toggle_pause"))
     wait_until(lambda: control.snapshot.state == "paused")
     steps = control.snapshot.steps
-    control.send("save")
+    control.send(Command("save"))
     wait_until(lambda: "Saved" in control.snapshot.notices[-1].text)
     assert last("run").progress["counts"]["steps"] == control.snapshot.steps == steps
-    control.send("resume")
+    control.send(Command("toggle_pause"))
     wait_until(lambda: control.snapshot.steps > steps)
-    control.send("pause")
-    control.send("stop")
+    control.send(Command("toggle_pause"))
+    control.send(Command("stop"))
     assert outcome.result()["state"] == "stopped"
     assert last("run").progress["counts"]["steps"] == outcome.result()["steps"] > steps
 

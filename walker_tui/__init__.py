@@ -20,7 +20,7 @@ def train(
     """Trains without a UI and returns the summary.
 
     `config` is a file, a preset's name or a mapping. Each override is a config key,
-    `backend` or `run_dir`.
+    `backend`, `run_dir` or `resume`.
     """
     from walker_tui.engine.api import train_quietly
 

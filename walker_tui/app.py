@@ -1,56 +1,162 @@
-"""The Textual shell. It starts the session's thread, and outlives it to show the result."""
+"""The Textual shells around the screens."""
 
-from concurrent.futures import Future, wait
+from collections.abc import Iterable, Iterator
+from functools import partial
 from threading import Event
-from typing import ClassVar
+from typing import Any, ClassVar
 
-from textual.app import App
+from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
 
-from walker_tui.engine.control import Control, Summary
+from walker_tui.config.request import checked, from_values
+from walker_tui.engine.control import Control, Feed
+from walker_tui.errors import WalkerError
+from walker_tui.report import count
+from walker_tui.runs.commands import Command
+from walker_tui.screens.dialogs import Help, Prompt
 from walker_tui.screens.training import TrainingScreen
+from walker_tui.viewers.following import FollowingWindow
 
-POLL_SECONDS = 0.1
+POLL_SECONDS = 0.05
+HELP = Binding("question_mark", "help", "Help", tooltip="List the keys")
+INTERRUPT = Binding("ctrl+c", "quit", show=False, priority=True)
+WINDOW = Binding("w", "toggle_window", "Window", tooltip="Show or hide the pygame window")
 
 
-class TrainingApp(App[None]):
+class Shell(App[Any]):
+    """Shows one screen. Each key with a tooltip is also in the help and the command palette."""
+
     TITLE = "walker-tui"
     CSS_PATH = "screens/style.tcss"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("q", "quit", "Save and quit"),
-        Binding("ctrl+c", "quit", show=False, priority=True),
+        HELP,
+        Binding("q", "quit", "Quit", tooltip="Quit"),
+        INTERRUPT,
     ]
 
-    def __init__(self, control: Control, leaving: Event | None = None) -> None:
+    def __init__(self, screen: Screen[None], leaving: Event | None = None) -> None:
         super().__init__()
-        self._control, self._leaving = control, leaving or Event()
-        self.outcome: Future[Summary] | None = None
+        self.animation_level = "none"
+        self.HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (120, "wide")]
+        self.VERTICAL_BREAKPOINTS = [(0, "short"), (38, "tall")]
+        self._main, self._leaving = screen, leaving or Event()
 
-    def get_default_screen(self) -> TrainingScreen:
-        return TrainingScreen(self._control)
+    def get_default_screen(self) -> Screen[None]:
+        return self._main
 
-    def on_ready(self) -> None:
-        # Only after the first frame, which the engine's imports would hold up.
-        self.outcome = self._control.start()
+    def on_mount(self) -> None:
         self.set_interval(POLL_SECONDS, self._leave_when_due)
 
     def _leave_when_due(self) -> None:
-        if self.outcome and self.outcome.done():
-            has_result = self._control.snapshot.is_over
-            if self._leaving.is_set() or not has_result:
-                self.exit()
+        if self._leaving.is_set():
+            self.exit()
+
+    def _jobs(self) -> Iterator[tuple[str, Binding]]:
+        """What can be done now, with the keys for it."""
+        by_action: dict[str, list[Binding]] = {}
+        for active in self._main.active_bindings.values():
+            if active.enabled and active.binding.tooltip and active.node in (self, self._main):
+                by_action.setdefault(active.binding.action, []).append(active.binding)
+        for bindings in by_action.values():
+            yield " ".join(map(self.get_key_display, bindings)), bindings[0]
+
+    def action_help(self) -> None:
+        self.push_screen(Help([(keys, binding.tooltip) for keys, binding in self._jobs()]))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for keys, binding in self._jobs():
+            if binding.action != "command_palette":
+                yield SystemCommand(binding.tooltip, keys, partial(self.simulate_key, binding.key))
+        yield SystemCommand("Change the theme", "Dark, light and others", self.action_change_theme)
+
+
+class RunShell(Shell):
+    def __init__(self, feed: Feed, leaving: Event | None = None, window: bool = False) -> None:
+        self._training = TrainingScreen(feed)
+        super().__init__(self._training, leaving)
+        self._feed = feed
+        self._window = FollowingWindow(
+            lambda: feed.policy, partial(self.call_later, self._training.echo)
+        )
+        self._opens_window = window
+
+    def on_mount(self) -> None:
+        if self._opens_window:
+            self._window.open()
+
+    def on_unmount(self) -> None:
+        self._window.close()
+
+    def action_toggle_window(self) -> None:
+        self._training.echo("Window closed" if self._window.is_open else "Opening the window…")
+        self._window.close() if self._window.is_open else self._window.open()
+
+
+class WatchApp(RunShell, inherit_bindings=False):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        WINDOW,
+        Binding("x", "stop", "Stop", tooltip="Save the run and stop it"),
+        HELP,
+        Binding("q", "quit", "Leave", tooltip="Leave; the run goes on"),
+        INTERRUPT,
+    ]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "stop" or not self._feed.snapshot.is_over
+
+    def action_stop(self) -> None:
+        self._training.send(Command("stop"), "Stopping")
+
+
+class TrainingApp(RunShell, inherit_bindings=False):
+    """Starts the session's thread, and outlives it to show the result."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("t", "train_further", "Train further", tooltip="Train further, after the end"),
+        WINDOW,
+        HELP,
+        Binding("q", "quit", "Quit", tooltip="Save and quit"),
+        INTERRUPT,
+    ]
+
+    def __init__(
+        self, control: Control, leaving: Event | None = None, window: bool = False
+    ) -> None:
+        super().__init__(control, leaving, window)
+        self._control = control
+
+    def on_ready(self) -> None:
+        # Only after the first frame, which the engine's imports would hold up.
+        self._control.start()
+
+    @property
+    def _has_ended(self) -> bool:
+        return bool(self._control.outcome and self._control.outcome.done())
+
+    def _leave_when_due(self) -> None:
+        if self._has_ended and (self._leaving.is_set() or not self._control.snapshot.is_over):
+            self.exit()
 
     async def action_quit(self) -> None:
-        self._control.send("stop")
+        self._training.send(Command("stop"), "Saving and quitting")
         self._leaving.set()
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "train_further" or self._control.snapshot.is_over
 
-def train_in_app(control: Control, leaving: Event) -> Future[Summary]:
-    app = TrainingApp(control, leaving)
-    try:
-        app.run()
-    finally:
-        control.send("stop")  # whatever became of the terminal, the run is saved
-    outcome = app.outcome or control.start()
-    wait([outcome])
-    return outcome
+    def action_train_further(self) -> None:
+        def steps_in(text: str) -> int:
+            return checked(from_values({"steps": text}, "Refused")).steps or 0
+
+        def go_on(text: str | None) -> None:
+            try:
+                if text is not None:
+                    self._control.train_further(steps_in(text))
+            except WalkerError as error:
+                self._training.echo(str(error))
+
+        snapshot = self._control.snapshot
+        unspent = (snapshot.step_budget or 0) - snapshot.steps
+        suggestion = count(unspent if unspent > 0 else snapshot.steps / 2)
+        self.push_screen(Prompt("How many more steps?", suggestion, steps_in), go_on)

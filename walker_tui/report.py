@@ -1,10 +1,16 @@
 """A snapshot in words, the same in the app and in headless output."""
 
 import math
+import time
+from pathlib import Path
 
+from walker_tui.errors import InputError
+from walker_tui.runs.directory import RUNS
+from walker_tui.runs.live import read_snapshot, with_life_signs
 from walker_tui.runs.snapshot import Snapshot, Validation
 
 MISSING = "–"
+RUN_COLUMNS = ("Run", "Env", "Steps", "Stock score", "State", "Age")
 
 
 def count(number: float | None) -> str:
@@ -42,7 +48,9 @@ def progress_line(snapshot: Snapshot) -> str:
         f"training return {figure(metrics.get('training_return')):>6}",
         f"stock score {figure(best.mean if best else None)}",
     ]
-    return "  ".join([*parts, snapshot.activity]).rstrip()
+    return "  ".join(
+        [*parts, "paused" if snapshot.state == "paused" else snapshot.activity]
+    ).rstrip()
 
 
 def validation_line(validation: Validation) -> str:
@@ -71,3 +79,22 @@ def result_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
         ("Validation", validation_line(snapshot.validation)),
         ("Saved in", str(snapshot.run_dir)),
     ]
+
+
+def age(seconds: float) -> str:
+    for unit, suffix in ((86_400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= unit:
+            return f"{seconds // unit:.0f} {suffix}"
+    return f"{max(seconds, 0):.0f} s"
+
+
+def run_row(run: Path) -> tuple[str, ...]:
+    """Under RUN_COLUMNS."""
+    name = str(run.relative_to(RUNS))
+    try:
+        snapshot = with_life_signs(read_snapshot(run))
+    except InputError:
+        return (name, MISSING, MISSING, MISSING, "unreadable", MISSING)
+    score = figure(snapshot.best.mean if snapshot.best else None)
+    idle = age(time.time() - snapshot.updated_at)
+    return (name, snapshot.env, count(snapshot.steps), score, snapshot.state, idle)

@@ -76,8 +76,11 @@ class DeviceLearner:
         unpack = self.layout.unpack
         return LearnerState(self.weights(), unpack(means), unpack(squares), self._adam_steps)
 
+    def set_weights(self, weights: Tensors) -> None:
+        self.parameters.write(self.layout.pack(weights))
+
     def load(self, state: LearnerState) -> None:
-        self.parameters.write(self.layout.pack(state.weights))
+        self.set_weights(state.weights)
         self._adam_means.write(self.layout.pack(state.adam_means))
         self._adam_squares.write(self.layout.pack(state.adam_squares))
         self._adam_steps = state.adam_steps

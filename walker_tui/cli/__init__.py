@@ -1,5 +1,6 @@
 """The `walker-tui` command. Each module parses, calls the engine and sets the exit status."""
 
+import errno
 import os
 import signal
 import sys
@@ -11,6 +12,10 @@ from walker_tui.errors import InputError, WalkerError
 
 COMMANDS = {
     "train": "Train a policy. It needs no arguments.",
+    "replay": "Play a policy: in the terminal, in a window, or into a video.",
+    "watch": "Attach the training screen to a run.",
+    "dashboard": "Serve a read-only web page for a run.",
+    "export": "Write a policy as one ONNX file.",
     "eval": "Score a policy in the stock Gymnasium env.",
     "doctor": "List OpenCL devices, try each, and give advice.",
     "check": "Compare the kernels with torch, and our physics with Box2D.",
@@ -24,11 +29,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     app = App(
         name="walker-tui",
-        help="Train PPO on BipedalWalker in seconds, with OpenCL.",
+        help="Train PPO on BipedalWalker in seconds, with OpenCL. Alone, it lists your runs.",
         version=lambda: metadata.version("walker-tui"),
         default_parameter=Parameter(negative=(), show_default=False),
         result_action="return_value",
     )
+    app.default(_list_runs)
     for name, job in COMMANDS.items():
         app.command(f"walker_tui.cli.{name}:run", name=name, help=job)
     try:
@@ -39,10 +45,24 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return _refuse(error, 1)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except BrokenPipeError:
-        # As Python's manual advises, or the flush at exit fails in its turn.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 1
+    except OSError as error:
+        if error.errno not in (errno.EPIPE, errno.EIO) or error.filename:
+            return _refuse(error, 1)
+        discard_output()
+        return 128 + (signal.SIGPIPE if error.errno == errno.EPIPE else signal.SIGHUP)
+
+
+def discard_output() -> None:
+    """For when the reader has gone. Otherwise the flush at exit would fail in its turn."""
+    nowhere = os.open(os.devnull, os.O_WRONLY)
+    os.dup2(nowhere, 1)
+    os.dup2(nowhere, 2)
+
+
+def _list_runs() -> int:
+    from walker_tui.cli.run_list import run
+
+    return run()
 
 
 def _refuse(error: Exception, status: int) -> int:

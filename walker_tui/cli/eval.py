@@ -1,11 +1,9 @@
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
 
 import numpy as np
-from cyclopts import Parameter
-from cyclopts.validators import Number
 
+from walker_tui.cli.options import Count, Seed
 from walker_tui.engine.evaluation import StockPlayers
 from walker_tui.engine.policy import read_policy
 from walker_tui.runs.directory import find_checkpoint
@@ -16,8 +14,8 @@ def run(
     checkpoint: Path,
     /,
     *,
-    episodes: Annotated[int, Parameter(validator=Number(gte=1))] = 100,
-    seed: Annotated[int, Parameter(validator=Number(gte=0))] = 0,
+    episodes: Count = 100,
+    seed: Seed = 0,
     json: bool = False,
 ) -> int:
     """Score a policy in the stock Gymnasium env, with deterministic actions.

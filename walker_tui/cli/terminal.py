@@ -1,39 +1,48 @@
-"""Training without the app: progress as plain lines, and signals."""
+"""Running in a terminal or without one: signals, apps, and progress as plain lines."""
 
+import io
 import os
 import signal
 import sys
 import time
-from concurrent.futures import Future, wait
+from collections.abc import Callable
+from contextlib import closing
 from threading import Event
 from types import FrameType
-from typing import Self
+from typing import TYPE_CHECKING, Any, Self
 
-from walker_tui.engine.control import Control, Summary
+from walker_tui.cli import discard_output
+from walker_tui.engine.control import Control
+from walker_tui.errors import WalkerError
 from walker_tui.report import progress_line, result_rows
 from walker_tui.runs.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from textual.app import App
+    from textual.screen import Screen
 
 LINE_SECONDS = 2.0
 STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def has_terminal() -> bool:
-    return os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
+    return all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"
 
 
 class Interrupts:
-    """While it is open, a signal asks the session to save and stop."""
+    """While it is open, a signal asks for an orderly end."""
 
-    def __init__(self, control: Control) -> None:
-        self._control = control
-        self.number: int | None = None
+    def __init__(self, on_signal: Callable[[], None] | None = None) -> None:
+        self._on_signal = on_signal
+        self.status = 0
         self.event = Event()
 
     def _handle(self, number: int, _: FrameType | None) -> None:
-        if self.number is None:
-            self.number = number
-            self._control.send("stop")
+        if not self.status:
+            self.status = 128 + number
             self.event.set()
+            if self._on_signal:
+                self._on_signal()
 
     def __enter__(self) -> Self:
         # One that is ignored, as under nohup, stays so.
@@ -46,29 +55,56 @@ class Interrupts:
             signal.signal(number, handler)
 
 
-def print_progress(control: Control) -> Future[Summary]:
-    """Trains to the end."""
-    outcome = control.start()
-    printed_at = 0.0
+class _Terminal(io.FileIO):
+    """Where Textual draws. One failed write would kill its writer thread, and hang the app."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            discard_output()
+            os.kill(os.getpid(), signal.SIGHUP)
+            return len(data)
+
+
+def run_app(app: "App[Any]") -> Any:
+    original = sys.__stderr__
+    terminal = io.BufferedWriter(_Terminal(2, "w", closefd=False))
+    sys.__stderr__ = io.TextIOWrapper(terminal, "utf-8", "replace")  # type: ignore[misc]
     try:
-        for notices in control.follow(outcome):
+        result = app.run()
+    finally:
+        sys.__stderr__ = original  # type: ignore[misc]
+    if not os.isatty(2):
+        discard_output()
+    elif app.return_code:
+        raise WalkerError("the screen has failed; its error is above")
+    return result
+
+
+def show_screen(screen: "Screen[None]") -> tuple[int, Any]:
+    """The exit status, and what the screen gave back."""
+    from walker_tui.app import Shell
+
+    with Interrupts() as interrupts:
+        result = run_app(Shell(screen, interrupts.event))
+    return interrupts.status, result
+
+
+def print_progress(control: Control) -> None:
+    """Trains to the end."""
+    printed_at = 0.0
+    with closing(control.follow()) as news:
+        for notices in news:
             for notice in notices:
                 if notice.is_warning:
                     print(f"warning: {notice.text}", file=sys.stderr, flush=True)
                 else:
                     print(notice.text, flush=True)
-            snapshot = control.snapshot
-            if (
-                snapshot.steps
-                and not snapshot.is_over
-                and time.monotonic() > printed_at + LINE_SECONDS
-            ):
-                printed_at = time.monotonic()
+            snapshot, now = control.snapshot, time.monotonic()
+            if snapshot.metrics and not snapshot.is_over and now > printed_at + LINE_SECONDS:
+                printed_at = now
                 print(progress_line(snapshot), flush=True)
-    finally:
-        control.send("stop")  # if printing failed, the run is still saved
-        wait([outcome])
-    return outcome
 
 
 def print_result(snapshot: Snapshot) -> None:

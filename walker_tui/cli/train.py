@@ -1,13 +1,16 @@
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from walker_tui.cli.terminal import Interrupts, has_terminal, print_progress, print_result
-from walker_tui.config.request import from_assignments, make_request
+from walker_tui.cli.terminal import Interrupts, has_terminal, print_progress, print_result, run_app
+from walker_tui.config.request import Request, from_assignments, make_request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.control import Control
-from walker_tui.runs.directory import check_vacant
+from walker_tui.runs.commands import Command
+from walker_tui.viewers.companion import dashboard_beside
+from walker_tui.viewers.following import FollowingWindow
 
 BUDGET_ENDED_FIRST = 3
 
@@ -22,9 +25,11 @@ def run(
     minutes: str | None = None,
     until: str | None = None,
     run_dir: Path | None = None,
+    resume: Path | None = None,
     backend: str | None = None,
     device: str | None = None,
     no_ui: bool = False,
+    render: bool = False,
 ) -> int:
     """Train a policy. It needs no arguments.
 
@@ -46,12 +51,16 @@ def run(
         Stop once a checkpoint averages this score over 100 stock episodes.
     run_dir
         Where the run is saved. By default runs/DATE_TIME.
+    resume
+        A run directory or a checkpoint to go on from, with its config.
     backend
         opencl or torch, with no fallback.
     device
         A number from `walker-tui doctor`, or part of a device's name.
     no_ui
         Print lines instead of opening the app.
+    render
+        Show the newest policy in the pygame window.
     """
     flags = {"env": env, "seed": seed, "steps": steps, "minutes": minutes, "until": until}
     flags |= {"backend": backend, "device": device}
@@ -60,20 +69,28 @@ def run(
         for flag, value in flags.items()
         if value is not None
     }
-    control = Control(make_request(config, from_assignments(assignments) | given), run_dir)
-    if run_dir:
-        check_vacant(run_dir)
+    settings = from_assignments(assignments) | given
+    request = Request(settings) if resume and not config else make_request(config, settings)
+    return _train(Control(request, run_dir, resume), has_terminal() and not no_ui, render)
 
-    with Interrupts(control) as interrupts:
-        if has_terminal() and not no_ui:
-            from walker_tui.app import train_in_app
 
-            outcome = train_in_app(control, interrupts.event)
-        else:
-            outcome = print_progress(control)
-    summary = outcome.result()
+def _train(control: Control, in_app: bool, render: bool) -> int:
+    with ExitStack() as stack:
+        interrupts = stack.enter_context(Interrupts(lambda: control.send(Command("stop"))))
+        if (dashboard := control.request.config().dashboard).enabled:
+            stack.enter_context(dashboard_beside(control, dashboard))
+        try:
+            if in_app:
+                from walker_tui.app import TrainingApp
+
+                run_app(TrainingApp(control, interrupts.event, render))
+            else:
+                if render:
+                    window = FollowingWindow(lambda: control.policy, control.note)
+                    stack.enter_context(closing(window)).open()
+                print_progress(control)
+        finally:
+            summary = control.stop()  # whatever became of the terminal, the run is saved
     print_result(control.snapshot)
-    if interrupts.number:
-        return 128 + interrupts.number
     missed = summary["state"] == "finished" and summary["until_met"] is False
-    return BUDGET_ENDED_FIRST if missed else 0
+    return interrupts.status or (BUDGET_ENDED_FIRST if missed else 0)

@@ -83,9 +83,19 @@ def preset_names() -> list[str]:
     return sorted(file.name.removesuffix(".yaml") for file in files)
 
 
-def preset(name: str) -> Settings:
+def _preset_text(name: str) -> str:
     file = resources.files("walker_tui.config").joinpath("presets", f"{name}.yaml")
-    return parse_settings(file.read_bytes(), f"preset {name}")
+    return file.read_text(encoding="utf-8")
+
+
+def preset(name: str) -> Settings:
+    return parse_settings(_preset_text(name), f"preset {name}")
+
+
+def preset_descriptions() -> dict[str, str]:
+    """Each preset's opening comment, the walker's first."""
+    names = sorted(preset_names(), key=lambda name: (name != "walker", name == HOST_PRESET))
+    return {name: _preset_text(name).splitlines()[0].removeprefix("# ") for name in names}
 
 
 def from_assignments(assignments: Iterable[str]) -> Settings:

@@ -57,6 +57,13 @@ class OpenCL(Section):
     lanes: Annotated[Literal[1, 4, 8, 16], Count] | None = None
 
 
+class Dashboard(Section):
+    enabled: bool = False
+    host: str = "127.0.0.1"
+    port: Annotated[int, _whole(0, 65535)] = 8765
+    board_fps: Annotated[float, Field(gt=0, le=60)] = 2.0
+
+
 class Config(Section):
     env: str = WALKER
     seed: Annotated[int, _whole(0, 2**32 - 1), Count] = 1
@@ -76,19 +83,21 @@ class Config(Section):
     gamma: Fraction = 0.99
     lam: Fraction = 0.8
     clip: Positive = 0.2
-    entropy_coef: NonNegative = 0.009
+    entropy_coef: NonNegative = 0.006
     vf_coef: NonNegative = 0.5
     max_grad_norm: Positive = 0.5
 
     hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
     activation: Literal["tanh", "relu"] = "relu"
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
+    min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.3
     reward: Reward = Reward()
 
     compute_chain: Annotated[tuple[Backend, ...], Field(min_length=1)] = ("opencl", "torch")
     env_backend: Literal["auto", "opencl", "gymnasium"] = "auto"
     device: str | None = None
     opencl: OpenCL = OpenCL()
+    dashboard: Dashboard = Dashboard()
 
     @field_validator("env")
     @classmethod

@@ -3,7 +3,8 @@
 import logging
 import os
 from collections.abc import Mapping
-from concurrent.futures import wait
+from contextlib import closing
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +17,19 @@ log = logging.getLogger("walker_tui")
 def train_quietly(
     config: str | os.PathLike[str] | Mapping[str, Any] | None, overrides: dict[str, Any]
 ) -> Summary:
-    run_dir = overrides.pop("run_dir", None)
+    run_dir, resume = (overrides.pop(name, None) for name in ("run_dir", "resume"))
     if "backend" in overrides:
         overrides["compute_chain"] = overrides.pop("backend")
     settings = from_values(overrides, "train()")
     if isinstance(config, Mapping):
         request = Request(from_values(config, "train()") | settings)
+    elif config is None and resume:
+        request = Request(settings)
     else:
         request = make_request(None if config is None else os.fspath(config), settings)
 
-    control = Control(request, run_dir and Path(run_dir))
-    outcome = control.start()
-    try:
-        for notices in control.follow(outcome):
-            for notice in notices:
-                log.log(logging.WARNING if notice.is_warning else logging.INFO, "%s", notice.text)
-        return outcome.result()
-    finally:
-        control.send("stop")  # after Ctrl-C, this saves
-        wait([outcome])
+    control = Control(request, run_dir and Path(run_dir), resume and Path(resume))
+    with closing(control.follow()) as news:
+        for notice in chain.from_iterable(news):
+            log.log(logging.WARNING if notice.is_warning else logging.INFO, "%s", notice.text)
+    return control.stop()

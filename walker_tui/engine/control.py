@@ -3,66 +3,119 @@
 This module is light, so that a front end can draw before the engine is imported.
 """
 
+import os
 import time
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Literal
+from threading import RLock
+from typing import Any, Protocol
 
-from walker_tui.config.request import Request
+from walker_tui.config.request import Request, from_values
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.resume import Resumption, open_resumption
+from walker_tui.runs.commands import Command
+from walker_tui.runs.directory import check_vacant
 from walker_tui.runs.snapshot import Notice, Snapshot
 
-Command = Literal["pause", "resume", "save", "stop"]
 Summary = dict[str, Any]
 
 FOLLOW_SECONDS = 0.1
 NOTICES_KEPT = 100  # besides the warnings, which last
 
 
-class Control:
-    """Any thread may send and read. Only the session's thread publishes."""
+class Feed(Protocol):
+    """A run as a screen sees it, whether it trains in this process or in another."""
 
-    def __init__(self, request: Request, run_dir: Path | None = None) -> None:
-        self.request, self.run_dir = request, run_dir
-        config = request.config()
-        self.snapshot = Snapshot(config.env, config.seed, activity="loading")
+    @property
+    def snapshot(self) -> Snapshot: ...
+
+    @property
+    def policy(self) -> Policy | None: ...
+
+    def send(self, command: Command) -> None: ...
+
+
+class Control:
+    def __init__(
+        self, request: Request, run_dir: Path | None = None, resume: Path | None = None
+    ) -> None:
+        """With `resume`, the request holds only what should differ from the checkpoint's."""
+        self._plan(request, run_dir, resume)
+        config = self.request.config()
+        self.snapshot = Snapshot(config.env, config.seed, activity="loading", pid=os.getpid())
+        self.policy: Policy | None = None
         self.commands: SimpleQueue[Command] = SimpleQueue()
+        self.outcome: Future[Summary] | None = None
+        self.logged_notices = 0
+        self._publishing = RLock()
+
+    def _plan(self, request: Request, run_dir: Path | None, resume: Path | None) -> None:
+        self.resumption: Resumption | None = open_resumption(resume) if resume else None
+        self.request = self.resumption.request(request) if self.resumption else request
+        self.continues_in_place = bool(self.resumption and self.resumption.is_at_home(run_dir))
+        self.run_dir = (
+            self.resumption.path.parent if self.resumption and self.continues_in_place else run_dir
+        )
+        if run_dir and not self.continues_in_place:
+            check_vacant(run_dir)
 
     def start(self) -> Future[Summary]:
         """Trains in a thread, which alone touches OpenCL."""
         threads = ThreadPoolExecutor(1, "session")
-        outcome = threads.submit(self._train)
+        self.outcome = threads.submit(self._train)
         threads.shutdown(wait=False)
-        return outcome
+        return self.outcome
 
     def _train(self) -> Summary:
         from walker_tui.engine.launch import launch
 
         return launch(self)
 
-    def follow(self, outcome: Future[Summary]) -> Iterator[list[Notice]]:
-        """Yields the new notices, often none, until the session has ended."""
-        seen, is_over = 0, False
-        while not is_over:
-            is_over = bool(wait([outcome], FOLLOW_SECONDS).done)
-            notices = self.snapshot.notices_after(seen)
-            seen = notices[-1].number if notices else seen
-            yield notices
+    def train_further(self, steps: int) -> None:
+        """Starts again after the end, with `steps` more as the only stop rule."""
+        assert self.outcome and self.snapshot.run_dir
+        wait([self.outcome])
+        rules = dict.fromkeys(["minutes", "max_episodes", "until"])
+        budget = from_values(rules | {"steps": self.snapshot.steps + steps}, "training further")
+        self._plan(Request(budget), None, Path(self.snapshot.run_dir))
+        self.commands = SimpleQueue()
+        self.publish(state="starting", activity="loading")
+        self.start()
+
+    def follow(self) -> Generator[list[Notice], None, None]:
+        """Starts, and yields the new notices, often none, until the session has ended."""
+        outcome, seen, is_over = self.start(), 0, False
+        try:
+            while not is_over:
+                is_over = bool(wait([outcome], FOLLOW_SECONDS).done)
+                notices = self.snapshot.notices_after(seen)
+                seen = notices[-1].number if notices else seen
+                yield notices
+        finally:
+            self.stop()
+
+    def stop(self) -> Summary:
+        """Saves and stops, unless the session has ended already, and gives its outcome."""
+        self.send(Command("stop"))
+        return (self.outcome or self.start()).result()
 
     def send(self, command: Command) -> None:
         """Safe in a signal handler."""
         self.commands.put(command)
 
     def publish(self, **changes: Any) -> None:
-        self.snapshot = replace(self.snapshot, updated_at=time.time(), **changes)
+        with self._publishing:
+            self.snapshot = replace(self.snapshot, updated_at=time.time(), **changes)
 
     def note(self, text: str, is_warning: bool = False) -> None:
-        earlier = self.snapshot.notices
-        notice = Notice(earlier[-1].number + 1 if earlier else 1, time.time(), text, is_warning)
-        kept = (n for n in earlier if n.is_warning or n.number > notice.number - NOTICES_KEPT)
-        self.publish(notices=(*kept, notice))
+        with self._publishing:
+            earlier = self.snapshot.notices
+            notice = Notice(earlier[-1].number + 1 if earlier else 1, time.time(), text, is_warning)
+            kept = (n for n in earlier if n.is_warning or n.number > notice.number - NOTICES_KEPT)
+            self.publish(notices=(*kept, notice))
 
     def warn(self, text: str) -> None:
         self.note(text, is_warning=True)

@@ -3,11 +3,12 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, wait
+from contextlib import closing
 from itertools import islice
 
 from walker_tui.children import Children, usable_cores
+from walker_tui.engine.player import Player
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.gymnasium_envs import make_env
 from walker_tui.model.ppo import Episode
 
 MOST_PLAYERS = 16
@@ -16,14 +17,10 @@ WAKE_SECONDS = 0.05
 
 
 def play_episode(policy: Policy, seed: int) -> Episode:
-    # A fresh env, because Box2D's solver order depends on the episodes played before.
-    with make_env(policy.env) as env:
-        observation, _ = env.reset(seed=seed)
-        score, length, ended = 0.0, 0, False
-        while not ended:
-            observation, reward, terminated, truncated, _ = env.step(policy.predict(observation)[0])
-            score, length, ended = score + float(reward), length + 1, terminated or truncated
-    return Episode(score, length)
+    with closing(Player(policy.env, seed)) as player:
+        while not player.ended:
+            player.step(policy)
+    return Episode(player.score, player.steps)
 
 
 class StockPlayers:

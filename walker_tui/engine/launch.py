@@ -14,13 +14,13 @@ def launch(control: Control) -> Summary:
     clock = Clock()
     if control.request.source:
         control.note(f"Config read from {control.request.source}")
-    if control.run_dir:
-        check_vacant(control.run_dir)
+    if control.resumption:
+        clock.add(control.resumption.checkpoint.progress["seconds"])
 
     with ExitStack() as stack:
         validator = None
         if "opencl" in control.request.config().compute_chain:
-            validator = stack.enter_context(closing(LiveValidator(control.warn)))
+            validator = stack.enter_context(closing(LiveValidator(control.note)))
         # Only now, so that the validator's child loads torch meanwhile.
         from walker_tui.engine.build import Chain
         from walker_tui.engine.session import Session
@@ -31,7 +31,8 @@ def launch(control: Control) -> Summary:
         chain = Chain(control.request, facts, control.warn)
         trainer = chain.first()
         directory = stack.enter_context(closing(RunDirectory(control.run_dir)))
-        check_vacant(directory.path)  # again, now that no other trainer can be starting there
+        if not control.continues_in_place:
+            check_vacant(directory.path)  # again, now that it is locked
         try:
             session = Session(control, clock, chain, trainer, facts, directory, validator)
             return stack.enter_context(closing(session)).run()

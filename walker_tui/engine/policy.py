@@ -14,7 +14,7 @@ from walker_tui.model.actions import ActionBounds
 from walker_tui.model.network import LOG_STD, Architecture, Array, Tensors
 from walker_tui.model.normaliser import Normaliser
 from walker_tui.runs.checkpoint import group, grouped, read_checkpoint
-from walker_tui.runs.directory import find_checkpoint
+from walker_tui.runs.directory import find_checkpoint, with_newest_run
 
 NORMALISER_FIELDS = ("mean", "variance", "count")
 
@@ -75,6 +75,10 @@ class Policy:
 
 
 def read_policy(path: str | os.PathLike[str]) -> Policy:
-    checkpoint = read_checkpoint(find_checkpoint(Path(path).expanduser()))
+    file = find_checkpoint(Path(path).expanduser())
+    try:
+        checkpoint = read_checkpoint(file)
+    except InputError as error:
+        raise InputError(with_newest_run(str(error))) from error
     config = checkpoint.config
     return Policy.from_tensors(checkpoint.tensors, config["env"], config["activation"])

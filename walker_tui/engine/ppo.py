@@ -1,5 +1,6 @@
 """PPO as a `Trainer`: any collector, feeding either learner."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Protocol
@@ -11,9 +12,10 @@ from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.trainer import Check, Iteration
 from walker_tui.engine.validation import compare_with_torch, gather_evidence
+from walker_tui.envs.scene import is_walker
 from walker_tui.errors import BackendFault
 from walker_tui.model.actions import ActionBounds
-from walker_tui.model.network import Tensors
+from walker_tui.model.network import LOG_STD, Tensors
 from walker_tui.model.normaliser import Normaliser
 from walker_tui.model.ppo import Episode, Learner, LearnerState, Shaping, UpdateSettings
 from walker_tui.model.transition import Restorable
@@ -71,12 +73,17 @@ class PPOTrainer:
         config = self.config
         lr = config.lr * (1.0 - budget_used if config.anneal_lr else 1.0)
         shaping = reward_shaping(config, budget_used)
+        started = time.perf_counter()
         episodes, self._normaliser = self._collector.collect(self._normaliser, number, shaping)
+        collected = time.perf_counter()
         report = self._learner.update(
             update_settings(config, lr), self._random(SHUFFLE_STREAM, number)
         )
         self._number, self._acting_weights = number, self._weights
         self._weights = self._learner.weights()
+        if (self._weights[LOG_STD] < config.min_log_std).any():
+            self._weights[LOG_STD] = self._weights[LOG_STD].clip(min=config.min_log_std)
+            self._learner.set_weights(self._weights)
 
         outcome = report.losses._asdict() | self._weights | {"normaliser": self._normaliser.mean}
         for name, value in outcome.items():
@@ -86,7 +93,8 @@ class PPOTrainer:
             "explained_variance": report.explained_variance,
             "lr": lr,
         }
-        return Iteration(config.rollout_steps * config.num_envs, episodes, metrics)
+        seconds = {"collecting": collected - started, "learning": time.perf_counter() - collected}
+        return Iteration(config.rollout_steps * config.num_envs, episodes, metrics, seconds)
 
     def prepare_check(self) -> Check:
         assert isinstance(self._learner, DeviceLearner)
@@ -115,12 +123,13 @@ class PPOTrainer:
             | grouped("envs", self._collector.envs.state())
         )
 
-    def load(self, state: Tensors) -> None:
+    def load(self, state: Tensors, with_envs: bool = True) -> None:
         policy = Policy.from_tensors(state, self.config.env, self.config.activation)
         self._weights, self._normaliser = policy.weights, policy.normaliser
         means, squares = group("adam.means", state), group("adam.squares", state)
         self._learner.load(LearnerState(policy.weights, means, squares, int(state["adam.steps"])))
-        self._collector.envs.load(group("envs", state))
+        if with_envs:
+            self._collector.envs.load(group("envs", state))
 
     def usage(self) -> DeviceUsage | None:
         return self._usage() if self._usage else None
@@ -128,7 +137,7 @@ class PPOTrainer:
 
 def reward_shaping(config: Config, budget_used: float) -> Shaping:
     reward = config.reward
-    if not config.env.startswith("BipedalWalker"):
+    if not is_walker(config.env):
         return Shaping(reward.scale)
     # A dear fall at first teaches kneeling; a cheap one to the end teaches recklessness.
     fall = reward.first_fall + (reward.last_fall - reward.first_fall) * budget_used

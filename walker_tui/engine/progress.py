@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from walker_tui.config.schema import Config
 from walker_tui.engine.trainer import Iteration
@@ -34,6 +34,13 @@ class Clock:
 
     def seconds(self, phase: Phase) -> float:
         return self._seconds[phase] + (time.monotonic() - self._since) * (phase == self.phase)
+
+    def phases(self) -> dict[Phase, float]:
+        return {phase: self.seconds(phase) for phase in get_args(Phase)}
+
+    def add(self, earlier: dict[Phase, float]) -> None:
+        for phase, seconds in earlier.items():
+            self._seconds[phase] += seconds
 
     @property
     def wall_seconds(self) -> float:
@@ -66,3 +73,14 @@ def budget_shares(config: Config, progress: Progress, seconds: float) -> list[fl
         (progress.episodes, config.max_episodes),
     ]
     return [min(1.0, used / limit) for used, limit in limits if limit] or [0.0]
+
+
+def seconds_left(
+    config: Config, progress: Progress, seconds: float, steps_per_second: float | None
+) -> float | None:
+    estimates = []
+    if config.steps and steps_per_second:
+        estimates.append((config.steps - progress.steps) / steps_per_second)
+    if config.minutes:
+        estimates.append(60 * config.minutes - seconds)
+    return max(0.0, min(estimates)) if estimates else None

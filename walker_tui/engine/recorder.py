@@ -2,8 +2,7 @@
 
 import math
 import time
-from collections import deque
-from dataclasses import asdict
+from collections import defaultdict, deque
 from datetime import datetime
 from typing import Any
 
@@ -11,17 +10,21 @@ import numpy as np
 import psutil
 
 from walker_tui.engine.control import Control
+from walker_tui.engine.diagnosis import Diagnostician
 from walker_tui.engine.history import History
 from walker_tui.engine.progress import Clock, Progress
 from walker_tui.engine.trainer import Iteration
+from walker_tui.errors import InputError
 from walker_tui.model.ppo import Episode
 from walker_tui.runs.directory import RunDirectory
+from walker_tui.runs.live import read_snapshot
 from walker_tui.runs.logs import RunLogs
 from walker_tui.runs.snapshot import StockScore
 
 RECENT_EPISODES = 100
 RATE_SECONDS = 2.0
-FILE_SECONDS = 1.0
+FILE_SECONDS = 0.5
+WORK = ("collecting", "learning")
 
 
 class Recorder:
@@ -33,11 +36,23 @@ class Recorder:
         self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
         self._process = psutil.Process()
         self._process.cpu_percent()  # the first call only starts its clock
-        self._logged_notices = 0
+        self._process_bytes = self._process.memory_info().rss
+        self._diagnostician = Diagnostician()
+        self._phase_seconds: defaultdict[str, float] = defaultdict(float)
         self._written_at = 0.0
         self.metrics: dict[str, float] = {}
 
-    def add_iteration(self, progress: Progress, iteration: Iteration) -> None:
+    def resume(self, steps: int) -> None:
+        try:
+            earlier = read_snapshot(self._directory.path)
+        except InputError as error:
+            self._control.note(f"The charts start afresh: {error}")
+        else:
+            self._history.load(earlier.history)
+            self._phase_seconds |= {n: s for n, s in earlier.phase_seconds.items() if n in WORK}
+        self.rewind(steps)
+
+    def add_iteration(self, progress: Progress, iteration: Iteration, budget_used: float) -> None:
         now = self._clock.seconds("training")
         self._marks.append((now, progress.steps))
         while now - self._marks[1][0] > RATE_SECONDS:
@@ -54,38 +69,61 @@ class Recorder:
             "training_return_std": float(np.std(scores)),
             "episode_length": sum(lengths) / len(lengths),
             **iteration.metrics,
+            "process_mb": self._process_bytes / 1e6,
         }
         self._history.add({"steps": progress.steps, **self.metrics})
         self._logs.add_update(progress.steps, self.metrics)
         first_number = progress.episodes - len(iteration.episodes) + 1
         self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
+        for phase, seconds in iteration.phase_seconds.items():
+            self._phase_seconds[phase] += seconds
+
+        before = self._control.snapshot
+        solved = before.solved is not None
+        diagnosis = self._diagnostician.diagnose(self.metrics, progress.steps, budget_used, solved)
+        if diagnosis != before.diagnosis:
+            self._control.publish(diagnosis=diagnosis)
+            if diagnosis:
+                self._control.note(diagnosis)
 
     def add_score(self, score: StockScore) -> None:
         self._logs.add_scalars(score.steps, "test", {"stock_score": score.mean})
 
     def rewind(self, steps: int) -> None:
-        self._logs.rewind(steps)
+        episodes = self._logs.rewind(steps, RECENT_EPISODES)
         self._history.rewind(steps)
-        self._recent.clear()
+        self._recent = deque(episodes, RECENT_EPISODES)
         self._marks = deque([(self._clock.seconds("training"), steps)])
 
     def publish(self, **state: Any) -> None:
-        self._control.publish(metrics=self.metrics, history=self._history.series(), **state)
+        clock = {str(phase): seconds for phase, seconds in self._clock.phases().items()}
+        training = clock.pop("training")
+        upkeep = max(0.0, training - sum(self._phase_seconds.values()))
+        self._control.publish(
+            seconds=self._clock.active_seconds,
+            train_seconds=training,
+            phase_seconds={**self._phase_seconds, "checks, logs, saves": upkeep, **clock},
+            metrics=self.metrics,
+            history=self._history.series,
+            **state,
+        )
         if time.monotonic() - self._written_at >= FILE_SECONDS:
             self.write_files()
 
+    def flush_logs(self) -> None:
+        self._logs.flush()
+
     def write_files(self) -> None:
         self._written_at = time.monotonic()
-        memory, cpu = self._process.memory_info().rss, self._process.cpu_percent()
-        self._control.publish(process_bytes=memory, cpu_percent=cpu)
+        self._process_bytes, cpu = self._process.memory_info().rss, self._process.cpu_percent()
+        self._control.publish(process_bytes=self._process_bytes, cpu_percent=cpu)
         snapshot = self._control.snapshot
-        self._logs.flush()
-        self._directory.write_live_stats(asdict(snapshot))
-        for notice in snapshot.notices_after(self._logged_notices):
+        self._directory.write_live_stats(snapshot.to_json())
+        for notice in snapshot.notices_after(self._control.logged_notices):
             stamp = datetime.fromtimestamp(notice.time).isoformat(" ", "seconds")
             level = "WARNING" if notice.is_warning else "INFO"
             self._directory.append_log(f"{stamp} {level} {notice.text}\n")
-            self._logged_notices = notice.number
+            self._control.logged_notices = notice.number
 
     def close(self) -> None:
         self._logs.close()

@@ -23,20 +23,25 @@ REHEARSAL_STREAM = 200
 # Asked of a policy above the goal, so that it also passes on other terrains than the test's.
 FIRST_MARGIN = 5.0
 
+CONTEST_FROM, CONTEST_EVERY = 0.7, 0.025  # shares of the budget
+CONTEST_EPISODES = 512
+CONTEST_LEAST_STEPS = 5_000_000
+
 ROUTINE_SECONDS = 60.0
 ROUTINE_SHARE = 0.1  # of the time, at most
 
 
 class Referee:
     def __init__(self, clock: Clock, solved_score: float | None, until: float | None) -> None:
-        self._clock, self._solved_score = clock, solved_score
+        self._clock, self.solved_score = clock, solved_score
         self.goal = solved_score if until is None else until
         self.scores: tuple[StockScore, ...] = ()
         self.players = StockPlayers()
         self._margin = FIRST_MARGIN
         self._screen_at_steps = SCREEN_EVERY_STEPS
-        self._routine_at_seconds = ROUTINE_SECONDS
+        self._routine_at_seconds = clock.seconds("training") + ROUTINE_SECONDS
         self._attempt_at_seconds = 0.0
+        self._contest_at, self._best_merit = CONTEST_FROM, -math.inf
 
     @property
     def best(self) -> StockScore | None:
@@ -44,7 +49,7 @@ class Referee:
 
     @property
     def solved(self) -> StockScore | None:
-        threshold = math.inf if self._solved_score is None else self._solved_score
+        threshold = math.inf if self.solved_score is None else self.solved_score
         return next((score for score in self.scores if score.mean >= threshold), None)
 
     @property
@@ -64,19 +69,35 @@ class Referee:
             return rested and training_return >= self.goal
         if steps < self._screen_at_steps:
             return False
-        self._screen_at_steps = steps + SCREEN_EVERY_STEPS
+        self._screen_at_steps = (steps // SCREEN_EVERY_STEPS + 1) * SCREEN_EVERY_STEPS
         policy, bar = trainer.policy(), self.goal + self._margin
         with self._clock.during("testing"):
             if np.mean(_rehearse(trainer, policy, GLANCE_EPISODES, steps)) < bar:
                 return False
             scores = _rehearse(trainer, policy, SCREEN_EPISODES, steps)
-        return bool(np.mean(scores) - 2 * np.std(scores) / math.sqrt(TEST_EPISODES) >= bar)
+        return _cautious_mean(scores) >= bar
+
+    def is_new_favourite(self, trainer: Trainer, steps: int, budget_used: float) -> bool:
+        """Late policies walk alike, but their rare falls come and go. The steadiest is tested."""
+        is_affordable = trainer.platform.env_backend == "opencl" and steps >= CONTEST_LEAST_STEPS
+        if not is_affordable or budget_used < self._contest_at:
+            return False
+        self._contest_at = min(budget_used + CONTEST_EVERY, 1.0)
+        with self._clock.during("testing"):
+            merit = _cautious_mean(_rehearse(trainer, trainer.policy(), CONTEST_EPISODES, steps))
+        is_better, self._best_merit = merit > self._best_merit, max(merit, self._best_merit)
+        return is_better
 
     def test(
-        self, trainer: Trainer, steps: int, bar: float | None, attend: Callable[[int], None]
+        self,
+        trainer: Trainer,
+        policy: Policy,
+        steps: int,
+        bar: float | None,
+        attend: Callable[[int], None],
     ) -> StockScore | None:
         """None if it gave up on reaching `bar`. It calls `attend` with the episodes played."""
-        policy, started = trainer.policy(), self._clock.seconds("testing")
+        started = self._clock.seconds("testing")
         seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + TEST_EPISODES)
         scores: list[float] = []
         with self._clock.during("testing"):
@@ -105,6 +126,11 @@ class Referee:
 
     def close(self) -> None:
         self.players.close()
+
+
+def _cautious_mean(scores: list[float]) -> float:
+    """What a test would reach if it were unlucky by two standard errors."""
+    return float(np.mean(scores) - 2 * np.std(scores) / math.sqrt(TEST_EPISODES))
 
 
 def _is_hopeless(scores: list[float], bar: float) -> bool:

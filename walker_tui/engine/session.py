@@ -1,27 +1,30 @@
 """The run loop: iterate, validate, test, save, and obey commands in between."""
 
-import math
 import time
-from contextlib import suppress
-from dataclasses import asdict
-from queue import Empty
+from dataclasses import asdict, replace
 
+from walker_tui.config.request import checked, from_values
+from walker_tui.config.schema import Config
 from walker_tui.engine.build import Chain
-from walker_tui.engine.control import Command, Control, Summary
-from walker_tui.engine.progress import Clock, Progress, budget_shares
+from walker_tui.engine.control import Control, Summary
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.progress import Clock, Progress, budget_shares, seconds_left
 from walker_tui.engine.recorder import Recorder
 from walker_tui.engine.referee import TEST_EPISODES, Referee
+from walker_tui.engine.resume import SHAPES_THE_ENVS, Resumption
 from walker_tui.engine.summary import summarise
 from walker_tui.engine.trainer import Trainer
 from walker_tui.engine.validator import LiveValidator
 from walker_tui.envs.gymnasium_envs import EnvFacts
-from walker_tui.errors import BackendFault, WalkerError
-from walker_tui.runs.checkpoint import Checkpoint
+from walker_tui.errors import BackendFault, InputError, WalkerError
+from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
+from walker_tui.runs.commands import TUNABLE_KEYS, Command, take_commands
 from walker_tui.runs.directory import BEST, LAST, RunDirectory
-from walker_tui.runs.snapshot import State, Validation
+from walker_tui.runs.snapshot import State, StockScore, Validation
 
 PUBLISH_SECONDS = 0.1
-SAVE_SECONDS = 4.0
+PAUSE_POLL_SECONDS = 0.02
+SAVE_SECONDS = 2.0
 
 
 class _Stop(Exception):
@@ -40,18 +43,46 @@ class Session:
         validator: LiveValidator | None,
     ) -> None:
         self._control, self._clock, self._chain, self._trainer = control, clock, chain, trainer
-        self._directory, self._validator, self._config = directory, validator, trainer.config
+        self._directory, self._validator = directory, validator
         self._recorder = Recorder(control, clock, directory)
         self._referee = Referee(clock, facts.solved_score, self._config.until)
         self._progress = Progress()
-        self._trusted = self._on_trial = self._checkpoint()
-        self._tested_steps: int | None = None
+        self._is_paused = False
         self._activity = ""
         self._published_at = self._saved_at = 0.0
+        if control.resumption:
+            self._resume(control.resumption)
+        self._trusted = self._on_trial = self._checkpoint()
+
+    @property
+    def _config(self) -> Config:
+        return self._trainer.config
+
+    def _resume(self, resumption: Resumption) -> None:
+        checkpoint, changes = resumption.checkpoint, resumption.changes(self._config)
+        self._trainer.load(checkpoint.tensors, with_envs=changes.keys().isdisjoint(SHAPES_THE_ENVS))
+        self._progress = Progress(**checkpoint.progress["counts"])
+        # The directory's best may be newer than the checkpoint. A worse one must not replace it.
+        if (best := self._directory.path / BEST).exists():
+            known = [
+                *read_checkpoint(best).progress["stock_scores"],
+                *checkpoint.progress["stock_scores"],
+            ]
+            self._referee.scores = tuple(dict.fromkeys(StockScore(**score) for score in known))
+        self._recorder.resume(self._progress.steps)
+        take_commands(self._directory.path)  # they were meant for the last trainer
+        self._control.note(f"Resuming {resumption.path} at step {self._progress.steps:,}")
+        for key, (before, now) in changes.items():
+            self._control.note(f"{key} changed from {before} to {now}")
+        if not self._has_work():
+            self._control.note(
+                "A stop rule is already met. To train further, raise it, as with --steps"
+            )
 
     def run(self) -> Summary:
         self._directory.write_config(self._config.model_dump(mode="json"))
-        self._control.publish(run_dir=str(self._directory.path), goal=self._referee.goal)
+        referee = self._referee
+        self._control.publish(run_dir=str(self._directory.path), solved_score=referee.solved_score)
         self._control.note(f"Training {self._config.env} with the {self._trainer.platform}")
         self._save(self._trusted)
         try:
@@ -76,12 +107,12 @@ class Session:
                 self._fall_back(fault)
 
     def _train(self) -> None:
-        referee, stops_at_goal = self._referee, self._config.until is not None
-        while max(self._shares()) < 1.0 and not (stops_at_goal and referee.goal_is_met):
-            self._attend()
+        referee, favourite = self._referee, None
+        self._attend()
+        while self._has_work():
             iteration = self._trainer.iterate(self._progress.updates, self._shares()[0])
             self._progress = self._progress.after(iteration)
-            self._recorder.add_iteration(self._progress, iteration)
+            self._recorder.add_iteration(self._progress, iteration, self._shares()[0])
             self._validate()
             if time.monotonic() - self._saved_at >= SAVE_SECONDS:
                 self._save(self._checkpoint())
@@ -91,21 +122,33 @@ class Session:
                 self._test(referee.goal)
             elif referee.routine_is_due:
                 self._test(referee.best.mean if referee.best else None)
+            if referee.is_new_favourite(self._trainer, self._progress.steps, self._shares()[0]):
+                favourite = self._checkpoint()
+            self._attend()
 
         while self._validator and self._validator.is_busy:
             self._attend("waiting for torch's verdict")
             self._take_verdict(PUBLISH_SECONDS)
-        if self._tested_steps != self._progress.steps:
-            self._test(None)
+        finalist = favourite or self._checkpoint()
+        if not any(score.steps == finalist.progress["counts"]["steps"] for score in referee.scores):
+            self._test(None, finalist)
+
+    def _has_work(self) -> bool:
+        met_until = self._config.until is not None and self._referee.goal_is_met
+        return max(self._shares()) < 1.0 and not met_until
 
     def _shares(self) -> list[float]:
         return budget_shares(self._config, self._progress, self._clock.active_seconds)
 
+    @property
+    def _is_validated(self) -> bool:
+        return bool(self._trainer.needs_validation and self._validator and self._validator.is_alive)
+
     def _validate(self) -> None:
         self._take_verdict(0.0)
-        if not (self._trainer.needs_validation and self._validator and self._validator.is_alive):
+        if not self._is_validated:
             self._trusted = self._checkpoint()
-        elif self._validator.start_if_due(self._trainer):
+        elif self._validator and self._validator.start_if_due(self._trainer):
             self._on_trial = self._checkpoint()
 
     def _take_verdict(self, seconds: float) -> None:
@@ -122,7 +165,7 @@ class Session:
         if successor is None:
             raise WalkerError(f"{cause}, and compute_chain has no other") from fault
         successor.load(self._trusted.tensors)
-        self._trainer, self._tested_steps = successor, None
+        self._trainer = successor
         self._control.warn(
             f"Continuing on {successor.platform.backend} from step {self._progress.steps:,}, "
             f"the last validated state, because {cause}"
@@ -130,80 +173,106 @@ class Session:
 
     def _roll_back(self) -> None:
         self._progress = Progress(**self._trusted.progress["counts"])
-        self._recorder.rewind(self._progress.steps)
         self._save(self._trusted)
+        self._recorder.rewind(self._progress.steps)
 
-    def _test(self, bar: float | None) -> None:
+    def _test(self, bar: float | None, earlier: Checkpoint | None = None) -> None:
         def attend(played: int) -> None:
             self._attend(f"stock episode {played + 1} of {TEST_EPISODES}")
 
-        referee, steps = self._referee, self._progress.steps
-        score = referee.test(self._trainer, steps, bar, attend)
+        self._save(present := self._checkpoint())
+        referee, tested = self._referee, earlier or present
+        steps = tested.progress["counts"]["steps"]
+        policy = Policy.from_tensors(tested.tensors, self._config.env, self._config.activation)
+        score = referee.test(self._trainer, policy, steps, bar, attend)
         if score is None:
-            self._control.note(
-                f"Stock test at step {steps:,} abandoned: it could not reach {bar:.0f}"
-            )
+            self._control.note(f"Stock test at step {steps:,} abandoned: {bar:.0f} is out of reach")
             return
-        self._tested_steps = steps
         self._recorder.add_score(score)
         verdict = ", solved" if score is referee.solved else ""
         self._control.note(f"Stock score {score.mean:.1f} at step {steps:,}{verdict}")
         if score is referee.best:
-            self._directory.write_checkpoint(BEST, self._checkpoint())
+            progress = self._checkpoint().progress | {"counts": tested.progress["counts"]}
+            self._directory.write_checkpoint(BEST, replace(tested, progress=progress))
 
     def _attend(self, activity: str = "") -> None:
-        """Obeys the commands that have come, and keeps the snapshot fresh."""
-        self._activity = activity
-        while not self._control.commands.empty():
-            self._obey(self._control.commands.get())
-        if time.monotonic() - self._published_at >= PUBLISH_SECONDS:
-            self._publish()
+        """Obeys the commands that have come, sits out a pause, and keeps the snapshot fresh."""
+        while True:
+            self._activity, queue = activity, self._control.commands
+            for command in take_commands(self._directory.path):
+                queue.put(command)
+            while not queue.empty():
+                self._obey(queue.get())
+                self._publish()
+                self._recorder.write_files()
+            if time.monotonic() - self._published_at >= PUBLISH_SECONDS:
+                self._publish()
+            if not self._is_paused:
+                return
+            with self._clock.during("paused"):
+                time.sleep(PAUSE_POLL_SECONDS)
 
     def _obey(self, command: Command) -> None:
-        if command == "stop":
-            raise _Stop
-        if command == "save":
-            self._save(self._checkpoint())
-            self._control.note(f"Saved {self._directory.path / LAST}")
-        if command == "pause" and self._clock.phase != "paused":
-            self._pause()
-        self._publish()
+        match command.name:
+            case "stop":
+                raise _Stop
+            case "toggle_pause":
+                self._is_paused = not self._is_paused
+            case "save":
+                self._save(self._checkpoint())
+                self._control.note(f"Saved {self._directory.path / LAST}")
+            case "evaluate" if self._clock.phase != "testing":
+                was_paused, self._is_paused = self._is_paused, False
+                self._test(None)
+                self._is_paused = was_paused
+            case "validate" if self._validator and self._is_validated:
+                self._validator.check_next_update()
+            case "validate":
+                self._control.note(
+                    "Nothing to validate: no kernels are being checked against torch"
+                )
+            case "set" if command.key in TUNABLE_KEYS:
+                self._tune(command.key, command.value)
 
-    def _pause(self) -> None:
-        with self._clock.during("paused"):
-            command = None
-            while command != "resume":
-                self._publish()
-                with suppress(Empty):
-                    command = self._control.commands.get(timeout=1.0)
-                    if command != "resume":
-                        self._obey(command)
+    def _tune(self, key: str, value: str) -> None:
+        before = self._config.model_dump(mode="json")
+        try:
+            self._trainer.config = checked(from_values(before | {key: value}, "Not changed"))
+        except InputError as error:
+            self._control.note(str(error))
+            return
+        self._directory.write_config(self._config.model_dump(mode="json"))
+        self._save(self._checkpoint())
+        change = f"from {before[key]:g} to {getattr(self._config, key):g}"
+        self._control.note(f"{key} changed {change} at step {self._progress.steps:,}")
 
     def _checkpoint(self) -> Checkpoint:
         progress = {
             "counts": asdict(self._progress),
-            "seconds": self._clock.active_seconds,
-            "train_seconds": self._clock.seconds("training"),
+            "seconds": self._clock.phases(),
             "stock_scores": [asdict(score) for score in self._referee.scores],
         }
         return Checkpoint(self._trainer.state(), self._config.model_dump(mode="json"), progress)
 
     def _save(self, checkpoint: Checkpoint) -> None:
+        self._recorder.flush_logs()  # first, so that a resumed run's logs have no gap
         self._directory.write_checkpoint(LAST, checkpoint)
         self._saved_at = time.monotonic()
 
-    def _publish(self, state: State | None = None) -> None:
+    def _publish(self, ending: State | None = None) -> None:
         self._published_at = time.monotonic()
+        self._control.policy = self._trainer.policy()
+        config, seconds = self._config, self._clock.active_seconds
+        rate = self._recorder.metrics.get("steps_per_second")
         self._recorder.publish(
-            state=state or self._clock.phase,
-            activity="" if state else self._activity,
+            state=ending or ("paused" if self._is_paused else self._clock.phase),
+            activity="" if ending else self._activity,
             steps=self._progress.steps,
-            step_budget=self._config.steps,
+            step_budget=config.steps,
             budget_used=max(self._shares()),
             episodes=self._progress.episodes,
-            seconds=self._clock.active_seconds,
-            train_seconds=self._clock.seconds("training"),
-            seconds_left=None if state else self._seconds_left(),
+            seconds_left=None if ending else seconds_left(config, self._progress, seconds, rate),
+            tunables={key: getattr(config, key) for key in TUNABLE_KEYS},
             scores=self._referee.scores,
             best=self._referee.best,
             solved=self._referee.solved,
@@ -211,14 +280,6 @@ class Session:
             usage=self._trainer.usage(),
             validation=self._validation(),
         )
-
-    def _seconds_left(self) -> float | None:
-        config, rate = self._config, self._recorder.metrics.get("steps_per_second")
-        by_steps = (
-            (config.steps - self._progress.steps) / rate if config.steps and rate else math.inf
-        )
-        by_clock = 60 * config.minutes - self._clock.active_seconds if config.minutes else math.inf
-        return None if min(by_steps, by_clock) == math.inf else max(0.0, min(by_steps, by_clock))
 
     def _validation(self) -> Validation:
         status = self._validator.status if self._validator else Validation()

@@ -46,8 +46,11 @@ class TorchLearner:
         means, squares = to_numpy(self._adam_means), to_numpy(self._adam_squares)
         return LearnerState(self.weights(), means, squares, self._adam_steps)
 
+    def set_weights(self, weights: Tensors) -> None:
+        self._parameters = {name: t.requires_grad_() for name, t in from_numpy(weights).items()}
+
     def load(self, state: LearnerState) -> None:
-        self._parameters = {k: t.requires_grad_() for k, t in from_numpy(state.weights).items()}
+        self.set_weights(state.weights)
         self._adam_means = from_numpy(state.adam_means)
         self._adam_squares = from_numpy(state.adam_squares)
         self._adam_steps = state.adam_steps

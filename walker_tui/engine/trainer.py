@@ -20,6 +20,7 @@ class Iteration:
     steps: int
     episodes: list[Episode]
     metrics: dict[str, float]
+    phase_seconds: dict[str, float]
 
 
 class Trainer(Protocol):
@@ -42,6 +43,6 @@ class Trainer(Protocol):
 
     def state(self) -> Tensors: ...
 
-    def load(self, state: Tensors) -> None: ...
+    def load(self, state: Tensors, with_envs: bool = True) -> None: ...
 
     def usage(self) -> DeviceUsage | None: ...

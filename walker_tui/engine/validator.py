@@ -26,9 +26,10 @@ def _timed(check: Check) -> tuple[dict[str, float], float]:
 
 
 class LiveValidator:
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self, note: Callable[[str, bool], None]) -> None:
         self.status = Validation("waiting")
-        self._warn = warn
+        self._note = note
+        self._is_asked_for = False
         self._child = Children(1)
         self._child.submit(_load_torch)  # if this fails, so does the first check, which says why
         self._pending: Future[tuple[dict[str, float], float]] | None = None
@@ -41,6 +42,9 @@ class LiveValidator:
     @property
     def is_alive(self) -> bool:
         return self.status.state != "unavailable"
+
+    def check_next_update(self) -> None:
+        self._due, self._is_asked_for = 0.0, True
 
     def start_if_due(self, trainer: Trainer) -> bool:
         now = time.monotonic()
@@ -58,7 +62,7 @@ class LiveValidator:
         try:
             errors, torch_seconds = verdict.result()
         except (ChildError, ImportError) as error:
-            self._warn(f"The kernels can no longer be checked against torch: {error}")
+            self._note(f"The kernels can no longer be checked against torch: {error}", True)
             self.status = replace(self.status, state="unavailable")
             return False
         cost = self._gathering_seconds + torch_seconds
@@ -79,6 +83,9 @@ class LiveValidator:
             raise BackendFault(
                 f"{quantity} differs from torch's by {error_now:.1e} (limit {TOLERANCE:.0e})"
             )
+        if self._is_asked_for:
+            self._is_asked_for = False
+            self._note(f"Validated against torch: worst error {error_now:.1e} ({quantity})", False)
         return True
 
     def give_up(self) -> None:

@@ -17,11 +17,16 @@ from walker_tui.model.transition import Transition
 Env = gymnasium.Env[Any, Any]
 
 
-def make_env(env_id: str, step_limit: int | None = None) -> Env:
+def make_env(env_id: str, step_limit: int | None = None, render_mode: str | None = None) -> Env:
+    if ":" in env_id:
+        raise InputError(f"env {env_id!r}: refused, since module:Env ids import code")
+    drawing: dict[str, Any] = {"render_mode": render_mode} if render_mode else {}
     try:
         # Box2D's binding warns as it loads, and crashes if that warning is made an error.
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return gymnasium.make(env_id, max_episode_steps=step_limit, disable_env_checker=True)
+            return gymnasium.make(
+                env_id, max_episode_steps=step_limit, disable_env_checker=True, **drawing
+            )
     except gymnasium.error.Error as error:
         raise InputError(f"env {env_id!r}: {' '.join(str(error).split())}") from error
 

@@ -34,20 +34,35 @@ def check_vacant(path: Path) -> None:
         raise InputError(f"{path} already holds a run's {taken[0]}: choose another --run-dir")
 
 
-def find_checkpoint(path: Path) -> Path:
-    """A directory means its best checkpoint."""
+def all_runs() -> list[Path]:
+    """Those under ./runs, newest first."""
+    files = [*RUNS.glob(f"*/{LAST}"), *RUNS.glob(f"*/*/{LAST}")]
+    return [file.parent for file in sorted(files, key=lambda file: -file.stat().st_mtime_ns)]
+
+
+def newest_run() -> Path:
+    if runs := all_runs():
+        return runs[0]
+    raise InputError(f"there is no run in ./{RUNS}: name one, or make one with `walker-tui train`")
+
+
+def with_newest_run(problem: str) -> str:
+    runs = all_runs()
+    return f"{problem}; the newest run is {runs[0]}" if runs else problem
+
+
+def find_checkpoint(path: Path | None) -> Path:
+    """A directory means its best checkpoint, and no path means the newest run."""
+    path = path or newest_run()
     if path.is_file():
         return path
     if (path / BEST).is_file():
         return path / BEST
     if (path / LAST).is_file():
-        log.warning("%s ended before any stock score, so its last checkpoint stands in", path)
+        log.warning("%s has no stock score, so its last checkpoint stands in", path)
         return path / LAST
     problem = "holds no checkpoint" if path.is_dir() else "no such file or run"
-    newest = max(RUNS.glob(f"*/{LAST}"), key=lambda file: file.stat().st_mtime, default=None)
-    raise InputError(
-        f"{path}: {problem}" + (f"; the newest run is {newest.parent}" if newest else "")
-    )
+    raise InputError(with_newest_run(f"{path}: {problem}"))
 
 
 class RunDirectory:
@@ -74,8 +89,8 @@ class RunDirectory:
     def write_summary(self, summary: dict[str, Any]) -> None:
         write_atomically(self.path / SUMMARY, f"{to_json(summary, indent=2)}\n".encode())
 
-    def write_live_stats(self, stats: dict[str, Any]) -> None:
-        write_atomically(self.path / LIVE_STATS, to_json(stats).encode(), durable=False)
+    def write_live_stats(self, stats: bytes) -> None:
+        write_atomically(self.path / LIVE_STATS, stats, durable=False)
 
     def append_log(self, text: str) -> None:
         with (self.path / TEXT_LOG).open("a", encoding="utf-8", errors="backslashreplace") as file:

@@ -31,13 +31,15 @@ class Table:
             file.write("".join([header, *self._waiting]).encode())
         self._waiting.clear()
 
-    def rewind(self, steps: int) -> None:
+    def rewind(self, steps: int) -> list[bytes]:
+        """Returns the rows that stay."""
         self.flush()
         lines = self._path.read_bytes().splitlines(keepends=True)
         rows = [
             row for row in lines[1:] if row.endswith(b"\n") and int(row.split(b",")[0]) <= steps
         ]
-        write_atomically(self._path, b"".join(lines[:1] + rows))
+        write_atomically(self._path, b"".join(lines[:1] + rows) if rows else b"")
+        return rows
 
 
 def _cell(value: float) -> str:
@@ -67,16 +69,18 @@ class RunLogs:
                 event.summary.value.add(tag=f"{section}/{name}", simple_value=value)
         self._events.add_event(event)
 
-    def rewind(self, steps: int) -> None:
-        """Forgets whatever came after `steps`."""
-        self._episodes.rewind(steps)
+    def rewind(self, steps: int, recalled: int) -> list[Episode]:
+        """Forgets whatever came after `steps`, and returns the `recalled` episodes before."""
+        rows = (row.split(b",") for row in self._episodes.rewind(steps)[-recalled:])
         self._updates.rewind(steps)
         restart = SessionLog(status=SessionLog.START)
         self._events.add_event(Event(wall_time=time.time(), step=steps + 1, session_log=restart))
+        return [Episode(float(score), int(length)) for _, _, score, length in rows]
 
     def flush(self) -> None:
         self._episodes.flush()
         self._updates.flush()
+        self._events.flush()
 
     def close(self) -> None:
         self.flush()

@@ -3,9 +3,13 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+import pydantic_core
+
 from walker_tui.model.usage import DeviceUsage
 
-State = Literal["starting", "training", "testing", "paused", "finished", "stopped", "failed"]
+State = Literal[
+    "starting", "training", "testing", "paused", "finished", "stopped", "failed", "dead"
+]
 ValidationState = Literal["waiting", "passed", "failed", "unavailable"]
 
 
@@ -56,6 +60,7 @@ class Snapshot:
     state: State = "starting"
     activity: str = ""
     run_dir: str | None = None
+    pid: int = 0
     updated_at: float = 0.0  # Unix time
 
     steps: int = 0
@@ -71,7 +76,11 @@ class Snapshot:
     metrics: dict[str, float] = field(default_factory=dict)
     history: dict[str, tuple[float, ...]] = field(default_factory=dict)
 
-    goal: float | None = None
+    phase_seconds: dict[str, float] = field(default_factory=dict)
+    tunables: dict[str, float] = field(default_factory=dict)
+    diagnosis: str = ""
+
+    solved_score: float | None = None
     scores: tuple[StockScore, ...] = ()
     best: StockScore | None = None
     solved: StockScore | None = None
@@ -83,9 +92,13 @@ class Snapshot:
     validation: Validation = Validation()
     notices: tuple[Notice, ...] = ()
 
+    def to_json(self) -> bytes:
+        """Strict JSON, in which a number that is not finite is null."""
+        return pydantic_core.to_json(self, inf_nan_mode="null")
+
     def notices_after(self, number: int) -> list[Notice]:
         return [notice for notice in self.notices if notice.number > number]
 
     @property
     def is_over(self) -> bool:
-        return self.state in ("finished", "stopped", "failed")
+        return self.state in ("finished", "stopped", "failed", "dead")

@@ -1,28 +1,26 @@
 """Panes of labelled figures. Each draws itself from a snapshot."""
 
-import math
 import time
 from collections.abc import Iterable
-from statistics import fmean
 
-from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.content import Content
 from textual.widget import Widget
-from textual.widgets import Sparkline
 
-from walker_tui.report import MISSING, count, duration, figure, result_rows, size
+from walker_tui.report import MISSING, count, duration, figure, size
 from walker_tui.runs.snapshot import Snapshot
 
 Row = tuple[str, str | Content]
+MUTED = "$foreground 65%"
 STATE_STYLES = {
     "training": "$text-success",
     "passed": "$text-success",
     "finished": "$text-success",
     "failed": "$text-error",
+    "dead": "$text-error",
     "paused": "$text-warning",
     "testing": "$text-accent",
 }
+ROOMY_ROWS = 4  # with fewer, a pane shows only its gist
 
 
 class Pane(Widget):
@@ -41,20 +39,29 @@ class Pane(Widget):
     def show(self, snapshot: Snapshot) -> None:
         content = self.draw(snapshot)
         if not content.is_same(self._content):
-            resized = content.plain.count("\n") != self._content.plain.count("\n")
             self._content = content
-            self.refresh(layout=resized)
+            self.refresh(layout=self.styles.is_auto_height)
+
+
+def lines(parts: Iterable[Content]) -> Content:
+    return Content("\n").join(parts)
 
 
 def table(rows: Iterable[Row]) -> Content:
     rows = list(rows)
-    width = max(len(label) for label, _ in rows) + 1
-    lines = (Content.assemble((label.ljust(width), "$text-muted"), text) for label, text in rows)
-    return Content("\n").join(lines)
+    width = max((len(label) for label, _ in rows), default=0) + 1
+    return lines(Content.assemble((label.ljust(width), MUTED), text) for label, text in rows)
+
+
+def bar(share: float, width: int) -> Content:
+    done = round(share * max(width, 0))
+    return Content.assemble(
+        ("━" * done, "$text-primary"), ("─" * (width - done), "$foreground 25%")
+    )
 
 
 def stated(state: str) -> Content:
-    return Content.styled(state, f"bold {STATE_STYLES.get(state, '$text-muted')}")
+    return Content.styled(state, f"bold {STATE_STYLES.get(state, MUTED)}")
 
 
 class StatusBar(Pane):
@@ -62,33 +69,43 @@ class StatusBar(Pane):
         title = Content.assemble(
             ("walker-tui", "bold"), f"  {snapshot.env}  seed {snapshot.seed}  "
         )
-        return Content.assemble(title, stated(snapshot.state), f"  {snapshot.activity}")
+        detail = "the trainer has gone; --resume goes on" if snapshot.state == "dead" else ""
+        return Content.assemble(title, stated(snapshot.state), f"  {detail or snapshot.activity}")
 
 
 class ProgressPane(Pane):
-    BORDER_TITLE = "Progress"
-
     def draw(self, snapshot: Snapshot) -> Content:
-        best, solved = snapshot.best, snapshot.solved
+        self.border_title = "Result" if snapshot.is_over else "Progress"
+        best, solved, rate = (
+            snapshot.best,
+            snapshot.solved,
+            snapshot.metrics.get("steps_per_second"),
+        )
+        if snapshot.is_over and snapshot.train_seconds:
+            rate = snapshot.steps / snapshot.train_seconds
         budget = f" of {count(snapshot.step_budget)}" if snapshot.step_budget else ""
         left = "" if snapshot.seconds_left is None else f", {duration(snapshot.seconds_left)} left"
-        score = best and Content.assemble((f"{best.mean:.1f}", "bold"), f" at {count(best.steps)}")
+        score = best and Content.assemble((f"{best.mean:.1f}", "bold"), f" ± {best.std:.1f}")
         when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
         rows: list[Row] = [
             ("Steps", f"{count(snapshot.steps)}{budget}"),
-            ("Steps/s", count(snapshot.metrics.get("steps_per_second"))),
+            ("Steps/s", count(rate)),
             ("Time", f"{duration(snapshot.seconds)}{left}"),
-            ("Episodes", f"{snapshot.episodes:,}"),
             ("Stock score", score or "not tested yet"),
-            ("Solved", Content.styled(when, "bold $text-success") if when else "not yet"),
+            ("Solved", Content.styled(when, "bold $text-success") if when else "no"),
+            ("Our physics", figure(best.device_mean if best else None)),
+            ("Episodes", f"{snapshot.episodes:,}"),
+            ("", ""),
+            ("Learning rate", figure(snapshot.metrics.get("lr"), ".2e")),
+            ("Entropy bonus", figure(snapshot.tunables.get("entropy_coef"), "g")),
+            ("Clip", figure(snapshot.tunables.get("clip"), "g")),
+            ("", ""),
+            ("Directory", snapshot.run_dir or MISSING),
         ]
-        return Content("\n").join([self._bar(snapshot.budget_used), table(rows)])
-
-    def _bar(self, share: float) -> Content:
-        width = max(0, self.size.width - 5)
-        done = round(share * width)
-        rest = ("─" * (width - done), "$text-disabled")
-        return Content.assemble(("━" * done, "$text-primary"), rest, f" {share:4.0%}")
+        used = Content.assemble(
+            bar(snapshot.budget_used, self.size.width - 5), f" {snapshot.budget_used:4.0%}"
+        )
+        return lines([used, table(rows[: max(6, self.size.height - 1)])])
 
 
 class DevicePane(Pane):
@@ -97,30 +114,37 @@ class DevicePane(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
         platform = snapshot.platform
         if platform is None:
-            return Content("choosing one")
-        rows = [("Learner", platform.backend), ("Physics", platform.env_backend)]
-        return Content.assemble(
-            table([*rows, ("CPU", f"{snapshot.cpu_percent:.0f}%")]), "\n", platform.device
-        )
+            return Content.styled("choosing one", MUTED)
+        if self.size.height < ROOMY_ROWS:
+            return Content(f"{platform.device}\n{platform.backend}, env {platform.env_backend}")
+        cpu = f"{snapshot.cpu_percent:.0f}% of a core"
+        rows = [("Learner", platform.backend), ("Physics", platform.env_backend), ("CPU", cpu)]
+        return lines([Content(platform.device), table(rows)])
 
 
 class MemoryPane(Pane):
     BORDER_TITLE = "Cache and memory"
 
     def draw(self, snapshot: Snapshot) -> Content:
-        rows: list[Row] = [
-            ("Process", size(snapshot.process_bytes) if snapshot.process_bytes else MISSING)
+        usage = snapshot.usage
+        process = size(snapshot.process_bytes) if snapshot.process_bytes else MISSING
+        rows: list[Row] = [("Process", f"{process}, CPU {snapshot.cpu_percent:.0f}%")]
+        if usage is None:
+            return table(rows)
+        held = size(sum(usage.bytes_by_purpose.values()))
+        if self.size.height < ROOMY_ROWS:
+            return table([*rows, ("Device", held)])
+        rows += [
+            ("Kernel cache", f"{size(usage.kernel_cache_bytes)}, {usage.programs} in use"),
+            (
+                "Buffer pool",
+                f"{size(usage.pool_bytes)}, {usage.pool_reuses / usage.pool_requests:.0%} reused",
+            ),
+            ("Device", held),
         ]
-        if usage := snapshot.usage:
-            reused = usage.pool_reuses / max(usage.pool_requests, 1)
-            purposes = usage.bytes_by_purpose
-            rows += [
-                ("Kernels", f"{usage.programs} built, {size(usage.kernel_cache_bytes)} cached"),
-                ("Pool", f"{size(usage.pool_bytes)}, {reused:.0%} reused"),
-                ("Device", size(sum(purposes.values()))),
-                *((f" {purpose}", size(held)) for purpose, held in purposes.items()),
-            ]
-        return table(rows)
+        purposes = [f"{name} {size(held)}" for name, held in usage.bytes_by_purpose.items()]
+        pairs = (", ".join(purposes[start : start + 2]) for start in range(0, len(purposes), 2))
+        return lines([table(rows), *(Content(f" {pair}") for pair in pairs)])
 
 
 class ValidationPane(Pane):
@@ -128,49 +152,66 @@ class ValidationPane(Pane):
 
     def draw(self, snapshot: Snapshot) -> Content:
         validation = snapshot.validation
-        checked_at = validation.checked_at
+        state, error = stated(validation.state), figure(validation.worst_error, ".1e")
+        age = (
+            f"{duration(time.time() - validation.checked_at)} ago" if validation.checked_at else ""
+        )
+        if self.size.height < ROOMY_ROWS:
+            return lines([Content.assemble(state, f" {age}"), table([("Worst error", error)])])
         rows: list[Row] = [
-            ("State", stated(validation.state)),
+            ("State", state),
+            ("Checked", age or MISSING),
             ("Checks", str(validation.checks)),
-            ("Age", f"{time.time() - checked_at:.0f} s" if checked_at else MISSING),
-            ("Worst error", figure(validation.worst_error, ".1e")),
+            ("Worst error", error),
+            ("in", validation.worst_quantity or MISSING),
         ]
-        return Content.assemble(table(rows), "\n", validation.worst_quantity or "")
+        return table(rows)
 
 
-class MessagePane(Pane):
-    """Warnings stay. Under them stands the result, or until then the latest news."""
+class PhasePane(Pane):
+    def draw(self, snapshot: Snapshot) -> Content:
+        total = sum(snapshot.phase_seconds.values()) or 1.0
+        return table(
+            (
+                phase.capitalize(),
+                Content.assemble(
+                    f"{seconds:8.1f} s {seconds / total:4.0%} ",
+                    bar(seconds / total, self.size.width - 38),
+                ),
+            )
+            for phase, seconds in snapshot.phase_seconds.items()
+        )
+
+
+class WarningPane(Pane):
+    """Warnings last. A diagnosis stays while it holds."""
 
     def draw(self, snapshot: Snapshot) -> Content:
-        self.border_title = "Result" if snapshot.is_over else "Events"
-        warnings = [
-            Content.styled(n.text, "$text-warning") for n in snapshot.notices if n.is_warning
-        ]
-        if snapshot.is_over:
-            return Content("\n").join([*warnings, table(result_rows(snapshot))])
-        news = [Content(notice.text) for notice in snapshot.notices if not notice.is_warning]
-        return Content("\n").join([*warnings, *news[-3:]])
+        texts = [notice.text for notice in snapshot.notices if notice.is_warning]
+        texts += [snapshot.diagnosis] if snapshot.diagnosis else []
+        self.display = bool(texts)
+        return lines(Content(f"! {text}") for text in reversed(texts))
 
 
-class Caption(Pane):
-    def __init__(self, metric: str, label: str) -> None:
+class NewsLine(Pane):
+    """The latest event, or the echo of a key that the session has yet to answer."""
+
+    def __init__(self) -> None:
         super().__init__()
-        self._metric, self._label = metric, label
+        self._echo, self._echo_of = "", ("", 0)
+
+    @staticmethod
+    def _moment(snapshot: Snapshot) -> tuple[str, int]:
+        return snapshot.state, snapshot.notices[-1].number if snapshot.notices else 0
+
+    def echo(self, text: str, snapshot: Snapshot) -> None:
+        self._echo, self._echo_of = text, self._moment(snapshot)
+        self.show(snapshot)
 
     def draw(self, snapshot: Snapshot) -> Content:
-        value = Content.styled(figure(snapshot.metrics.get(self._metric)), "bold")
-        return table([(self._label, value)])
-
-
-class RewardPane(Vertical):
-    BORDER_TITLE = "Training episodes (not scores)"
-    SERIES = (("training_return", "Return"), ("episode_length", "Length"))
-
-    def compose(self) -> ComposeResult:
-        for metric, label in self.SERIES:
-            yield Caption(metric, label)
-            yield Sparkline(summary_function=fmean, id=metric)
-
-    def show(self, snapshot: Snapshot) -> None:
-        for sparkline in self.query(Sparkline):
-            sparkline.data = [*filter(math.isfinite, snapshot.history.get(str(sparkline.id), ()))]
+        if self._moment(snapshot) != self._echo_of:
+            self._echo = ""
+        news = [notice.text for notice in snapshot.notices if not notice.is_warning]
+        if snapshot.is_over and snapshot.state != "dead":
+            news.append(f"Saved in {snapshot.run_dir}")
+        return Content.styled(self._echo, "bold") if self._echo else Content("".join(news[-1:]))

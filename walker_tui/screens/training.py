@@ -1,5 +1,6 @@
-"""The training screen."""
+"""The training screen, for a run in this process or in another."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -8,54 +9,141 @@ from textual.containers import Horizontal
 from textual.screen import Screen
 from textual.widgets import Footer
 
-from walker_tui.engine.control import Control
+from walker_tui.config.request import checked, from_values
+from walker_tui.engine.control import Feed
+from walker_tui.errors import WalkerError
+from walker_tui.runs.commands import Command, CommandName
+from walker_tui.screens.dialogs import Prompt
 from walker_tui.screens.panes import (
     DevicePane,
     MemoryPane,
-    MessagePane,
+    NewsLine,
     Pane,
     ProgressPane,
-    RewardPane,
     StatusBar,
     ValidationPane,
+    WarningPane,
 )
+from walker_tui.screens.stage import LiveStage
+from walker_tui.screens.tabs import Charts
 
-REFRESH_SECONDS = 0.2
+PANE_SECONDS = 0.25
+CHART_SECONDS = 0.5
+ANSWER_SECONDS = 0.05  # by when the session has usually obeyed a command
+QUESTIONS = {
+    "lr": "Learning rate, before annealing",
+    "entropy_coef": "Entropy bonus",
+    "clip": "Clip range",
+}
+TUNE = Binding.Group("Tune", compact=True)
 
 
 class TrainingScreen(Screen[None]):
+    AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("p,space", "pause", "Pause or resume"),
-        Binding("s", "save", "Save"),
+        Binding("p,space", "pause", "Pause", tooltip="Pause or resume training"),
+        Binding("s", "ask('save', 'Saving')", "Save", tooltip="Save a checkpoint"),
+        Binding(
+            "e",
+            "ask('evaluate', 'Evaluating')",
+            "Eval",
+            tooltip="Evaluate now, over 100 stock episodes",
+        ),
+        Binding(
+            "v",
+            "ask('validate', 'Validating the next update')",
+            "Validate",
+            tooltip="Validate now, against torch",
+        ),
+        Binding("l", "tune('lr')", "LR", tooltip="Change the learning rate", group=TUNE),
+        Binding(
+            "b", "tune('entropy_coef')", "Bonus", tooltip="Change the entropy bonus", group=TUNE
+        ),
+        Binding("c", "tune('clip')", "Clip", tooltip="Change the clip range", group=TUNE),
+        Binding("h", "hide_walker", "Hide", tooltip="Hide or show the walker, to train faster"),
+        Binding("right", "turn(True)", show=False, tooltip="Next chart", priority=True),
+        Binding("left", "turn(False)", show=False, tooltip="Previous chart", priority=True),
     ]
 
-    def __init__(self, control: Control) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__()
-        self._control = control
-        self._wants_pause = False
+        self._feed = feed
+        self._was_over = feed.snapshot.is_over
+        self._status, self._news, self._charts = StatusBar(), NewsLine(), Charts()
+        self._system: list[Pane] = [DevicePane(), MemoryPane(), ValidationPane()]
+        self._progress, self._warnings = ProgressPane(), WarningPane()
 
     def compose(self) -> ComposeResult:
-        yield StatusBar()
-        yield Horizontal(RewardPane(), ProgressPane(), id="learning")
-        yield Horizontal(DevicePane(), MemoryPane(), ValidationPane(), id="system")
-        yield MessagePane()
-        yield Footer()
+        yield self._status
+        yield Horizontal(LiveStage(lambda: self._feed.policy), self._progress, id="top")
+        yield self._charts
+        yield Horizontal(*self._system, id="system")
+        yield self._warnings
+        yield self._news
+        yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        self._show()
-        self.set_interval(REFRESH_SECONDS, self._show)
+        self.set_interval(PANE_SECONDS, self._show_panes)
+        self.set_interval(CHART_SECONDS, self._show_charts)
+        self._show_panes()
 
-    def _show(self) -> None:
-        snapshot = self._control.snapshot
-        self.query_one(RewardPane).show(snapshot)
-        for pane in self.query(Pane):
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_panes)
+        self.call_after_refresh(self._show_charts)
+
+    def on_tabbed_content_tab_activated(self) -> None:
+        self._show_charts()
+        self.call_after_refresh(self._show_charts)  # again, now that its panes have a size
+
+    def _show_panes(self) -> None:
+        snapshot = self._feed.snapshot
+        for pane in (self._status, self._progress, *self._system, self._warnings, self._news):
             pane.show(snapshot)
+        if snapshot.is_over != self._was_over:
+            self._was_over = snapshot.is_over
+            self.refresh_bindings()
+
+    def _show_charts(self) -> None:
+        self._charts.show(self._feed.snapshot)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("pause", "ask", "tune") or not self._feed.snapshot.is_over
+
+    def echo(self, text: str) -> None:
+        self._news.echo(text, self._feed.snapshot)
+        self.set_timer(ANSWER_SECONDS, self._show_panes)
+
+    def send(self, command: Command, doing: str) -> None:
+        self.echo(f"{doing}…")
+        try:
+            self._feed.send(command)
+        except WalkerError as error:
+            self.echo(str(error))
+
+    def action_ask(self, name: CommandName, doing: str) -> None:
+        self.send(Command(name), doing)
 
     def action_pause(self) -> None:
-        self._wants_pause = not self._wants_pause
-        self._control.send("pause" if self._wants_pause else "resume")
+        is_paused = self._feed.snapshot.state == "paused"
+        self.send(Command("toggle_pause"), "Resuming" if is_paused else "Pausing")
 
-    def action_save(self) -> None:
-        if self._control.snapshot.is_over:
-            self.notify("The run is already saved.")
-        self._control.send("save")
+    def action_tune(self, key: str) -> None:
+        present = self._feed.snapshot.tunables.get(key)
+        prompt = Prompt(
+            QUESTIONS[key],
+            "" if present is None else f"{present:g}",
+            lambda value: checked(from_values({key: value}, "Refused")),
+        )
+        self.app.push_screen(prompt, partial(self._tune, key))
+
+    def _tune(self, key: str, value: str | None) -> None:
+        if value is not None:
+            self.send(Command("set", key, value), f"Changing {key}")
+
+    def action_hide_walker(self) -> None:
+        stage = self.query_one(LiveStage)
+        stage.display = not stage.display
+        self.call_after_refresh(self._show_panes)
+
+    def action_turn(self, forwards: bool) -> None:
+        self._charts.turn(forwards)

@@ -134,4 +134,6 @@ def check_steps(device: Device, stock: StockSteps) -> Iterator[Finding]:
     reward_error = np.abs(after.reward - stock.reward)[same_end].mean()
     yield Finding(section, "reward, mean error", float(reward_error), 5e-3)
     falls = int(stock.terminated.sum())
-    yield Finding(section, f"falls, share of {falls} that differ", int((~same_end).sum()) / falls, 0.1)
+    yield Finding(
+        section, f"falls, share of {falls} that differ", int((~same_end).sum()) / falls, 0.1
+    )

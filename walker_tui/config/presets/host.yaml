@@ -1,5 +1,6 @@
-# For physics on the host, where steps are a hundred times dearer: few envs, many epochs.
-# It is applied by itself whenever the envs are Gymnasium's.
+# Physics in Gymnasium itself, which is far slower.
+# Few envs and many epochs suit it.
+# It is applied by itself whenever the envs run on the host.
 env_backend: gymnasium
 steps: 2M
 num_envs: 16

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
+
+from walker_tui.engine.policy import read_policy
+from walker_tui.errors import InputError, WalkerError
+from walker_tui.runs.files import check_writable, replacing
+
+
+def run(checkpoint: Path, /, *, output: Annotated[Path, Parameter(alias="-o")]) -> int:
+    """Write a policy as one ONNX file: input `obs`, output `action`.
+
+    Parameters
+    ----------
+    checkpoint
+        A file, or a run directory for its best checkpoint.
+    output
+        The .onnx file to write.
+    """
+    if output.suffix.lower() != ".onnx":
+        raise InputError(f"{output}: the name must end in .onnx")
+    check_writable(output)
+    policy = read_policy(checkpoint)
+    try:
+        from walker_tui.viewers.onnx_file import largest_error, to_onnx
+    except ModuleNotFoundError as error:
+        raise WalkerError(f"export needs {error.name}: pip install onnx onnxruntime") from error
+    model = to_onnx(policy)
+    error_found = largest_error(model, policy)
+    with replacing(output) as draft:
+        draft.write_bytes(model)
+    print(
+        f"Wrote {output}. In onnxruntime its actions are within {error_found:.0e} of the policy's."
+    )
+    return 0

@@ -1,0 +1,105 @@
+import sys
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from walker_tui.cli.options import Count, Seed
+from walker_tui.cli.terminal import has_terminal, show_screen
+from walker_tui.engine.evaluation import play_episode
+from walker_tui.engine.player import Player
+from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.envs.gymnasium_envs import describe
+from walker_tui.errors import InputError
+from walker_tui.model.network import Array
+from walker_tui.runs.directory import find_checkpoint
+
+PRINTED_EPISODES = 5
+
+
+def run(
+    checkpoint: Path | None = None,
+    /,
+    *,
+    window: bool = False,
+    video: Path | None = None,
+    episodes: Count | None = None,
+    seed: Seed = 0,
+    no_ui: bool = False,
+) -> int:
+    """Play a policy: in the terminal, in a window, or into a video.
+
+    Parameters
+    ----------
+    checkpoint
+        A file, or a run directory for its best checkpoint. By default the newest run.
+    window
+        Open the pygame window.
+    video
+        Record to an .mp4, .webm or .gif file. It needs no display.
+    episodes
+        How many to play. By default 1 in a video, 5 with --no-ui, and otherwise no end.
+    seed
+        The first episode's seed; each next one adds 1. By default 0.
+    no_ui
+        Print a line an episode.
+    """
+    if window and video:
+        raise InputError("--window and --video cannot be used together")
+    path = find_checkpoint(checkpoint)
+    policy = read_policy(path)
+    describe(policy.env)  # refuses an env that is not installed, before a screen opens
+    if video:
+        _record(policy, video, range(seed, seed + (episodes or 1)))
+    elif window:
+        _show_in_window(policy, seed, episodes)
+    elif has_terminal() and not no_ui:
+        from walker_tui.screens.replay import ReplayScreen
+
+        return show_screen(ReplayScreen(policy, str(path), seed, episodes))[0]
+    else:
+        for each in range(seed, seed + (episodes or PRINTED_EPISODES)):
+            _print_episode(each, *play_episode(policy, each))
+    return 0
+
+
+def _print_episode(seed: int, score: float, steps: int) -> None:
+    print(f"seed {seed}: score {score:.1f} in {steps} steps", flush=True)
+
+
+def _show_in_window(policy: Policy, seed: int, episodes: int | None) -> None:
+    from walker_tui.viewers.window import Window
+
+    window = Window(policy.env, seed)
+    player = window.player
+    while window.show_frame(policy):
+        if player.ended:
+            _print_episode(player.seed, player.score, player.steps)
+            if player.seed - seed + 1 == episodes:
+                return
+
+
+def _record(policy: Policy, path: Path, seeds: range) -> None:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from walker_tui.viewers.video import check_video_path, write_video
+
+    check_video_path(path)
+    # Playing is quick beside drawing, so a first pass gives the progress bar its length.
+    played = [play_episode(policy, seed) for seed in seeds]
+
+    def frames() -> Iterator[Array]:
+        for seed in seeds:
+            with closing(Player(policy.env, seed, drawn=True)) as player:
+                while not player.ended:
+                    player.step(policy)
+                    yield player.frame()
+
+    with closing(Player(policy.env, seeds[0])) as player:
+        rate = player.steps_a_second
+    total = sum(episode.length for episode in played)
+    with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
+        write_video(path, iter(progress.track(frames(), total, description="Recording")), rate)
+    for seed, episode in zip(seeds, played, strict=True):
+        _print_episode(seed, *episode)
+    print(f"Wrote {path}: {total / rate:.1f} s")

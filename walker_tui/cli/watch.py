@@ -1,0 +1,35 @@
+import time
+from pathlib import Path
+
+from walker_tui.cli.terminal import LINE_SECONDS, Interrupts, has_terminal, print_result, run_app
+from walker_tui.engine.remote import RemoteRun
+from walker_tui.errors import WalkerError
+from walker_tui.report import progress_line
+from walker_tui.runs.live import find_run
+
+
+def run(run: Path | None = None, /) -> int:
+    """Attach the training screen to a run. Leaving does not stop it.
+
+    Parameters
+    ----------
+    run
+        A run directory. By default the newest.
+    """
+    remote = RemoteRun(find_run(run))
+    if has_terminal():
+        from walker_tui.app import WatchApp
+
+        with Interrupts() as interrupts:
+            run_app(WatchApp(remote, interrupts.event))
+        return interrupts.status
+
+    while not (snapshot := remote.snapshot).is_over:
+        print(progress_line(snapshot), flush=True)
+        time.sleep(LINE_SECONDS)
+    if snapshot.state == "dead":
+        raise WalkerError(
+            f"the trainer is dead; go on with: walker-tui train --resume {remote.path}"
+        )
+    print_result(snapshot)
+    return 0

@@ -1,0 +1,51 @@
+"""What there is to draw of a stock walker, in metres with y upwards."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from walker_tui.model.network import Array
+
+
+@dataclass(frozen=True)
+class Scene:
+    """Shapes are arrays of [point, xy]."""
+
+    ground: Array
+    hull: Array
+    legs: list[tuple[Array, Array]]  # left and right: thigh and shin
+    position: Array
+    lidar_ends: Array
+    feet_down: list[bool]
+    start_x: float
+
+    @property
+    def distance(self) -> float:
+        return float(self.position[0] - self.start_x)
+
+
+def is_walker(env_id: str) -> bool:
+    return env_id.startswith("BipedalWalker")
+
+
+def read_scene(walker: Any) -> Scene:
+    """`walker` is an unwrapped `BipedalWalker`."""
+    limbs = [_outline(limb) for limb in walker.legs]
+    position = np.array(walker.hull.position.tuple)
+    rays = [position + ray.fraction * (np.array(ray.p2) - position) for ray in walker.lidar]
+    return Scene(
+        ground=np.array([walker.terrain_x, walker.terrain_y]).T,
+        hull=_outline(walker.hull),
+        legs=[(limbs[0], limbs[1]), (limbs[2], limbs[3])],
+        position=position,
+        lidar_ends=np.array(rays),
+        feet_down=[shin.ground_contact for shin in walker.legs[1::2]],
+        start_x=walker.terrain_x[10],
+    )
+
+
+def _outline(body: Any) -> Array:
+    return np.array(
+        [body.GetWorldPoint(corner).tuple for corner in body.fixtures[0].shape.vertices]
+    )

@@ -1,0 +1,60 @@
+"""Reading a run's state from outside the process that trains it."""
+
+import json
+import math
+import time
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import psutil
+from pydantic import TypeAdapter
+
+from walker_tui.errors import InputError
+from walker_tui.runs.directory import LIVE_STATS, newest_run, with_newest_run
+from walker_tui.runs.snapshot import Snapshot
+
+FRESH_SECONDS = 3.0  # a trainer in another container has no process here, but it keeps writing
+
+
+@cache
+def _snapshots() -> TypeAdapter[Snapshot]:
+    return TypeAdapter(Snapshot)
+
+
+def read_snapshot(run: Path) -> Snapshot:
+    path = run / LIVE_STATS
+    try:
+        stats = json.loads(path.read_bytes())
+        stats["metrics"] = {name: _number(value) for name, value in stats["metrics"].items()}
+        stats["history"] = {name: [*map(_number, all)] for name, all in stats["history"].items()}
+        return _snapshots().validate_python(stats)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path}: damaged, or not written by walker-tui") from error
+
+
+def _number(value: float | None) -> float:
+    return math.nan if value is None else value
+
+
+def with_life_signs(snapshot: Snapshot) -> Snapshot:
+    """The state is "dead" if the trainer went without a last word."""
+    if snapshot.is_over or time.time() - snapshot.updated_at < FRESH_SECONDS:
+        return snapshot
+    try:
+        trainer = psutil.Process(snapshot.pid)
+        # A younger process has only inherited the number.
+        alive = trainer.status() != "zombie" and trainer.create_time() < snapshot.updated_at + 1
+    except psutil.NoSuchProcess:
+        alive = False
+    return snapshot if alive else replace(snapshot, state="dead", activity="", seconds_left=None)
+
+
+def find_run(path: Path | None) -> Path:
+    """By default, the newest."""
+    path = path or newest_run()
+    if not (path / LIVE_STATS).is_file():
+        raise InputError(with_newest_run(f"{path}: not a run directory"))
+    return path

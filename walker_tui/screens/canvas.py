@@ -1,0 +1,111 @@
+"""Drawing in braille: two by four dots to a character."""
+
+from itertools import pairwise
+from typing import ClassVar
+
+import numpy as np
+from PIL import Image, ImageDraw
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+from textual.widget import Widget
+
+from walker_tui.model.network import Array
+
+BRAILLE_BLANK = 0x2800
+DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint32).reshape(8, 1, 1)
+
+
+class Canvas:
+    """Points are in dots from the top left. A character shows only the last of its inks."""
+
+    def __init__(self, columns: int, rows: int, inks: tuple[str, ...]) -> None:
+        self.columns, self.rows, self._inks = columns, rows, inks
+        self.width, self.height = 2 * columns, 4 * rows
+        self._image = Image.new("L", (self.width, self.height))
+        self._draw = ImageDraw.Draw(self._image)
+        self._labels: list[tuple[int, int, str, int]] = []
+
+    def _number(self, ink: str) -> int:
+        return self._inks.index(ink) + 1
+
+    def line(self, points: Array, ink: str) -> None:
+        self._draw.line(_flat(points), self._number(ink))
+
+    def dots(self, points: Array, ink: str) -> None:
+        self._draw.point(_flat(points), self._number(ink))
+
+    def shape(self, points: Array, ink: str, *, filled: bool = True) -> None:
+        self._draw.polygon(_flat(points), self._number(ink) if filled else 0, self._number(ink))
+
+    def shade(self, points: Array, ink: str) -> None:
+        """Fills a shape with sparse dots, so that a line shows on it without colour too."""
+        inside = Image.new("1", self._image.size)
+        ImageDraw.Draw(inside).polygon(_flat(points), 1)
+        rows, columns = np.nonzero(np.asarray(inside)[::2, ::2])
+        self.dots(2 * np.array([columns, rows]).T, ink)
+
+    def label(self, column: int, row: int, text: str, ink: str) -> None:
+        if 0 <= row < self.rows and 0 <= column <= self.columns - len(text):
+            self._labels.append((column, row, text, self._number(ink)))
+
+    def strips(self, styles: list[Style]) -> list[Strip]:
+        dots = np.asarray(self._image).reshape(self.rows, 4, self.columns, 2)
+        cells = dots.transpose(1, 3, 0, 2).reshape(8, self.rows, self.columns)
+        inks = cells.max(axis=0)
+        codes = np.where(inks, BRAILLE_BLANK + ((cells == inks) * DOT_BITS).sum(axis=0), ord(" "))
+        for column, row, text, ink in self._labels:
+            codes[row, column : column + len(text)] = [*map(ord, text)]
+            inks[row, column : column + len(text)] = ink
+        # A blank takes the ink before it, since each change of style costs the terminal bytes.
+        inked = np.maximum.accumulate(np.where(inks, np.arange(self.columns), 0), axis=1)
+        inks = np.take_along_axis(inks, inked, axis=1)
+
+        strips = []
+        lines = codes.astype(np.uint32).view(f"U{self.columns}")[:, 0].tolist()
+        for text, row_inks in zip(lines, inks, strict=True):
+            cuts = [0, *(np.flatnonzero(row_inks[1:] != row_inks[:-1]) + 1).tolist(), self.columns]
+            runs = [
+                Segment(text[start:end], styles[row_inks[start]]) for start, end in pairwise(cuts)
+            ]
+            strips.append(Strip(runs, self.columns))
+        return strips
+
+
+def _flat(points: Array) -> list[float]:
+    return list(np.round(points).clip(-1e4, 1e4).ravel().tolist())
+
+
+class Drawing(Widget):
+    """A widget that paints a canvas. Its inks are component classes, coloured by the stylesheet."""
+
+    INKS: ClassVar[tuple[str, ...]] = ()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._strips: list[Strip] | None = None
+
+    def paint(self, canvas: Canvas) -> None:
+        raise NotImplementedError
+
+    def redraw(self) -> None:
+        self._strips = None
+        self.refresh()
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def notify_style_update(self) -> None:
+        super().notify_style_update()
+        self._strips = None
+
+    def render_line(self, y: int) -> Strip:
+        columns, rows = self.size
+        if self._strips is None and columns and rows:
+            canvas = Canvas(columns, rows, self.INKS)
+            self.paint(canvas)
+            inks = [self.get_component_rich_style(ink) for ink in self.INKS]
+            self._strips = canvas.strips([self.rich_style, *inks])
+        if self._strips and y < len(self._strips):
+            return self._strips[y]
+        return Strip.blank(columns, self.rich_style)

@@ -1,0 +1,108 @@
+"""A read-only web page for a run, served from the run's directory."""
+
+import ipaddress
+import logging
+import secrets
+import socket
+import time
+from collections.abc import Iterator
+from importlib import resources
+from pathlib import Path
+from threading import Thread
+
+from flask import Flask, Response, request
+from werkzeug.serving import BaseWSGIServer, make_server
+
+from walker_tui.engine.remote import RemoteRun
+from walker_tui.errors import WalkerError
+
+LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; connect-src 'self'; img-src data:; "
+    "style-src 'unsafe-inline'; script-src 'unsafe-inline'; frame-ancestors 'none'",
+    "Cache-Control": "no-store",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_NAMES[1]) -> Flask:
+    """With no token, only requests that name this machine are answered."""
+    app, remote = Flask(__name__, static_folder=None), RemoteRun(run)
+
+    @app.before_request
+    def guard() -> Response | None:
+        if token is None:
+            # Another name means a foreign page that has pointed its own name at this machine.
+            name = request.host if request.host.endswith("]") else request.host.rsplit(":", 1)[0]
+            known = name.lower() in (*LOCAL_NAMES, host)
+            return None if known else Response("Unknown Host header\n", 403, mimetype="text/plain")
+        given = request.args.get("token") or (request.authorization and request.authorization.token)
+        if secrets.compare_digest((given or "").encode(), token.encode()):
+            return None
+        return Response(
+            "Use the address that was printed, with its token\n", 401, mimetype="text/plain"
+        )
+
+    @app.after_request
+    def add_headers(response: Response) -> Response:
+        response.headers.update(HEADERS)
+        return response
+
+    @app.errorhandler(WalkerError)
+    def unreadable(error: WalkerError) -> Response:
+        return Response(f"{error}\n", 503, mimetype="text/plain")
+
+    @app.get("/")
+    def page() -> bytes:
+        return resources.files("walker_tui.viewers").joinpath("dashboard.html").read_bytes()
+
+    @app.get("/api/stats")
+    def stats() -> Response:
+        return Response(remote.snapshot.to_json(), mimetype="application/json")
+
+    @app.get("/events")
+    def events() -> Response:
+        def stream() -> Iterator[bytes]:
+            while True:
+                yield b"data: %s\n\n" % remote.snapshot.to_json()
+                time.sleep(1 / board_fps)
+
+        return Response(stream(), mimetype="text/event-stream")
+
+    return app
+
+
+def needs_token(host: str) -> bool:
+    try:
+        return not ipaddress.ip_address(host).is_loopback
+    except ValueError:  # a name
+        return host != "localhost"
+
+
+def open_server(run: Path, host: str, port: int, board_fps: float) -> tuple[BaseWSGIServer, str]:
+    """The server, not yet serving, and the address to give a browser."""
+    token = secrets.token_urlsafe(18) if needs_token(host) else None
+    app = make_app(run, board_fps, token, host)
+    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # its request log would show the token
+    is_v6 = ":" in host
+    # Bound here, because werkzeug answers a taken port by exiting the process.
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if is_v6 else socket.AF_INET
+        )
+    except OSError as error:
+        raise WalkerError(
+            f"cannot serve the dashboard on {host} port {port}: {error.strerror}"
+        ) from error
+    with listener:
+        server = make_server(host, port, app, threaded=True, fd=listener.fileno())
+        name = f"[{host}]" if is_v6 else host
+        address = f"http://{name}:{listener.getsockname()[1]}/"
+    return server, f"{address}?token={token}" if token else address
+
+
+def serve_in_background(run: Path, host: str, port: int, board_fps: float) -> str:
+    server, address = open_server(run, host, port, board_fps)
+    Thread(target=server.serve_forever, daemon=True).start()
+    return address

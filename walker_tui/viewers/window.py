@@ -1,0 +1,63 @@
+"""The pygame window. SDL wants a process's main thread."""
+
+import os
+from functools import cache
+
+from walker_tui.engine.player import Player
+from walker_tui.engine.policy import Policy
+from walker_tui.errors import WalkerError
+
+UNSEEN_DRIVERS = ("offscreen", "dummy")  # SDL falls back to these without a word
+MOST_STEPS_A_FRAME = 5
+
+
+class Window:
+    def __init__(self, env_id: str, seed: int) -> None:
+        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
+        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+        import pygame
+
+        try:
+            pygame.display.init()
+        except pygame.error as error:
+            raise WalkerError(f"no window can open: {error}") from error
+        if pygame.display.get_driver() in UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
+            raise WalkerError(
+                "no window can open: there is no display (`replay --video` needs none)"
+            )
+        self.player = Player(env_id, seed, drawn=True)
+        self._surface = pygame.display.set_mode(self.player.frame().shape[1::-1], pygame.RESIZABLE)
+        self._clock = pygame.time.Clock()
+        self._steps_owed = 1.0
+
+    def show_frame(self, policy: Policy) -> bool:
+        """Plays on at real speed, and from an ended episode to the next. False once closed."""
+        import pygame
+
+        player = self.player
+        if player.ended:
+            player.reset(player.seed + 1)
+        while self._steps_owed >= 0.5 and not player.ended:
+            player.step(policy)
+            self._steps_owed -= 1
+        picture = pygame.surfarray.make_surface(player.frame().swapaxes(0, 1))
+        self._surface.blit(pygame.transform.scale(picture, self._surface.get_size()))
+        pygame.display.set_caption(f"walker-tui: {player.env_id}, reward {player.score:.0f}")
+        pygame.display.flip()
+        seconds = self._clock.tick(player.steps_a_second) / 1000
+        self._steps_owed = min(
+            self._steps_owed + seconds * player.steps_a_second, MOST_STEPS_A_FRAME
+        )
+        return not any(
+            event.type == pygame.QUIT
+            or (event.type == pygame.KEYDOWN and event.key in (pygame.K_q, pygame.K_ESCAPE))
+            for event in pygame.event.get()
+        )
+
+
+_only_window = cache(Window)
+
+
+def show_frames(policy: Policy, count: int) -> bool:
+    """For a child process, whose window lasts from call to call."""
+    return all(_only_window(policy.env, 0).show_frame(policy) for _ in range(count))
