@@ -21,23 +21,27 @@ mini_batch_size: 1024
 lr: 1.5e-3
 anneal_lr: true  # linearly to zero over the budget
 gamma: 0.99
-lam: 0.8
+lam: 0.9
 clip: 0.2
-entropy_coef: 0.006
+entropy_coef: 0.002
 vf_coef: 0.5
 max_grad_norm: 0.5
 
 # The actor and the critic are separate networks of this shape.
 hidden: [64, 64]  # or one width, for two layers
 activation: relu  # or tanh
+
+# Exploration noise is learned, above a floor that sinks from the first value to the second
+# over the budget. With less noise, gaits get quicker but fall more in the stock env.
 initial_log_std: -0.5
-min_log_std: -1.3  # with less noise, gaits get quicker but fall more in the stock env
+min_log_std: -1.5
 
 # Shaping. It changes what is learned from, never a score or a logged return.
 reward:
   scale: 0.1
   # For walkers: what replaces a fall's -100, at the start and at the end of the budget.
-  first_fall: -3
+  # It moves with the square of the share used.
+  first_fall: -1
   last_fall: -100
   # For walkers: treat the finish line, which they cannot see, as a time-out.
   bootstrap_finish: true

@@ -48,7 +48,7 @@ class Section(BaseModel):
 
 class Reward(Section):
     scale: Positive = 0.1
-    first_fall: float = -3.0
+    first_fall: float = -1.0
     last_fall: float = -100.0
     bootstrap_finish: bool = True
 
@@ -81,16 +81,16 @@ class Config(Section):
     lr: Positive = 1.5e-3
     anneal_lr: bool = True
     gamma: Fraction = 0.99
-    lam: Fraction = 0.8
+    lam: Fraction = 0.9
     clip: Positive = 0.2
-    entropy_coef: NonNegative = 0.006
+    entropy_coef: NonNegative = 0.002
     vf_coef: NonNegative = 0.5
     max_grad_norm: Positive = 0.5
 
     hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
     activation: Literal["tanh", "relu"] = "relu"
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
-    min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.3
+    min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
     reward: Reward = Reward()
 
     compute_chain: Annotated[tuple[Backend, ...], Field(min_length=1)] = ("opencl", "torch")

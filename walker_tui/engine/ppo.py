@@ -81,8 +81,10 @@ class PPOTrainer:
         )
         self._number, self._acting_weights = number, self._weights
         self._weights = self._learner.weights()
-        if (self._weights[LOG_STD] < config.min_log_std).any():
-            self._weights[LOG_STD] = self._weights[LOG_STD].clip(min=config.min_log_std)
+        # Noise that dies early locks in the first gait that works, which is often a poor one.
+        floor = config.initial_log_std + (config.min_log_std - config.initial_log_std) * budget_used
+        if (self._weights[LOG_STD] < floor).any():
+            self._weights[LOG_STD] = self._weights[LOG_STD].clip(min=floor)
             self._learner.set_weights(self._weights)
 
         outcome = report.losses._asdict() | self._weights | {"normaliser": self._normaliser.mean}
@@ -140,7 +142,7 @@ def reward_shaping(config: Config, budget_used: float) -> Shaping:
     if not is_walker(config.env):
         return Shaping(reward.scale)
     # A dear fall at first teaches kneeling; a cheap one to the end teaches recklessness.
-    fall = reward.first_fall + (reward.last_fall - reward.first_fall) * budget_used
+    fall = reward.first_fall + (reward.last_fall - reward.first_fall) * budget_used**2
     return Shaping(reward.scale, fall, reward.bootstrap_finish)
 
 
