@@ -1,5 +1,6 @@
 """The training app, driven by its keys."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from helpers import ENDLESS, TINY, control_for, eventually, last, screen_text, s
 
 from walker_tui.app import TrainingApp, WatchApp
 from walker_tui.engine.remote import RemoteRun
+from walker_tui.errors import Stopped
 from walker_tui.screens.stage import LiveStage
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -16,7 +18,8 @@ pytestmark = pytest.mark.usefixtures("short_stock_tests")
 def control():
     control = control_for(ENDLESS)
     yield control
-    control.stop()
+    with suppress(Stopped):
+        control.stop()
 
 
 @pytest.mark.parametrize("quit_key", ["q", "ctrl+c"])

@@ -30,9 +30,7 @@ def stopped_run(monkeypatch, settings=TINY, commands=()):
 
 
 def test_a_resumed_run_ends_with_the_same_bits(tiny_run, monkeypatch):
-    meddling = [
-        Command(n) for n in ("toggle_pause", "save", "evaluate", "validate", "toggle_pause")
-    ]
+    meddling = [Command(n) for n in ("pause", "save", "evaluate", "validate", "resume")]
     run = stopped_run(monkeypatch, commands=meddling)
     assert walker_tui.train(resume=run)["steps"] == 10_240
     assert same_tensors(last(run).tensors, last(tiny_run).tensors)

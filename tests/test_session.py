@@ -65,15 +65,15 @@ def test_episodes_and_minutes_are_stop_rules():
 def test_pause_save_resume_and_stop(endless):
     control = endless
     outcome = control.outcome
-    control.send(Command("toggle_pause"))
+    control.send(Command("pause"))
     wait_until(lambda: control.snapshot.state == "paused")
     steps = control.snapshot.steps
     control.send(Command("save"))
     wait_until(lambda: "Saved" in control.snapshot.notices[-1].text)
     assert last("run").progress["counts"]["steps"] == control.snapshot.steps == steps
-    control.send(Command("toggle_pause"))
+    control.send(Command("resume"))
     wait_until(lambda: control.snapshot.steps > steps)
-    control.send(Command("toggle_pause"))
+    control.send(Command("pause"))
     control.send(Command("stop"))
     assert outcome.result()["state"] == "stopped"
     assert last("run").progress["counts"]["steps"] == outcome.result()["steps"] > steps

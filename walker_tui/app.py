@@ -130,12 +130,10 @@ class TrainingApp(RunShell, inherit_bindings=False):
         # Only after the first frame, which the engine's imports would hold up.
         self._control.start()
 
-    @property
-    def _has_ended(self) -> bool:
-        return bool(self._control.outcome and self._control.outcome.done())
-
     def _leave_when_due(self) -> None:
-        if self._has_ended and (self._leaving.is_set() or not self._control.snapshot.is_over):
+        if self._control.has_ended and (
+            self._leaving.is_set() or not self._control.snapshot.is_over
+        ):
             self.exit()
 
     async def action_quit(self) -> None:

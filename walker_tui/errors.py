@@ -19,3 +19,7 @@ class ChildError(WalkerError):
 
 class BackendFault(WalkerError):
     """A backend's results are wrong or not finite. The next one may do better."""
+
+
+class Stopped(Exception):
+    """The user asked to stop. It unwinds the session to where it can save."""

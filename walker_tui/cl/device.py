@@ -101,6 +101,7 @@ class Device:
         self.name = f"{' '.join(handle.name.split())} ({handle.platform.name.strip()})"
         self.shape = KernelShape.for_device(handle, lanes)
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
+        self.memory_bytes, self.largest_buffer = handle.global_mem_size, handle.max_mem_alloc_size
         self.cores = handle.max_compute_units
         # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
         self.group = (1,) if self.is_cpu else None

@@ -6,10 +6,12 @@ import signal
 import sys
 import time
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import suppress
 from threading import Event
 from types import FrameType
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
+
+import psutil
 
 from walker_tui.cli import discard_output
 from walker_tui.engine.control import Control
@@ -94,17 +96,24 @@ def show_screen(screen: "Screen[None]") -> tuple[int, Any]:
 def print_progress(control: Control) -> None:
     """Trains to the end."""
     printed_at = 0.0
-    with closing(control.follow()) as news:
-        for notices in news:
-            for notice in notices:
-                if notice.is_warning:
-                    print(f"warning: {notice.text}", file=sys.stderr, flush=True)
-                else:
-                    print(notice.text, flush=True)
-            snapshot, now = control.snapshot, time.monotonic()
-            if snapshot.metrics and not snapshot.is_over and now > printed_at + LINE_SECONDS:
-                printed_at = now
-                print(progress_line(snapshot), flush=True)
+    for notices in control.follow():
+        for notice in notices:
+            if notice.is_warning:
+                print(f"warning: {notice.text}", file=sys.stderr, flush=True)
+            else:
+                print(notice.text, flush=True)
+        snapshot, now = control.snapshot, time.monotonic()
+        if snapshot.metrics and not snapshot.is_over and now > printed_at + LINE_SECONDS:
+            printed_at = now
+            print(progress_line(snapshot), flush=True)
+
+
+def leave_at_once(status: int) -> NoReturn:
+    """Exits without waiting for the session's thread, which a compiler may hold for seconds."""
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            child.kill()
+    os._exit(status)
 
 
 def print_result(snapshot: Snapshot) -> None:

@@ -4,10 +4,18 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from walker_tui.cli.terminal import Interrupts, has_terminal, print_progress, print_result, run_app
+from walker_tui.cli.terminal import (
+    Interrupts,
+    has_terminal,
+    leave_at_once,
+    print_progress,
+    print_result,
+    run_app,
+)
 from walker_tui.config.request import Request, from_assignments, make_request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.control import Control
+from walker_tui.errors import Stopped
 from walker_tui.runs.commands import Command
 from walker_tui.viewers.companion import dashboard_beside
 from walker_tui.viewers.following import FollowingWindow
@@ -90,7 +98,10 @@ def _train(control: Control, in_app: bool, render: bool) -> int:
                     stack.enter_context(closing(window)).open()
                 print_progress(control)
         finally:
-            summary = control.stop()  # whatever became of the terminal, the run is saved
+            try:
+                summary = control.stop()  # whatever became of the terminal, the run is saved
+            except Stopped:
+                leave_at_once(interrupts.status)
     print_result(control.snapshot)
     missed = summary["state"] == "finished" and summary["until_met"] is False
     return interrupts.status or (BUDGET_ENDED_FIRST if missed else 0)

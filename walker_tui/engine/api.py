@@ -3,13 +3,14 @@
 import logging
 import os
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from walker_tui.config.request import Request, from_values, make_request
 from walker_tui.engine.control import Control, Summary
+from walker_tui.errors import Stopped
 
 log = logging.getLogger("walker_tui")
 
@@ -29,7 +30,11 @@ def train_quietly(
         request = make_request(None if config is None else os.fspath(config), settings)
 
     control = Control(request, run_dir and Path(run_dir), resume and Path(resume))
-    with closing(control.follow()) as news:
-        for notice in chain.from_iterable(news):
+    try:
+        for notice in chain.from_iterable(control.follow()):
             log.log(logging.WARNING if notice.is_warning else logging.INFO, "%s", notice.text)
+    except KeyboardInterrupt:
+        with suppress(Stopped):  # it had not begun, so there is nothing to save
+            control.stop()
+        raise
     return control.stop()

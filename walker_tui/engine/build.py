@@ -1,6 +1,5 @@
 """The only place that chooses a backend, and where the physics runs."""
 
-from collections.abc import Callable
 from functools import partial
 from itertools import product
 from typing import Literal
@@ -10,9 +9,10 @@ from walker_tui.cl.device import Device, device_errors
 from walker_tui.cl.learner import DeviceLearner
 from walker_tui.cl.rollout import FusedCollector
 from walker_tui.cl.walker import STEP_LIMIT, SteppedWalkers, Walkers
-from walker_tui.config.request import Request
 from walker_tui.config.schema import WALKER, Backend, Config
+from walker_tui.engine.control import Control
 from walker_tui.engine.host_collector import HostCollector, play_first_episodes
+from walker_tui.engine.memory import check_fit
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.ppo import Collector, PPOTrainer, Rehearsal
 from walker_tui.engine.trainer import Trainer
@@ -28,8 +28,8 @@ Physics = Literal["opencl", "gymnasium"]
 class Chain:
     """Builds a trainer on the first backend that works, and later on the ones after it."""
 
-    def __init__(self, request: Request, facts: EnvFacts, warn: Callable[[str], None]) -> None:
-        self._request, self._facts, self._warn = request, facts, warn
+    def __init__(self, control: Control, facts: EnvFacts) -> None:
+        self._control, self._request, self._facts = control, control.request, facts
         self._opened: Device | DeviceError | None = None
 
     def first(self) -> Trainer:
@@ -45,7 +45,9 @@ class Chain:
                 failure = failure or error
                 continue
             if failure:
-                self._warn(f"Falling back to {trainer.platform}, which is far slower: {failure}")
+                self._control.warn(
+                    f"Falling back to {trainer.platform}, which is far slower: {failure}"
+                )
             return trainer
         assert failure
         raise failure
@@ -72,6 +74,7 @@ class Chain:
         architecture = Architecture(
             facts.observations, len(facts.bounds.low), config.hidden, config.activation
         )
+        check_fit(config, architecture, device)
         learner: Learner
         if device and backend == "opencl":
             learner = DeviceLearner(device, architecture, config.rollout_steps, config.num_envs)
@@ -82,10 +85,15 @@ class Chain:
         if device and config.env_backend == "opencl":
             collector, rehearsal = _on_device(config, learner, device)
         else:
-            collector, rehearsal = _on_host(config, learner, facts), None
+            collector, rehearsal = self._on_host(config, learner), None
         platform = Platform(backend, config.env_backend, device.name if device else "CPU")
-        usage = device.usage if device else None
-        return PPOTrainer(config, platform, facts.bounds, learner, collector, rehearsal, usage)
+        return PPOTrainer(config, platform, facts.bounds, learner, collector, rehearsal, device)
+
+    def _on_host(self, config: Config, learner: Learner) -> Collector:
+        shape = (config.env, config.num_envs, config.seed, config.max_steps, self._facts.bounds)
+        # A rollout there can take seconds, and dropping one loses nothing that a resume keeps.
+        envs = GymnasiumEnvs(*shape, before_step=self._control.heed_stop)
+        return HostCollector(learner, envs, config.rollout_steps, config.seed)
 
 
 def _physics_choices(config: Config) -> list[Physics]:
@@ -108,8 +116,3 @@ def _on_device(config: Config, learner: Learner, device: Device) -> tuple[Collec
 
 def _rehearse_stepwise(device: Device, policy: Policy, count: int, seed: int) -> list[Episode]:
     return play_first_episodes(policy, SteppedWalkers(device, count, seed, STEP_LIMIT))
-
-
-def _on_host(config: Config, learner: Learner, facts: EnvFacts) -> Collector:
-    envs = GymnasiumEnvs(config.env, config.num_envs, config.seed, config.max_steps, facts.bounds)
-    return HostCollector(learner, envs, config.rollout_steps, config.seed)

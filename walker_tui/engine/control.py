@@ -5,7 +5,7 @@ This module is light, so that a front end can draw before the engine is imported
 
 import os
 import time
-from collections.abc import Generator
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from typing import Any, Protocol
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.resume import Resumption, open_resumption
+from walker_tui.errors import Stopped
 from walker_tui.runs.commands import Command
 from walker_tui.runs.directory import check_vacant
 from walker_tui.runs.snapshot import Notice, Snapshot
@@ -47,7 +48,6 @@ class Control:
         config = self.request.config()
         self.snapshot = Snapshot(config.env, config.seed, activity="loading", pid=os.getpid())
         self.policy: Policy | None = None
-        self.commands: SimpleQueue[Command] = SimpleQueue()
         self.outcome: Future[Summary] | None = None
         self.logged_notices = 0
         self._publishing = RLock()
@@ -56,6 +56,8 @@ class Control:
         self.resumption: Resumption | None = open_resumption(resume) if resume else None
         self.request = self.resumption.request(request) if self.resumption else request
         self.continues_in_place = bool(self.resumption and self.resumption.is_at_home(run_dir))
+        self.commands: SimpleQueue[Command] = SimpleQueue()
+        self._stop_is_asked = self._has_begun = False
         self.run_dir = (
             self.resumption.path.parent if self.resumption and self.continues_in_place else run_dir
         )
@@ -81,30 +83,45 @@ class Control:
         rules = dict.fromkeys(["minutes", "max_episodes", "until"])
         budget = from_values(rules | {"steps": self.snapshot.steps + steps}, "training further")
         self._plan(Request(budget), None, Path(self.snapshot.run_dir))
-        self.commands = SimpleQueue()
         self.publish(state="starting", activity="loading")
         self.start()
 
-    def follow(self) -> Generator[list[Notice], None, None]:
+    def follow(self) -> Iterator[list[Notice]]:
         """Starts, and yields the new notices, often none, until the session has ended."""
         outcome, seen, is_over = self.start(), 0, False
-        try:
-            while not is_over:
-                is_over = bool(wait([outcome], FOLLOW_SECONDS).done)
-                notices = self.snapshot.notices_after(seen)
-                seen = notices[-1].number if notices else seen
-                yield notices
-        finally:
-            self.stop()
+        while not is_over:
+            wait([outcome], FOLLOW_SECONDS)
+            is_over = self.has_ended
+            notices = self.snapshot.notices_after(seen)
+            seen = notices[-1].number if notices else seen
+            yield notices
+
+    def send(self, command: Command) -> None:
+        """Safe in a signal handler."""
+        self._stop_is_asked |= command.name == "stop"
+        self.commands.put(command)
 
     def stop(self) -> Summary:
         """Saves and stops, unless the session has ended already, and gives its outcome."""
         self.send(Command("stop"))
-        return (self.outcome or self.start()).result()
+        if self.outcome is None or (self.has_ended and not self.outcome.done()):
+            raise Stopped
+        return self.outcome.result()
 
-    def send(self, command: Command) -> None:
-        """Safe in a signal handler."""
-        self.commands.put(command)
+    @property
+    def has_ended(self) -> bool:
+        """A session that is stopped before it begins has nothing to save, and is not waited for."""
+        return bool(self.outcome and self.outcome.done()) or (
+            self._stop_is_asked and not self._has_begun
+        )
+
+    def begin(self) -> None:
+        self._has_begun = True  # before looking, so that `has_ended` cannot disagree
+        self.heed_stop()
+
+    def heed_stop(self) -> None:
+        if self._stop_is_asked:
+            raise Stopped
 
     def publish(self, **changes: Any) -> None:
         with self._publishing:

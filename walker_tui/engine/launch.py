@@ -28,8 +28,9 @@ def launch(control: Control) -> Summary:
 
         facts = describe(control.request.config().env)
         control.publish(activity="building kernels")
-        chain = Chain(control.request, facts, control.warn)
+        chain = Chain(control, facts)
         trainer = chain.first()
+        control.begin()
         directory = stack.enter_context(closing(RunDirectory(control.run_dir)))
         if not control.continues_in_place:
             check_vacant(directory.path)  # again, now that it is locked
@@ -38,8 +39,7 @@ def launch(control: Control) -> Summary:
             return stack.enter_context(closing(session)).run()
         except WalkerError:
             raise
-        except OSError as error:
-            raise WalkerError(f"cannot write the run in {directory.path}: {error}") from error
         except Exception as bug:
-            directory.append_log(traceback.format_exc())
+            directory.append(TEXT_LOG, traceback.format_exc().encode(errors="backslashreplace"))
+            directory.flush()
             raise WalkerError(f"{bug!r}: the traceback is in {directory.path / TEXT_LOG}") from bug

@@ -13,7 +13,7 @@ from walker_tui.errors import InputError
 from walker_tui.model.actions import ActionBounds
 from walker_tui.model.network import LOG_STD, Architecture, Array, Tensors
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.runs.checkpoint import group, grouped, read_checkpoint
+from walker_tui.runs.checkpoint import Checkpoint, group, grouped, read_checkpoint
 from walker_tui.runs.directory import find_checkpoint, with_newest_run
 
 NORMALISER_FIELDS = ("mean", "variance", "count")
@@ -73,12 +73,22 @@ class Policy:
             ActionBounds(**group("action_bounds", tensors)),
         )
 
+    @classmethod
+    def from_checkpoint(cls, checkpoint: Checkpoint, source: Path) -> "Policy":
+        try:
+            env, activation = str(checkpoint.config["env"]), checkpoint.config["activation"]
+            policy = cls.from_tensors(checkpoint.tensors, env, activation)
+            shapes = {name: weight.shape for name, weight in policy.weights.items()}
+            if shapes != policy.architecture.shapes() or activation not in ("tanh", "relu"):
+                raise ValueError("its networks are of no known shape")
+        except (LookupError, ValueError, TypeError) as error:
+            raise InputError(f"{source}: holds no whole policy ({error})") from error
+        return policy
+
 
 def read_policy(path: str | os.PathLike[str]) -> Policy:
     file = find_checkpoint(Path(path).expanduser())
     try:
-        checkpoint = read_checkpoint(file)
+        return Policy.from_checkpoint(read_checkpoint(file), file)
     except InputError as error:
         raise InputError(with_newest_run(str(error))) from error
-    config = checkpoint.config
-    return Policy.from_tensors(checkpoint.tensors, config["env"], config["activation"])

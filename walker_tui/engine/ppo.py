@@ -7,6 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
+from walker_tui.cl.device import Device
 from walker_tui.cl.learner import DeviceLearner
 from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy
@@ -48,11 +49,11 @@ class PPOTrainer:
         learner: Learner,
         collector: Collector,
         rehearsal: Rehearsal | None = None,
-        usage: Callable[[], DeviceUsage] | None = None,
+        device: Device | None = None,
     ) -> None:
         self.config, self.platform = config, platform
         self._bounds, self._learner, self._collector = bounds, learner, collector
-        self._rehearsal, self._usage = rehearsal, usage
+        self._rehearsal, self._device = rehearsal, device
         architecture = learner.architecture
         self._normaliser = Normaliser.identity(architecture.observations)
         random = self._random(WEIGHTS_STREAM, 0)
@@ -134,7 +135,11 @@ class PPOTrainer:
             self._collector.envs.load(group("envs", state))
 
     def usage(self) -> DeviceUsage | None:
-        return self._usage() if self._usage else None
+        return self._device.usage() if self._device else None
+
+    def drop_caches(self) -> None:
+        if self._device:
+            self._device.pool.free_held()
 
 
 def reward_shaping(config: Config, budget_used: float) -> Shaping:

@@ -16,7 +16,7 @@ from walker_tui.engine.progress import Clock, Progress
 from walker_tui.engine.trainer import Iteration
 from walker_tui.errors import InputError
 from walker_tui.model.ppo import Episode
-from walker_tui.runs.directory import RunDirectory
+from walker_tui.runs.directory import LIVE_STATS, TEXT_LOG, RunDirectory
 from walker_tui.runs.live import read_snapshot
 from walker_tui.runs.logs import RunLogs
 from walker_tui.runs.snapshot import StockScore
@@ -30,7 +30,7 @@ WORK = ("collecting", "learning")
 class Recorder:
     def __init__(self, control: Control, clock: Clock, directory: RunDirectory) -> None:
         self._control, self._clock, self._directory = control, clock, directory
-        self._logs = RunLogs(directory.path)
+        self._logs = RunLogs(directory)
         self._history = History()
         self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
         self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
@@ -40,6 +40,7 @@ class Recorder:
         self._diagnostician = Diagnostician()
         self._phase_seconds: defaultdict[str, float] = defaultdict(float)
         self._written_at = 0.0
+        self.write_error: OSError | None = None
         self.metrics: dict[str, float] = {}
 
     def resume(self, steps: int) -> None:
@@ -110,20 +111,31 @@ class Recorder:
         if time.monotonic() - self._written_at >= FILE_SECONDS:
             self.write_files()
 
-    def flush_logs(self) -> None:
-        self._logs.flush()
+    def flush(self) -> None:
+        """A full disk does not end training: what is unwritten waits for the next try."""
+        try:
+            self._directory.flush()
+        except OSError as error:
+            if not self.write_error:
+                self._control.warn(
+                    f"Cannot write to {self._directory.path} ({error.strerror}); still trying"
+                )
+            self.write_error = error
+        else:
+            if self.write_error:
+                self._control.note("Writing works again, and nothing was lost")
+            self.write_error = None
 
     def write_files(self) -> None:
         self._written_at = time.monotonic()
         self._process_bytes, cpu = self._process.memory_info().rss, self._process.cpu_percent()
         self._control.publish(process_bytes=self._process_bytes, cpu_percent=cpu)
         snapshot = self._control.snapshot
-        self._directory.write_live_stats(snapshot.to_json())
+        self._directory.put(LIVE_STATS, snapshot.to_json())
         for notice in snapshot.notices_after(self._control.logged_notices):
             stamp = datetime.fromtimestamp(notice.time).isoformat(" ", "seconds")
             level = "WARNING" if notice.is_warning else "INFO"
-            self._directory.append_log(f"{stamp} {level} {notice.text}\n")
+            line = f"{stamp} {level} {notice.text}\n"
+            self._directory.append(TEXT_LOG, line.encode(errors="backslashreplace"))
             self._control.logged_notices = notice.number
-
-    def close(self) -> None:
-        self._logs.close()
+        self.flush()

@@ -1,13 +1,16 @@
 """Continuing a run from one of its checkpoints."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from walker_tui.config.request import Request, flattened, from_values
 from walker_tui.config.schema import Config
+from walker_tui.engine.policy import Policy
 from walker_tui.errors import InputError
 from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
-from walker_tui.runs.directory import CONFIG, LAST, find_checkpoint
+from walker_tui.runs.directory import BEST, LAST, LOCK, PREVIOUS, TEXT_LOG, find_checkpoint
+from walker_tui.runs.snapshot import StockScore
 
 SHAPES_THE_WEIGHTS = ("env", "hidden", "activation", "initial_log_std")
 SHAPES_THE_ENVS = ("env_backend", "num_envs")
@@ -17,6 +20,7 @@ SHAPES_THE_ENVS = ("env_backend", "num_envs")
 class Resumption:
     path: Path
     checkpoint: Checkpoint
+    trouble: str | None = None  # with the newest checkpoint, if this is the one before
 
     def request(self, wishes: Request) -> Request:
         saved = from_values(self.checkpoint.config, str(self.path))
@@ -33,15 +37,39 @@ class Resumption:
     def is_at_home(self, run_dir: Path | None) -> bool:
         """Does the run go on in the checkpoint's own directory, instead of a new one?"""
         home = self.path.parent
-        is_run = (home / CONFIG).is_file() and (home / LAST).is_file()
+        is_run = (home / TEXT_LOG).is_file() or (home / LOCK).is_file()
         return is_run and (run_dir or home).resolve() == home.resolve()
 
     def changes(self, config: Config) -> dict[str, tuple[object, object]]:
         before, now = flattened(self.checkpoint.config), flattened(config.model_dump(mode="json"))
         return {key: (was, now[key]) for key, was in before.items() if now[key] != was}
 
+    def stock_scores(self, run: Path, warn: Callable[[str], None]) -> tuple[StockScore, ...]:
+        """A run's best may be newer than this checkpoint, and a worse one must not replace it."""
+        if not (run / BEST).exists():
+            return ()
+        try:
+            scores = read_checkpoint(run / BEST).progress["stock_scores"]
+        except InputError as error:
+            warn(f"{error}; the next stock test will replace it")
+            return ()
+        scores += self.checkpoint.progress["stock_scores"]
+        return tuple(dict.fromkeys(StockScore(**score) for score in scores))
+
 
 def open_resumption(path: Path) -> Resumption:
-    """A directory means its newest checkpoint."""
-    file = path / LAST if (path / LAST).is_file() else find_checkpoint(path)
-    return Resumption(file, read_checkpoint(file))
+    """A directory means its newest checkpoint that is whole."""
+    has_spare = (path / PREVIOUS).is_file()
+    file = path / LAST if has_spare or (path / LAST).is_file() else find_checkpoint(path)
+    try:
+        return Resumption(file, _read(file))
+    except InputError as error:
+        if not has_spare:
+            raise
+        return Resumption(path / PREVIOUS, _read(path / PREVIOUS), str(error))
+
+
+def _read(file: Path) -> Checkpoint:
+    checkpoint = read_checkpoint(file)
+    Policy.from_checkpoint(checkpoint, file)  # refuses one whose parts do not fit together
+    return checkpoint

@@ -1,12 +1,17 @@
 """The run loop: iterate, validate, test, save, and obey commands in between."""
 
 import time
+from contextlib import suppress
 from dataclasses import asdict, replace
 
+import numpy as np
+
+from walker_tui.cl.device import device_errors
 from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Config
 from walker_tui.engine.build import Chain
 from walker_tui.engine.control import Control, Summary
+from walker_tui.engine.memory import MemoryWatch
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.progress import Clock, Progress, budget_shares, seconds_left
 from walker_tui.engine.recorder import Recorder
@@ -16,19 +21,16 @@ from walker_tui.engine.summary import summarise
 from walker_tui.engine.trainer import Trainer
 from walker_tui.engine.validator import LiveValidator
 from walker_tui.envs.gymnasium_envs import EnvFacts
-from walker_tui.errors import BackendFault, InputError, WalkerError
-from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
+from walker_tui.errors import BackendFault, DeviceError, InputError, Stopped, WalkerError
+from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.commands import TUNABLE_KEYS, Command, take_commands
-from walker_tui.runs.directory import BEST, LAST, RunDirectory
-from walker_tui.runs.snapshot import State, StockScore, Validation
+from walker_tui.runs.directory import BEST, LAST, SUMMARY, RunDirectory
+from walker_tui.runs.files import to_json
+from walker_tui.runs.snapshot import State, Validation
 
 PUBLISH_SECONDS = 0.1
 PAUSE_POLL_SECONDS = 0.02
 SAVE_SECONDS = 2.0
-
-
-class _Stop(Exception):
-    """The user asked to stop."""
 
 
 class Session:
@@ -46,8 +48,9 @@ class Session:
         self._directory, self._validator = directory, validator
         self._recorder = Recorder(control, clock, directory)
         self._referee = Referee(clock, facts.solved_score, self._config.until)
+        self._memory = MemoryWatch()
         self._progress = Progress()
-        self._is_paused = False
+        self._is_paused = self._stays_paused = False  # they differ in a test asked for in a pause
         self._activity = ""
         self._published_at = self._saved_at = 0.0
         if control.resumption:
@@ -62,13 +65,9 @@ class Session:
         checkpoint, changes = resumption.checkpoint, resumption.changes(self._config)
         self._trainer.load(checkpoint.tensors, with_envs=changes.keys().isdisjoint(SHAPES_THE_ENVS))
         self._progress = Progress(**checkpoint.progress["counts"])
-        # The directory's best may be newer than the checkpoint. A worse one must not replace it.
-        if (best := self._directory.path / BEST).exists():
-            known = [
-                *read_checkpoint(best).progress["stock_scores"],
-                *checkpoint.progress["stock_scores"],
-            ]
-            self._referee.scores = tuple(dict.fromkeys(StockScore(**score) for score in known))
+        self._referee.scores = resumption.stock_scores(self._directory.path, self._control.warn)
+        if resumption.trouble:
+            self._control.warn(f"{resumption.trouble}; the checkpoint before it is used")
         self._recorder.resume(self._progress.steps)
         take_commands(self._directory.path)  # they were meant for the last trainer
         self._control.note(f"Resuming {resumption.path} at step {self._progress.steps:,}")
@@ -80,30 +79,33 @@ class Session:
             )
 
     def run(self) -> Summary:
-        self._directory.write_config(self._config.model_dump(mode="json"))
+        self._directory.put(LAST, self._trusted.to_bytes())  # first: with it, a run can resume
+        self._directory.put_config(self._config.model_dump(mode="json"))
         referee = self._referee
         self._control.publish(run_dir=str(self._directory.path), solved_score=referee.solved_score)
         self._control.note(f"Training {self._config.env} with the {self._trainer.platform}")
-        self._save(self._trusted)
+        self._recorder.flush()
         try:
             with self._clock.during("training"):
-                self._train_along_chain()
-        except _Stop:
-            self._save(self._checkpoint())
-            return self._finish("stopped")
+                ending = self._train_along_chain()
         except WalkerError as error:
             self._control.warn(f"Training failed: {error}")
             self._roll_back()
             self._finish("failed")
-            raise WalkerError(f"{error}; saved {self._directory.path / LAST}") from error
-        self._save(self._checkpoint())
-        return self._finish("finished")
+            raise WalkerError(f"{error}; resume from {self._directory.path / LAST}") from error
+        return self._finish(ending)
 
-    def _train_along_chain(self) -> None:
+    def _train_along_chain(self) -> State:
         while True:
             try:
-                return self._train()
-            except BackendFault as fault:
+                with device_errors():
+                    ending: State = "stopped"
+                    with suppress(Stopped):
+                        self._train()
+                        ending = "finished"
+                    self._save(self._checkpoint())
+                return ending
+            except (BackendFault, DeviceError) as fault:
                 self._fall_back(fault)
 
     def _train(self) -> None:
@@ -116,6 +118,9 @@ class Session:
             self._validate()
             if time.monotonic() - self._saved_at >= SAVE_SECONDS:
                 self._save(self._checkpoint())
+                if warning := self._memory.new_warning(self._control.snapshot.history):
+                    self._trainer.drop_caches()
+                    self._control.warn(warning)
 
             training_return = self._recorder.metrics["training_return"]
             if referee.may_meet_goal(self._trainer, self._progress.steps, training_return):
@@ -155,7 +160,7 @@ class Session:
         if self._validator and self._validator.passes_within(seconds):
             self._trusted = self._on_trial
 
-    def _fall_back(self, fault: BackendFault) -> None:
+    def _fall_back(self, fault: WalkerError) -> None:
         failed = self._trainer
         if self._validator and failed.needs_validation:
             self._validator.give_up()
@@ -193,7 +198,8 @@ class Session:
         self._control.note(f"Stock score {score.mean:.1f} at step {steps:,}{verdict}")
         if score is referee.best:
             progress = self._checkpoint().progress | {"counts": tested.progress["counts"]}
-            self._directory.write_checkpoint(BEST, replace(tested, progress=progress))
+            self._directory.put(BEST, replace(tested, progress=progress).to_bytes())
+        self._save(self._checkpoint())
 
     def _attend(self, activity: str = "") -> None:
         """Obeys the commands that have come, sits out a pause, and keeps the snapshot fresh."""
@@ -215,16 +221,17 @@ class Session:
     def _obey(self, command: Command) -> None:
         match command.name:
             case "stop":
-                raise _Stop
-            case "toggle_pause":
-                self._is_paused = not self._is_paused
+                raise Stopped
+            case "pause" | "resume":
+                self._is_paused = self._stays_paused = command.name == "pause"
             case "save":
                 self._save(self._checkpoint())
-                self._control.note(f"Saved {self._directory.path / LAST}")
+                if not self._recorder.write_error:
+                    self._control.note(f"Saved {self._directory.path / LAST}")
             case "evaluate" if self._clock.phase != "testing":
-                was_paused, self._is_paused = self._is_paused, False
+                self._is_paused = False
                 self._test(None)
-                self._is_paused = was_paused
+                self._is_paused = self._stays_paused
             case "validate" if self._validator and self._is_validated:
                 self._validator.check_next_update()
             case "validate":
@@ -241,7 +248,7 @@ class Session:
         except InputError as error:
             self._control.note(str(error))
             return
-        self._directory.write_config(self._config.model_dump(mode="json"))
+        self._directory.put_config(self._config.model_dump(mode="json"))
         self._save(self._checkpoint())
         change = f"from {before[key]:g} to {getattr(self._config, key):g}"
         self._control.note(f"{key} changed {change} at step {self._progress.steps:,}")
@@ -252,11 +259,14 @@ class Session:
             "seconds": self._clock.phases(),
             "stock_scores": [asdict(score) for score in self._referee.scores],
         }
-        return Checkpoint(self._trainer.state(), self._config.model_dump(mode="json"), progress)
+        state = self._trainer.state()
+        if spoiled := [name for name, tensor in state.items() if not np.isfinite(tensor).all()]:
+            raise BackendFault(f"{spoiled[0]} is not finite")
+        return Checkpoint(state, self._config.model_dump(mode="json"), progress)
 
     def _save(self, checkpoint: Checkpoint) -> None:
-        self._recorder.flush_logs()  # first, so that a resumed run's logs have no gap
-        self._directory.write_checkpoint(LAST, checkpoint)
+        self._directory.put(LAST, checkpoint.to_bytes())
+        self._recorder.flush()
         self._saved_at = time.monotonic()
 
     def _publish(self, ending: State | None = None) -> None:
@@ -291,9 +301,13 @@ class Session:
         self._publish(state)
         self._recorder.write_files()
         summary = summarise(self._control.snapshot, self._clock, self._config.until)
-        self._directory.write_summary(summary)
+        self._directory.put(SUMMARY, f"{to_json(summary, indent=2)}\n".encode())
+        self._recorder.flush()
+        if error := self._recorder.write_error:
+            raise WalkerError(
+                f"the end of the run is not saved: {self._directory.path}: {error.strerror}"
+            )
         return summary
 
     def close(self) -> None:
         self._referee.close()
-        self._recorder.close()

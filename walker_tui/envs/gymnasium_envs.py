@@ -1,6 +1,7 @@
 """Stock Gymnasium envs for training on the host."""
 
 import warnings
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -53,10 +54,16 @@ class GymnasiumEnvs:
     """Envs stepped in turn, and reset in the step that ends their episode."""
 
     def __init__(
-        self, env_id: str, count: int, seed: int, step_limit: int | None, bounds: ActionBounds
+        self,
+        env_id: str,
+        count: int,
+        seed: int,
+        step_limit: int | None,
+        bounds: ActionBounds,
+        before_step: Callable[[], None] = lambda: None,
     ) -> None:
         self._envs = [make_env(env_id, step_limit) for _ in range(count)]
-        self._seed, self._bounds = seed, bounds
+        self._seed, self._bounds, self._before_step = seed, bounds, before_step
         self._episodes = np.zeros(count, np.int32)
         self._scores, self._lengths = np.zeros(count), np.zeros(count, np.int32)
         self._observations: Array | None = None
@@ -74,6 +81,7 @@ class GymnasiumEnvs:
         return self._observations
 
     def step(self, actions: Array) -> Transition:
+        self._before_step()
         pairs = zip(self._envs, self._bounds.to_env(actions), strict=True)
         results = [env.step(action)[:4] for env, action in pairs]
         final, reward, terminated, truncated = map(np.array, zip(*results, strict=True))

@@ -14,6 +14,8 @@ from walker_tui.errors import InputError
 from walker_tui.model.network import Tensors
 
 FORMAT_VERSION = 1
+MAX_HEADER_BYTES = 10**7
+MAX_FILE_BYTES = 8 * 10**9
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,7 @@ class Checkpoint:
 
 def read_checkpoint(path: Path) -> Checkpoint:
     try:
+        _check_size(path)
         with safe_open(path, framework="numpy") as file:
             metadata = file.metadata() or {}
             _check_version(path, metadata)
@@ -41,10 +44,25 @@ def read_checkpoint(path: Path) -> Checkpoint:
     except (SafetensorError, TypeError) as error:
         raise InputError(f"{path}: cut short, or not a safetensors file ({error})") from error
     except OSError as error:
-        raise InputError(f"{path}: {error}") from error
+        raise InputError(f"{path}: {error.strerror or error}") from error
     if metadata["sha256"] != _digest(tensors, metadata):
         raise InputError(f"{path}: damaged (its checksum does not match)")
-    return Checkpoint(tensors, json.loads(metadata["config"]), json.loads(metadata["progress"]))
+    try:
+        return Checkpoint(tensors, json.loads(metadata["config"]), json.loads(metadata["progress"]))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path}: its metadata is not JSON") from error
+
+
+def _check_size(path: Path) -> None:
+    with path.open("rb") as file:
+        header_bytes = int.from_bytes(file.read(8), "little")
+    file_bytes = path.stat().st_size
+    if file_bytes > MAX_FILE_BYTES:
+        raise InputError(f"{path}: a checkpoint may hold at most {MAX_FILE_BYTES:,} bytes")
+    if MAX_HEADER_BYTES < header_bytes < file_bytes:
+        raise InputError(
+            f"{path}: a checkpoint's header may hold at most {MAX_HEADER_BYTES:,} bytes"
+        )
 
 
 def _check_version(path: Path, metadata: dict[str, str]) -> None:

@@ -14,7 +14,7 @@ MAILBOX = ".commands"
 TUNABLE_KEYS = ("lr", "entropy_coef", "clip")
 
 
-CommandName = Literal["toggle_pause", "save", "stop", "evaluate", "validate", "set"]
+CommandName = Literal["pause", "resume", "save", "stop", "evaluate", "validate", "set"]
 
 
 class Command(NamedTuple):

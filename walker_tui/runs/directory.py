@@ -1,8 +1,10 @@
 """Where a run lives, and finding the checkpoint that a user means."""
 
 import logging
+from collections import defaultdict
+from collections.abc import Callable
 from datetime import datetime
-from itertools import count
+from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +12,15 @@ import yaml
 from filelock import FileLock, Timeout
 
 from walker_tui.errors import InputError
-from walker_tui.runs.checkpoint import Checkpoint
-from walker_tui.runs.files import to_json, write_atomically
+from walker_tui.runs.files import append_whole, write_atomically
 
 log = logging.getLogger(__name__)
 
 RUNS = Path("runs")
 BEST = "best.safetensors"
 LAST = "last.safetensors"
+PREVIOUS = "previous.safetensors"
+LOCK = ".lock"
 CONFIG = "config.yaml"
 SUMMARY = "summary.json"
 LIVE_STATS = "live_stats.json"
@@ -31,7 +34,7 @@ def check_vacant(path: Path) -> None:
     if path.exists() and not path.is_dir():
         raise InputError(f"{path} is a file, not a directory for a run")
     if taken := [name for name in RUN_FILES if (path / name).exists()]:
-        raise InputError(f"{path} already holds a run's {taken[0]}: choose another --run-dir")
+        raise InputError(f"{path} already holds a run's {taken[0]}: --resume it, or choose another")
 
 
 def all_runs() -> list[Path]:
@@ -66,35 +69,59 @@ def find_checkpoint(path: Path | None) -> Path:
 
 
 class RunDirectory:
-    """A directory that this process alone may write to."""
+    """A directory that this process alone may write to.
+
+    What is put or appended waits until `flush`, and if that fails, until the next one.
+    """
 
     def __init__(self, path: Path | None) -> None:
+        self._files: dict[str, bytes] = {}
+        self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._last_written: bytes | None = None
         try:
             self.path = path or _dated_directory()
             self.path.mkdir(parents=True, exist_ok=True)
-            self._lock = FileLock(self.path / ".lock", thread_local=False)
+            self._lock = FileLock(self.path / LOCK, thread_local=False)
             self._lock.acquire(blocking=False)
         except Timeout as error:
             raise InputError(f"{path} is in use by another trainer") from error
         except OSError as error:
             raise InputError(f"cannot make a run in {path or RUNS}: {error.strerror}") from error
 
-    def write_config(self, config: dict[str, Any]) -> None:
-        text = yaml.safe_dump(config, sort_keys=False, encoding="utf-8", allow_unicode=True)
-        write_atomically(self.path / CONFIG, text)
+    def put(self, name: str, content: bytes) -> None:
+        self._files[name] = content
 
-    def write_checkpoint(self, name: str, checkpoint: Checkpoint) -> None:
-        write_atomically(self.path / name, checkpoint.to_bytes())
+    def put_config(self, config: dict[str, Any]) -> None:
+        self.put(
+            CONFIG, yaml.safe_dump(config, sort_keys=False, encoding="utf-8", allow_unicode=True)
+        )
 
-    def write_summary(self, summary: dict[str, Any]) -> None:
-        write_atomically(self.path / SUMMARY, f"{to_json(summary, indent=2)}\n".encode())
+    def append(self, name: str, content: bytes) -> None:
+        self._appendices[name] += content
 
-    def write_live_stats(self, stats: bytes) -> None:
-        write_atomically(self.path / LIVE_STATS, stats, durable=False)
+    def keep_lines(self, name: str, is_kept: Callable[[bytes], bool]) -> list[bytes]:
+        """Cuts a file at its first line that is unfinished or not kept, and returns the rest."""
+        with (self.path / name).open("a+b") as file:
+            file.seek(0)
+            written = file.read()
+            lines = (written + self._appendices.pop(name, b"")).splitlines(keepends=True)
+            kept = list(takewhile(lambda line: line.endswith(b"\n") and is_kept(line), lines))
+            content = b"".join(kept)
+            file.truncate(min(len(content), len(written)))
+        self.append(name, content[len(written) :])
+        return kept
 
-    def append_log(self, text: str) -> None:
-        with (self.path / TEXT_LOG).open("a", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(text)
+    def flush(self) -> None:
+        """Logs go first, so that they reach at least as far as any checkpoint."""
+        for name in list(self._appendices):
+            append_whole(self.path / name, self._appendices[name])
+            del self._appendices[name]
+        for name, content in list(self._files.items()):
+            if name == LAST and self._last_written:
+                write_atomically(self.path / PREVIOUS, self._last_written)
+            write_atomically(self.path / name, content, durable=name != LIVE_STATS)
+            self._last_written = content if name == LAST else self._last_written
+            del self._files[name]
 
     def close(self) -> None:
         self._lock.release()

@@ -28,6 +28,23 @@ def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> Non
         if durable:
             file.flush()
             os.fsync(file.fileno())
+    if durable and os.name == "posix":  # the new name is safe only once its directory is synced
+        directory = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(directory)
+        finally:
+            os.close(directory)
+
+
+def append_whole(path: Path, content: bytes | bytearray) -> None:
+    """If it fails, none of the content stays, so it can be tried again."""
+    before = path.stat().st_size if path.exists() else 0
+    try:
+        with path.open("ab") as file:
+            file.write(content)
+    except OSError:
+        os.truncate(path, before)
+        raise
 
 
 def check_writable(path: Path) -> None:

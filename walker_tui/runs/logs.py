@@ -1,45 +1,41 @@
 """A run's records: a CSV row for each episode and each update, and TensorBoard events."""
 
+import io
 import math
 import time
 from collections.abc import Sequence
-from pathlib import Path
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
-from tensorboard.summary.writer.event_file_writer import EventFileWriter
+from tensorboard.summary.writer.record_writer import RecordWriter
 
 from walker_tui.model.ppo import Episode
-from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG
-from walker_tui.runs.files import write_atomically
+from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG, RunDirectory
 
 
 class Table:
-    """A CSV of numbers whose first column is the step count. Rows wait until `flush`."""
+    """A CSV of numbers whose first column is the step count."""
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._header = ""
-        self._waiting: list[str] = []
+    def __init__(self, directory: RunDirectory, name: str) -> None:
+        self._directory, self._name = directory, name
+        self._has_header = False
 
     def add(self, row: dict[str, float]) -> None:
-        self._header = self._header or ",".join(row) + "\n"
-        self._waiting.append(",".join(map(_cell, row.values())) + "\n")
-
-    def flush(self) -> None:
-        with self._path.open("ab") as file:
-            header = "" if file.tell() else self._header
-            file.write("".join([header, *self._waiting]).encode())
-        self._waiting.clear()
+        header = "" if self._has_header else ",".join(row) + "\n"
+        self._directory.append(
+            self._name, f"{header}{','.join(map(_cell, row.values()))}\n".encode()
+        )
+        self._has_header = True
 
     def rewind(self, steps: int) -> list[bytes]:
         """Returns the rows that stay."""
-        self.flush()
-        lines = self._path.read_bytes().splitlines(keepends=True)
-        rows = [
-            row for row in lines[1:] if row.endswith(b"\n") and int(row.split(b",")[0]) <= steps
-        ]
-        write_atomically(self._path, b"".join(lines[:1] + rows) if rows else b"")
-        return rows
+
+        def is_kept(line: bytes) -> bool:
+            first = line.partition(b",")[0]
+            return not first.isdigit() or int(first) <= steps
+
+        lines = self._directory.keep_lines(self._name, is_kept)
+        self._has_header = bool(lines)
+        return lines[1:]
 
 
 def _cell(value: float) -> str:
@@ -47,10 +43,13 @@ def _cell(value: float) -> str:
 
 
 class RunLogs:
-    def __init__(self, directory: Path) -> None:
-        self._episodes = Table(directory / EPISODE_LOG)
-        self._updates = Table(directory / UPDATE_LOG)
-        self._events = EventFileWriter(str(directory), max_queue_size=1000, flush_secs=5)
+    def __init__(self, directory: RunDirectory) -> None:
+        self._directory = directory
+        self._episodes, self._updates = Table(directory, EPISODE_LOG), Table(directory, UPDATE_LOG)
+        self._events_name = f"events.out.tfevents.{time.time():.6f}"  # read in the order of names
+        self._add_event(Event(file_version="brain.Event:2"))
+        # TensorBoard takes a run's first start for its beginning, and only later ones as rewinds.
+        self._add_event(Event(step=2**62, session_log=SessionLog(status=SessionLog.START)))
 
     def add_episodes(self, steps: int, first_number: int, episodes: Sequence[Episode]) -> None:
         for number, (score, length) in enumerate(episodes, first_number):
@@ -63,25 +62,21 @@ class RunLogs:
         self.add_scalars(steps, "train", values)
 
     def add_scalars(self, steps: int, section: str, scalars: dict[str, float]) -> None:
-        event = Event(wall_time=time.time(), step=steps)
+        event = Event(step=steps)
         for name, value in scalars.items():
             if not math.isnan(value):
                 event.summary.value.add(tag=f"{section}/{name}", simple_value=value)
-        self._events.add_event(event)
+        self._add_event(event)
+
+    def _add_event(self, event: Event) -> None:
+        # Not TensorBoard's own file writer, whose thread dies for good on a full disk.
+        event.wall_time, record = time.time(), io.BytesIO()
+        RecordWriter(record).write(event.SerializeToString())
+        self._directory.append(self._events_name, record.getvalue())
 
     def rewind(self, steps: int, recalled: int) -> list[Episode]:
         """Forgets whatever came after `steps`, and returns the `recalled` episodes before."""
         rows = (row.split(b",") for row in self._episodes.rewind(steps)[-recalled:])
         self._updates.rewind(steps)
-        restart = SessionLog(status=SessionLog.START)
-        self._events.add_event(Event(wall_time=time.time(), step=steps + 1, session_log=restart))
+        self._add_event(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
         return [Episode(float(score), int(length)) for _, _, score, length in rows]
-
-    def flush(self) -> None:
-        self._episodes.flush()
-        self._updates.flush()
-        self._events.flush()
-
-    def close(self) -> None:
-        self.flush()
-        self._events.close()

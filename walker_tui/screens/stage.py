@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 FRAMES_A_SECOND = 25
 LONGEST_CATCH_UP_SECONDS = 0.25
-VIEW_METRES = np.array([7.0, 3.7])  # at least this much is in view
+VIEW_METRES = np.array([7.0, 3.6])  # at least this much is in view
 HULL_AT = np.array([0.33, 0.24])  # shares of the width and the height
 CAMERA_LAG = 0.97  # a frame; the camera's height should not bob with each stride
 MARK_METRES = 5
@@ -101,11 +101,11 @@ class Stage(Drawing):
         if player is None:
             canvas.label(1, 0, "waiting for the first policy", "soil")
             return
-        caption = f"step {player.steps}  reward {player.score:.0f}"
+        caption = f"step {player.steps}  reward {player.score:z.0f}"
         if scene is None:
             canvas.label(1, 2, "Only walkers are drawn here: use the window.", "soil")
         else:
-            caption = f"{scene.distance:.1f} m  {caption}"
+            caption = f"{scene.distance:z.1f} m  {caption}"
             self._paint_scene(canvas, scene)
         canvas.label(canvas.columns - len(caption) - 1, 0, caption, "caption")
 

@@ -52,7 +52,7 @@ class TrainingScreen(Screen[None]):
         Binding(
             "v",
             "ask('validate', 'Validating the next update')",
-            "Validate",
+            "Check",
             tooltip="Validate now, against torch",
         ),
         Binding("l", "tune('lr')", "LR", tooltip="Change the learning rate", group=TUNE),
@@ -68,6 +68,7 @@ class TrainingScreen(Screen[None]):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
         self._feed = feed
+        self._pause_asked: bool | None = None
         self._was_over = feed.snapshot.is_over
         self._status, self._news, self._charts = StatusBar(), NewsLine(), Charts()
         self._system: list[Pane] = [DevicePane(), MemoryPane(), ValidationPane()]
@@ -99,6 +100,8 @@ class TrainingScreen(Screen[None]):
         snapshot = self._feed.snapshot
         for pane in (self._status, self._progress, *self._system, self._warnings, self._news):
             pane.show(snapshot)
+        if snapshot.is_over or self._pause_asked == (snapshot.state == "paused"):
+            self._pause_asked = None
         if snapshot.is_over != self._was_over:
             self._was_over = snapshot.is_over
             self.refresh_bindings()
@@ -124,8 +127,13 @@ class TrainingScreen(Screen[None]):
         self.send(Command(name), doing)
 
     def action_pause(self) -> None:
-        is_paused = self._feed.snapshot.state == "paused"
-        self.send(Command("toggle_pause"), "Resuming" if is_paused else "Pausing")
+        # A second press undoes the first, even if the session has not answered yet.
+        asked = self._pause_asked
+        is_paused = self._feed.snapshot.state == "paused" if asked is None else asked
+        self._pause_asked = not is_paused
+        self.send(
+            Command("resume" if is_paused else "pause"), "Resuming" if is_paused else "Pausing"
+        )
 
     def action_tune(self, key: str) -> None:
         present = self._feed.snapshot.tunables.get(key)

@@ -1,0 +1,58 @@
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from walker_tui.cl.choice import open_device
+from walker_tui.config.request import checked, from_assignments
+from walker_tui.config.schema import Config, all_keys
+from walker_tui.config.yaml_text import parse_settings
+from walker_tui.errors import InputError
+from walker_tui.model.network import Architecture
+from walker_tui.study.learner_check import Shape, check_learner
+
+repeatable = settings(
+    derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+
+widths = st.integers(1, 80)
+architectures = st.builds(
+    Architecture,
+    widths,
+    st.integers(1, 9),
+    st.lists(widths, min_size=1, max_size=3).map(tuple),
+    st.sampled_from(["tanh", "relu"]),
+)
+
+
+@settings(repeatable, max_examples=10)
+@given(st.builds(Shape, architectures, st.integers(1, 40), st.integers(8, 30)))
+def test_the_kernels_agree_with_torch_at_any_shape(shape):
+    finding = check_learner(open_device(), shape)
+    assert finding.passed, finding
+
+
+awkward = "~ [] {} [[1]] [null] {a:1} .inf nan snan -0 1e999 1e-999999999 9e99M k 0x1 *a &a !!set ? | ,"
+values = st.one_of(
+    st.sampled_from(awkward.split()), st.floats().map(str), st.integers().map(str), st.text(max_size=8)
+)
+keys = st.sampled_from([*all_keys(), "reward", "  scale", "<<", "? [a]", "", "---"])
+lines = st.lists(st.tuples(keys, values).map(": ".join), max_size=3).map("\n".join)
+
+
+@settings(repeatable, max_examples=1500)
+@given(st.one_of(lines.map(str.encode), st.binary(max_size=40)))
+def test_any_config_text_gives_a_config_or_a_clean_error(text):
+    try:
+        config = checked(parse_settings(text, "my.yaml"))
+    except InputError as error:
+        assert str(error).startswith("my.yaml")
+    else:
+        assert Config.model_validate(config.model_dump(mode="json")) == config
+
+
+@settings(repeatable, max_examples=1000)
+@given(keys, values)
+def test_any_assignment_gives_a_config_or_a_clean_error(key, value):
+    try:
+        assert isinstance(checked(from_assignments([f"{key}={value}"])), Config)
+    except InputError as error:
+        assert str(error).startswith("--set")
