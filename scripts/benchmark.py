@@ -1,6 +1,6 @@
 """Measures the figures in docs/performance.md. Run it on an otherwise idle machine.
 
-    python scripts/benchmark.py [solve] [full] [start] [app] [--seeds 10]
+    python scripts/benchmark.py [solve] [full] [start] [respond] [app] [--seeds 10]
 
 Every measurement starts the real command as a process of its own.
 """
@@ -22,8 +22,8 @@ from pseudo_terminal import Terminal
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 STOCK_STEPS = 10_000
-REPEATS = 5
-APP_STEPS = "8M"
+REPEATS = 3
+APP_STEPS = "4.9M"
 
 
 def run_headless(*flags: str) -> dict:
@@ -85,6 +85,7 @@ def full(seeds: range) -> None:
     rows = []
     for seed in seeds:
         stock_rate, run = stock_steps_per_second(), run_headless("--seed", str(seed))
+        stock_rate = (stock_rate + stock_steps_per_second()) / 2
         final = run["stock_scores"][-1]
         rows.append(
             {
@@ -110,20 +111,56 @@ def start(_: range) -> None:
             with Terminal([*COMMAND, "train"], environment) as terminal:
                 row[f"{cache} frame s"] = terminal.seconds_until(rb"Progress")
                 row[f"{cache} update s"] = terminal.seconds_until(rb"\d[kM] of \d")
+        with Terminal([*COMMAND, "replay"]) as terminal:
+            row["replay frame s"] = terminal.seconds_until(rb"m  step")
         rows.append(row)
     report("Start-up in the app", rows)
 
 
+def respond(_: range) -> None:
+    rows = []
+    for _repeat in range(REPEATS):
+        with Terminal([*COMMAND, "train", "--until", "1000"]) as terminal:
+            terminal.seconds_until(rb"passed")
+            row = {}
+            for key, effect in {"s": rb"Saved", "p": rb"paused", "l": rb"Learning rate"}.items():
+                pressed = time.perf_counter() - terminal.started
+                terminal.press(key)
+                row[f"key {key} ms"] = 1000 * (terminal.seconds_until(effect) - pressed)
+        for name, flags in {"app": [], "host": ["--no-ui", "--set=env_backend=gymnasium"]}.items():
+            with Terminal([*COMMAND, "train", *flags]) as terminal:
+                signalled = terminal.seconds_until(rb"\d[kM] (of|steps)")
+                terminal.process.terminate()
+                terminal.wait()
+                row[f"{name} SIGTERM s"] = time.perf_counter() - terminal.started - signalled
+        rows.append(row)
+    report("From a key to its effect, and from a signal to the exit", rows)
+
+
 def median_rate(run: Path) -> float:
     with (run / "progress.csv").open() as file:
-        return median(float(row["steps_per_second"]) for row in csv.DictReader(file))
+        rates = [float(row["steps_per_second"]) for row in csv.DictReader(file)]
+    return median(rates[len(rates) // 2 :])  # by then, start-up's imports are over
 
 
-def rate_in_app(flags: list[str], size: tuple[int, int]) -> float:
+def without_app(flags: list[str]) -> float:
     run = Path(tempfile.mkdtemp(dir="."))
-    with Terminal([*COMMAND, "train", "--run-dir", str(run), *flags], size=size) as terminal:
+    with Terminal([*COMMAND, "train", "--no-ui", "--run-dir", str(run), *flags]) as terminal:
         terminal.seconds_until(rb"stock episode")
     return median_rate(run)
+
+
+def in_app(flags: list[str], size: tuple[int, int], keys: str = "") -> tuple[float, float]:
+    """Steps a second, and the walker's frames a second."""
+    run = Path(tempfile.mkdtemp(dir="."))
+    with Terminal([*COMMAND, "train", "--run-dir", str(run), *flags], size=size) as terminal:
+        started = terminal.seconds_until(rb"m  step")
+        terminal.press(keys)
+        frames = 0
+        while terminal.next_drawn(rb"m  step|stock episode") == b"m  step":
+            frames += 1
+        ended = time.perf_counter() - terminal.started
+    return median_rate(run), frames / (ended - started)
 
 
 def app(_: range) -> None:
@@ -131,14 +168,17 @@ def app(_: range) -> None:
     flags = ["--steps", APP_STEPS, "--until", "1000"]
     rows = []
     for _repeat in range(REPEATS):
-        headless = median_rate(Path(run_headless(*flags)["run_dir"]))
-        sizes = {"80x24": (80, 24), "200x50": (200, 50)}
-        rows.append({name: rate_in_app(flags, size) / headless for name, size in sizes.items()})
-    report("Steps/s in the app, over headless", rows)
+        row, headless = {}, without_app(flags)
+        for size in ((80, 24), (200, 50)):
+            rate, frames = in_app(flags, size)
+            row |= {f"{size[0]} drawn": rate / headless, f"{size[0]} frames/s": frames}
+            row[f"{size[0]} hidden"] = in_app(flags, size, "h")[0] / headless
+        rows.append(row)
+    report("Steps/s in the app over headless, by columns", rows)
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (solve, full, start, app)}
+    parts = {part.__name__: part for part in (solve, full, start, respond, app)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seeds", type=int, default=10)

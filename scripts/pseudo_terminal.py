@@ -32,14 +32,19 @@ class Terminal:
         ready, _, _ = select.select([self.descriptor], [], [], seconds)
         return os.read(self.descriptor, 1 << 16) if ready else b""
 
-    def seconds_until(self, pattern: bytes) -> float:
-        """From the command's start until it next draws text that matches."""
+    def next_drawn(self, pattern: bytes) -> bytes:
+        """Waits for text that matches."""
         deadline = time.perf_counter() + PATIENCE_SECONDS
         while not (match := re.search(pattern, self.drawn)):
             if time.perf_counter() > deadline:
                 raise TimeoutError(f"{pattern!r} was never drawn")
             self.drawn = self.drawn[-200:] + ESCAPE_CODE.sub(b"", self.read(1.0))
         self.drawn = self.drawn[match.end() :]
+        return match[0]
+
+    def seconds_until(self, pattern: bytes) -> float:
+        """From the command's start."""
+        self.next_drawn(pattern)
         return time.perf_counter() - self.started
 
     def press(self, keys: str) -> None:

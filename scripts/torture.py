@@ -1,7 +1,7 @@
 """Kills a run again and again, and checks that it still ends as an unbroken one does.
 
-    python scripts/torture.py kills [--kills 100] [--seed 0]
-    python scripts/torture.py endurance [--steps 300M]
+python scripts/torture.py kills [--kills 100] [--seed 0]
+python scripts/torture.py endurance [--steps 300M]
 """
 
 import argparse

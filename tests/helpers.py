@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from textual.events import Key
 
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.control import Control
@@ -68,6 +69,13 @@ async def eventually(pilot, condition):
     while not condition():
         assert time.monotonic() < deadline, screen_text(pilot.app)
         await asyncio.sleep(0.05)
+
+
+async def press(pilot, *keys):
+    """`pilot.press` waits for an idle processor, which training never leaves."""
+    for key in keys:
+        pilot.app.post_message(Key(key, None))
+        await pilot.pause(0.05)
 
 
 async def shown(pilot, text):

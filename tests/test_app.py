@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from helpers import ENDLESS, TINY, control_for, eventually, last, screen_text, shown
+from helpers import ENDLESS, TINY, control_for, eventually, last, press, screen_text, shown
 
 from walker_tui.app import TrainingApp, WatchApp
 from walker_tui.engine.remote import RemoteRun
@@ -26,15 +26,15 @@ def control():
 async def test_pause_save_and_quit(control, quit_key):
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: control.snapshot.steps)
-        await pilot.press("p")
+        await press(pilot, "p")
         await shown(pilot, "seed 1  paused")
         steps = control.snapshot.steps
-        await pilot.press("s")
+        await press(pilot, "s")
         await shown(pilot, "Saved run")
         assert last("run").progress["counts"]["steps"] == steps
-        await pilot.press("space")
+        await press(pilot, "space")
         await eventually(pilot, lambda: control.snapshot.steps > steps)
-        await pilot.press("p", quit_key)
+        await press(pilot, "p", quit_key)
         await eventually(pilot, lambda: pilot.app.return_code == 0)
     assert control.outcome.result()["state"] == "stopped"
 
@@ -42,9 +42,9 @@ async def test_pause_save_and_quit(control, quit_key):
 async def test_evaluate_and_validate_now(control):
     async with TrainingApp(control).run_test() as pilot:
         await shown(pilot, "passed")
-        await pilot.press("v")
+        await press(pilot, "v")
         await shown(pilot, "Validated against torch")
-        await pilot.press("p", "e")
+        await press(pilot, "p", "e")
         await eventually(
             pilot, lambda: control.snapshot.best and control.snapshot.state == "paused"
         )
@@ -56,9 +56,9 @@ async def test_evaluate_and_validate_now(control):
 async def test_a_setting_is_checked_applied_and_logged(control, key, name):
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: control.snapshot.steps)
-        await pilot.press(key, *"-1", "enter")
+        await press(pilot, key, *"-1", "enter")
         await shown(pilot, f"Refused: {name} is '-1'")
-        await pilot.press("backspace", "backspace", *"2e-6", "enter")
+        await press(pilot, "backspace", "backspace", *"2e-6", "enter")
         await shown(pilot, f"{name} changed from")
         await eventually(pilot, lambda: "to 2e-06" in Path("run/train.log").read_text())
         assert last("run").config[name] == 2e-6
@@ -75,7 +75,7 @@ async def test_it_stays_open_on_the_result_and_trains_further():
         await shown(pilot, f"{control.outcome.result()['best_score']:.1f} ±")
         for words in ("passed", "rollout", "reused", "10.2k of 10.2k", "Train further"):
             await shown(pilot, words)
-        await pilot.press("t", *"4096", "enter")
+        await press(pilot, "t", *"4096", "enter")
         await shown(pilot, "14.3k of 14.3k")
         await shown(pilot, "finished")
     assert control.stop()["steps"] == 14_336
@@ -95,7 +95,7 @@ async def test_the_walker_takes_up_new_weights_and_rests_when_hidden(control, mo
     )
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: len({policy.normaliser.count for policy in played}) > 2)
-        await pilot.press("h")
+        await press(pilot, "h")
         assert not pilot.app.query_one(LiveStage).display
         count, steps = len(played), control.snapshot.steps
         await eventually(pilot, lambda: control.snapshot.steps > steps + 50_000)
@@ -106,28 +106,28 @@ async def test_help_and_the_palette_hold_the_keys(control):
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: control.snapshot.steps)
         jobs = [command.title for command in pilot.app.get_system_commands(pilot.app.screen)]
-        await pilot.press("question_mark")
+        await press(pilot, "question_mark")
         for job in ("Pause", "Save a", "Evaluate", "Validate", "learning rate", "clip", "window"):
             assert job in screen_text(pilot.app) and job in " ".join(jobs)
-        await pilot.press("escape", "ctrl+p", *"pause or")
+        await press(pilot, "escape", "ctrl+p", *"pause or")
         await shown(pilot, "Pause or resume training")
         await pilot.pause(0.5)
-        await pilot.press("enter")
+        await press(pilot, "enter")
         await shown(pilot, "seed 1  paused")
 
 
 async def test_watch_steers_a_run_and_leaves_it_running(headless):
     remote = RemoteRun(Path("run"))
     async with WatchApp(remote).run_test() as pilot:
-        await pilot.press("p")
+        await press(pilot, "p")
         await shown(pilot, "seed 1  paused")
-        await pilot.press("s")
+        await press(pilot, "s")
         await shown(pilot, "Saved run")
         steps = remote.snapshot.steps
-        await pilot.press("p", "q")
+        await press(pilot, "p", "q")
     async with WatchApp(remote).run_test() as pilot:
         await eventually(pilot, lambda: remote.snapshot.steps > steps)
-        await pilot.press("x")
+        await press(pilot, "x")
         await shown(pilot, "seed 1  stopped")
     assert headless.wait() == 0
 

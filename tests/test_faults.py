@@ -159,7 +159,9 @@ def test_format_1_still_opens_and_resumes():
     """The fixture is a promise to users. Never regenerate it."""
     fixture, known = FIXTURES / "format-1.safetensors", (FIXTURES / "format-1.json").read_text()
     observation, action = json.loads(known).values()
-    assert walker_tui.load_policy(fixture).predict(observation)[0] == pytest.approx(action, abs=1e-5)
+    assert walker_tui.load_policy(fixture).predict(observation)[0] == pytest.approx(
+        action, abs=1e-5
+    )
     walker_tui.train(resume=fixture, run_dir="same")
     assert same_tensors(last("same").tensors, read_checkpoint(fixture).tensors)
     assert walker_tui.train(resume=fixture, run_dir="longer", steps=192)["steps"] == 192

@@ -30,9 +30,14 @@ def test_the_kernels_agree_with_torch_at_any_shape(shape):
     assert finding.passed, finding
 
 
-awkward = "~ [] {} [[1]] [null] {a:1} .inf nan snan -0 1e999 1e-999999999 9e99M k 0x1 *a &a !!set ? | ,"
+awkward = (
+    "~ [] {} [[1]] [null] {a:1} .inf nan snan -0 1e999 1e-999999999 9e99M k 0x1 *a &a !!set ? | ,"
+)
 values = st.one_of(
-    st.sampled_from(awkward.split()), st.floats().map(str), st.integers().map(str), st.text(max_size=8)
+    st.sampled_from(awkward.split()),
+    st.floats().map(str),
+    st.integers().map(str),
+    st.text(max_size=8),
 )
 keys = st.sampled_from([*all_keys(), "reward", "  scale", "<<", "? [a]", "", "---"])
 lines = st.lists(st.tuples(keys, values).map(": ".join), max_size=3).map("\n".join)

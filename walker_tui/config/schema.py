@@ -19,7 +19,8 @@ def _count(value: Any) -> Any:
         number = Decimal(value[:-1] if suffix in MULTIPLIERS else value)
     except InvalidOperation:
         return value  # for pydantic to refuse by name
-    return number * MULTIPLIERS.get(suffix, 1) if number.adjusted() < 30 else value
+    is_sane = number.is_finite() and abs(number.adjusted()) < 30
+    return number * MULTIPLIERS.get(suffix, 1) if is_sane else value
 
 
 def _listed(value: Any) -> Any:
