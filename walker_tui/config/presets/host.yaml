@@ -4,7 +4,7 @@
 env_backend: gymnasium
 steps: 2M
 num_envs: 16
-update_interval: 4096
+update_interval: 2048
 mini_batch_size: 256
-epochs_per_update: 6
-lr: 1e-3
+epochs_per_update: 4
+lr: 5e-4
