@@ -19,6 +19,7 @@ import psutil
 
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.runs.commands import Command, post_command
+from walker_tui.runs.live import read_snapshot
 
 TRAIN = [sys.executable, "-m", "walker_tui", "train", "--no-ui", "--until", "1000"]
 LONGEST_LIFE_SECONDS = 0.6
@@ -90,6 +91,10 @@ def endure(directory: Path, steps: str) -> None:
     for name in ("process_mb", "steps_per_second"):
         tenths = np.array_split(column(directory / "long", name), 10)
         print(f"{name}, the median of each tenth:", *(f"{median(part):.0f}" for part in tenths))
+    snapshot = read_snapshot(directory / "long")
+    print(
+        f"Saving took {snapshot.phase_seconds['saving'] / snapshot.train_seconds:.2%} of the time"
+    )
 
 
 def main() -> None:

@@ -2,9 +2,11 @@ import time
 from pathlib import Path
 
 from walker_tui.cli.terminal import LINE_SECONDS, Interrupts, has_terminal, print_result, run_app
+from walker_tui.engine.policy import read_policy
 from walker_tui.engine.remote import RemoteRun
 from walker_tui.errors import WalkerError
 from walker_tui.report import progress_line
+from walker_tui.runs.directory import LAST
 from walker_tui.runs.live import find_run
 
 
@@ -20,6 +22,7 @@ def run(run: Path | None = None, /) -> int:
     if has_terminal():
         from walker_tui.app import WatchApp
 
+        read_policy(remote.path / LAST)  # refuses a damaged one before the screen opens
         with Interrupts() as interrupts:
             run_app(WatchApp(remote, interrupts.event))
         return interrupts.status

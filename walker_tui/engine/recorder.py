@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections import defaultdict, deque
+from collections import deque
 from datetime import datetime
 from typing import Any
 
@@ -24,7 +24,7 @@ from walker_tui.runs.snapshot import StockScore
 RECENT_EPISODES = 100
 RATE_SECONDS = 2.0
 FILE_SECONDS = 0.5
-WORK = ("collecting", "learning")
+WORK = ("collecting", "learning", "saving")
 
 
 class Recorder:
@@ -38,7 +38,7 @@ class Recorder:
         self._process.cpu_percent()  # the first call only starts its clock
         self._process_bytes = self._process.memory_info().rss
         self._diagnostician = Diagnostician()
-        self._phase_seconds: defaultdict[str, float] = defaultdict(float)
+        self._phase_seconds = dict.fromkeys(WORK, 0.0)
         self._written_at = 0.0
         self.write_error: OSError | None = None
         self.metrics: dict[str, float] = {}
@@ -77,7 +77,7 @@ class Recorder:
         first_number = progress.episodes - len(iteration.episodes) + 1
         self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
         for phase, seconds in iteration.phase_seconds.items():
-            self._phase_seconds[phase] += seconds
+            self.add_seconds(phase, seconds)
 
         before = self._control.snapshot
         solved = before.solved is not None
@@ -86,6 +86,9 @@ class Recorder:
             self._control.publish(diagnosis=diagnosis)
             if diagnosis:
                 self._control.note(diagnosis)
+
+    def add_seconds(self, work: str, seconds: float) -> None:
+        self._phase_seconds[work] += seconds
 
     def add_score(self, score: StockScore) -> None:
         self._logs.add_scalars(score.steps, "test", {"stock_score": score.mean})
@@ -103,7 +106,7 @@ class Recorder:
         self._control.publish(
             seconds=self._clock.active_seconds,
             train_seconds=training,
-            phase_seconds={**self._phase_seconds, "checks, logs, saves": upkeep, **clock},
+            phase_seconds={**self._phase_seconds, "checks and logs": upkeep, **clock},
             metrics=self.metrics,
             history=self._history.series,
             **state,

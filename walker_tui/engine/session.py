@@ -135,12 +135,16 @@ class Session:
             self._attend("waiting for torch's verdict")
             self._take_verdict(PUBLISH_SECONDS)
         finalist = favourite or self._checkpoint()
-        if not any(score.steps == finalist.progress["counts"]["steps"] for score in referee.scores):
+        tested_steps = [score.steps for score in referee.scores]
+        if not self._has_met_until and finalist.progress["counts"]["steps"] not in tested_steps:
             self._test(None, finalist)
 
+    @property
+    def _has_met_until(self) -> bool:
+        return self._config.until is not None and self._referee.goal_is_met
+
     def _has_work(self) -> bool:
-        met_until = self._config.until is not None and self._referee.goal_is_met
-        return max(self._shares()) < 1.0 and not met_until
+        return max(self._shares()) < 1.0 and not self._has_met_until
 
     def _shares(self) -> list[float]:
         return budget_shares(self._config, self._progress, self._clock.active_seconds)
@@ -265,9 +269,11 @@ class Session:
         return Checkpoint(state, self._config.model_dump(mode="json"), progress)
 
     def _save(self, checkpoint: Checkpoint) -> None:
+        started = time.monotonic()
         self._directory.put(LAST, checkpoint.to_bytes())
         self._recorder.flush()
         self._saved_at = time.monotonic()
+        self._recorder.add_seconds("saving", self._saved_at - started)
 
     def _publish(self, ending: State | None = None) -> None:
         self._published_at = time.monotonic()

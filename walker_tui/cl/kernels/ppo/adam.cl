@@ -22,7 +22,8 @@ KERNEL void average_gradients(__global const real *slice_sums, __global const Ta
     real squares = 0.0f;
     for (int v = share_start(share), end = share_start(share + 1); v < end; v++) {
         real sum = slice_sums[v];
-        for (int slice = 1; slice < slices; slice++) sum += slice_sums[(size_t)slice * (PARAMETERS / LANES) + v];
+        for (int slice = 1; slice < slices; slice++)
+            sum += slice_sums[(size_t)slice * (PARAMETERS / LANES) + v];
         gradient[v] = sum *= per_sample;
         squares += sum * sum;
     }

@@ -39,5 +39,6 @@ KERNEL void measure_spread(__global const Moments *moments, int blocks, __global
         squares += moments[block].advantage_squared;
     }
     float mean = sum / count;
-    *spread = (Spread){mean, 1.0f / sqrt(fmax(squares / count - mean * mean, 0.0f) + ADVANTAGE_EPSILON)};
+    float variance = fmax(squares / count - mean * mean, 0.0f);
+    *spread = (Spread){mean, 1.0f / sqrt(variance + ADVANTAGE_EPSILON)};
 }

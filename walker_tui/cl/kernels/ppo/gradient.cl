@@ -20,9 +20,9 @@ typedef struct {
 } Batch;
 
 // Replaces the actor's outputs by the loss's slope at them.
-INLINE void policy_loss(const Batch *batch, __global const float *log_std, Spread spread, float clip,
-                        float entropy_coef, __global float *output, __global float *log_std_gradient,
-                        Tally *tally) {
+INLINE void policy_loss(const Batch *batch, __global const float *log_std, Spread spread,
+                        float clip, float entropy_coef, __global float *output,
+                        __global float *log_std_gradient, Tally *tally) {
     float precision[ACTIONS], log_std_sum = 0.0f;
     for (int a = 0; a < ACTIONS; a++) {
         precision[a] = exp(-log_std[a]);
@@ -45,7 +45,8 @@ INLINE void policy_loss(const Batch *batch, __global const float *log_std, Sprea
 
         for (int a = 0; a < ACTIONS; a++) {
             *lanes_at(output, a, block) = slope * noise[a] * precision[a];
-            log_std_gradient[a] += sum_lanes(slope * (noise[a] * noise[a] - 1.0f) - entropy_coef * weight);
+            log_std_gradient[a]
+                += sum_lanes(slope * (noise[a] * noise[a] - 1.0f) - entropy_coef * weight);
         }
         float count = sum_lanes(weight);
         tally->count += count;

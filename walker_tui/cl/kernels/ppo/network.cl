@@ -25,13 +25,15 @@ INLINE __global real *lanes_at(__global float *features, int feature, int block)
 }
 
 INLINE Strided layer_input(__global const Activations *seen, int layer) {
-    return layer ? (Strided){seen->hidden[layer - 1], WIDTH[layer], 1} : (Strided){seen->input, 1, BATCH};
+    if (layer == 0) return (Strided){seen->input, 1, BATCH};
+    return (Strided){seen->hidden[layer - 1], WIDTH[layer], 1};
 }
 
 OUTLINED void forward(__global const float *parameters, int network, __global Activations *seen) {
     UNROLL for (int layer = 0; layer < DEPTH; layer++)
-        multiply(layer_input(seen, layer), parameters + WEIGHTS_AT[network][layer], seen->hidden[layer],
-                 BATCH, WIDTH[layer], WIDTH[layer + 1], ACTIVATE, parameters + BIAS_AT[network][layer]);
+        multiply(layer_input(seen, layer), parameters + WEIGHTS_AT[network][layer],
+                 seen->hidden[layer], BATCH, WIDTH[layer], WIDTH[layer + 1], ACTIVATE,
+                 parameters + BIAS_AT[network][layer]);
 
     int vectors = WIDTH[DEPTH] / LANES;
     __global const real *last = (__global const real *)seen->hidden[DEPTH - 1];
@@ -40,7 +42,8 @@ OUTLINED void forward(__global const float *parameters, int network, __global Ac
         float bias = parameters[BIAS_AT[network][DEPTH] + output];
         for (int sample = 0; sample < BATCH; sample++) {
             real sum = 0.0f;
-            for (int v = 0; v < vectors; v++) sum += last[sample * vectors + v] * head[output * vectors + v];
+            for (int v = 0; v < vectors; v++)
+                sum += last[sample * vectors + v] * head[output * vectors + v];
             seen->output[output * BATCH + sample] = bias + sum_lanes(sum);
         }
     }
@@ -73,8 +76,9 @@ INLINE void add_rows(__global const float *matrix, int columns, __global float *
 
 // Adds to `gradient`, given the loss's slope at each output in place of `seen->output`.
 // Rows of it past the network's outputs must be zero.
-OUTLINED void backward(__global const float *parameters, int network, __global const Activations *seen,
-                       __global Backward *back, __global float *gradient) {
+OUTLINED void backward(__global const float *parameters, int network,
+                       __global const Activations *seen, __global Backward *back,
+                       __global float *gradient) {
     int outputs = outputs_of(network);
     Strided output_slopes = {seen->output, BATCH, 1};
     __global const float *last = seen->hidden[DEPTH - 1];
@@ -82,7 +86,8 @@ OUTLINED void backward(__global const float *parameters, int network, __global c
              WIDTH[DEPTH], ACCUMULATE, 0);
     for (int output = 0; output < outputs; output++) {
         real sum = 0.0f;
-        for (int v = 0; v < BATCH / LANES; v++) sum += ((__global const real *)seen->output)[output * BATCH / LANES + v];
+        for (int v = 0; v < BATCH / LANES; v++)
+            sum += ((__global const real *)seen->output)[output * BATCH / LANES + v];
         gradient[BIAS_AT[network][DEPTH] + output] += sum_lanes(sum);
     }
     multiply(transposed(output_slopes), parameters + WEIGHTS_AT[network][DEPTH],
@@ -91,11 +96,12 @@ OUTLINED void backward(__global const float *parameters, int network, __global c
     UNROLL for (int layer = DEPTH - 1; layer >= 0; layer--) {
         __global const float *slopes = back->slopes[layer & 1];
         int width = WIDTH[layer + 1];
-        multiply(transposed(layer_input(seen, layer)), slopes, gradient + WEIGHTS_AT[network][layer],
-                 WIDTH[layer], BATCH, width, ACCUMULATE, 0);
+        multiply(transposed(layer_input(seen, layer)), slopes,
+                 gradient + WEIGHTS_AT[network][layer], WIDTH[layer], BATCH, width, ACCUMULATE, 0);
         add_rows(slopes, width, gradient + BIAS_AT[network][layer]);
         if (layer > 0)
-            multiply((Strided){slopes, width, 1}, back->flipped[network][layer], back->slopes[~layer & 1],
-                     BATCH, width, WIDTH[layer], DEACTIVATE, seen->hidden[layer - 1]);
+            multiply((Strided){slopes, width, 1}, back->flipped[network][layer],
+                     back->slopes[~layer & 1], BATCH, width, WIDTH[layer], DEACTIVATE,
+                     seen->hidden[layer - 1]);
     }
 }

@@ -64,9 +64,11 @@ INLINE void multiply(Strided a, __global const float *b, __global float *out, in
             UNROLL for (int r = 0; r < TILE_ROWS; r++)
                 UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
                     int at = (row + r) * vectors + column + v;
-                    out_vectors[at] = finish == ACTIVATE ? activate(tile[r][v])
-                                      : finish == DEACTIVATE ? tile[r][v] * activation_slope(extra_vectors[at])
-                                      : tile[r][v] + out_vectors[at];
+                    real sum = tile[r][v];
+                    if (finish == ACTIVATE) sum = activate(sum);
+                    if (finish == DEACTIVATE) sum = sum * activation_slope(extra_vectors[at]);
+                    if (finish == ACCUMULATE) sum += out_vectors[at];
+                    out_vectors[at] = sum;
                 }
         }
 }

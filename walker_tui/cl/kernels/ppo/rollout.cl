@@ -18,7 +18,8 @@ typedef struct {
 
 // Observes, and leaves the normalised observation as the networks' input.
 INLINE void sense(const Walker *walker, __global const Terrain *terrain,
-                  __global const Normaliser *normaliser, __global Activations *seen, real *centred) {
+                  __global const Normaliser *normaliser, __global Activations *seen,
+                  real *centred) {
     observe(walker, terrain, centred);
     for (int i = 0; i < OBSERVATIONS; i++) {
         centred[i] -= normaliser->mean[i];
@@ -32,8 +33,8 @@ INLINE real sensed_value(__global const float *parameters, __global Activations 
     return *lanes_at(seen->output, 0, 0);
 }
 
-INLINE void sample_actions(__global const float *parameters, __global Activations *seen, Stream *stream,
-                           __global Samples *samples, real *actions) {
+INLINE void sample_actions(__global const float *parameters, __global Activations *seen,
+                           Stream *stream, __global Samples *samples, real *actions) {
     forward(parameters, ACTOR, seen);
     real log_prob = -ACTIONS * HALF_LOG_TWO_PI;
     Vec pair;
@@ -120,7 +121,8 @@ KERNEL void play(__global const float *parameters, __global const Normaliser *no
 
         Outcome outcome = step_walker(&walker, terrain, actions, step_limit);
         mask ended = outcome.terminated | outcome.truncated, finishing = ended & (first.steps == 0);
-        first = (Endings){finishing ? walker.score : first.score, finishing ? walker.steps : first.steps};
+        first = (Endings){finishing ? walker.score : first.score,
+                          finishing ? walker.steps : first.steps};
         if (any_lane(ended)) reset_walkers(&walker, terrain, &ended, seed, block);
     }
     walkers[block] = walker;

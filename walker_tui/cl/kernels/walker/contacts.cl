@@ -128,7 +128,8 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
         mask touching = *chosen & (below.gap <= SKIN);
         *edges |= edge_bit(touching, below.edge);
         add_contact(contacts, limb,
-                    (Contact){touching, anchor, below.normal, inner(below.normal, point) - below.gap});
+                    (Contact){touching, anchor, below.normal,
+                              inner(below.normal, point) - below.gap});
     }
 
     for (int peak = 0; peak < PEAKS; peak++) {
@@ -144,7 +145,8 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
                                vec(0.0f, -sign_of(own.y)));
         Vec normal = rotated(turn, inward);
         add_contact(contacts, limb,
-                    (Contact){touching, plus(own, scaled(inward, gap)), normal, inner(normal, point)});
+                    (Contact){touching, plus(own, scaled(inward, gap)), normal,
+                              inner(normal, point)});
     }
 }
 

@@ -49,7 +49,8 @@ OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, cons
     solve_positions(bodies, stops, &contacts);
 
     for (int joint = 0; joint < JOINTS; joint++)
-        solve_impacts(terrain, joint + 1, &starts[joint], &bodies[joint + 1], &walker->feet, &contacts);
+        solve_impacts(terrain, joint + 1, &starts[joint], &bodies[joint + 1], &walker->feet,
+                      &contacts);
     hull_within(terrain, &bodies[HULL].pose, IMPACT_GAP, &landed);
     *crashed = touched | landed;
 }
@@ -85,7 +86,8 @@ OUTLINED void observe(const Walker *walker, __global const Terrain *terrain, rea
     *observation++ = 0.08f * bodies[HULL].velocity.y;
     UNROLL for (int joint = 0; joint < JOINTS; joint++) {
         *observation++ = joint_angle(bodies, joint) + (is_knee(joint) ? 1.0f : 0.0f);
-        *observation++ = (bodies[joint + 1].spin - bodies[parent_of(joint)].spin) / top_speed(joint);
+        *observation++
+            = (bodies[joint + 1].spin - bodies[parent_of(joint)].spin) / top_speed(joint);
         if (is_knee(joint)) *observation++ = walker->feet.flag[joint / 2];
     }
     cast_lidar(terrain, hull_origin(bodies[HULL].pose), observation);

@@ -9,7 +9,8 @@ typedef struct {
     mask terminated, truncated;
 } Transition;
 
-INLINE void observe_into(const Walker *walker, __global const Terrain *terrain, __global real *out) {
+INLINE void observe_into(const Walker *walker, __global const Terrain *terrain,
+                         __global real *out) {
     real observation[OBSERVATIONS];
     observe(walker, terrain, observation);
     for (int i = 0; i < OBSERVATIONS; i++) out[i] = observation[i];
@@ -32,7 +33,8 @@ KERNEL void advance(__global Walker *walkers, __global Terrain *terrains,
     __global Transition *transition = &transitions[block];
     Walker walker = walkers[block];
     real actions[JOINTS];
-    for (int joint = 0; joint < JOINTS; joint++) actions[joint] = all_actions[block * JOINTS + joint];
+    for (int joint = 0; joint < JOINTS; joint++)
+        actions[joint] = all_actions[block * JOINTS + joint];
 
     Outcome outcome = step_walker(&walker, terrain, actions, step_limit);
     transition->reward = outcome.reward;

@@ -62,7 +62,8 @@ INLINE void lift_limb(const Contacts *contacts, int limb, mask sunk, Pose *pose)
         Frame frame = frame_of(*pose);
         real depth = 0.0f;
         for (int i = 0; i < contacts->count; i++)
-            depth = larger(depth, repair_contact(&contacts->at[i], limb, IMPACT_REPAIR, sunk, &frame));
+            depth = larger(depth, repair_contact(&contacts->at[i], limb, IMPACT_REPAIR, sunk,
+                                                 &frame));
         *pose = frame.pose;
         sunk = depth > 1.5f * LINEAR_SLOP;
     }
@@ -82,7 +83,8 @@ INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
         const Contact *contact = &contacts->at[i];
         Vec arm = contact_arm(contact, body->pose, turn);
         prepare_lone_push(limb, arm, contact->normal, contact->touching, &rows[i].normal);
-        prepare_lone_push(limb, arm, left_of(contact->normal), contact->touching, &rows[i].friction);
+        prepare_lone_push(limb, arm, left_of(contact->normal), contact->touching,
+                          &rows[i].friction);
     }
     float linear = native_sqrt(mass_of(limb)), angular = native_sqrt(inertia_of(limb));
     real motion[LIMB_FREEDOMS] = {body->velocity.x * linear, body->velocity.y * linear,
@@ -94,8 +96,8 @@ INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
 }
 
 // `contacts` is scratch space.
-OUTLINED void solve_impacts(__global const Terrain *terrain, int limb, const Pose *start, Body *body,
-                            Feet *feet, Contacts *contacts) {
+OUTLINED void solve_impacts(__global const Terrain *terrain, int limb, const Pose *start,
+                            Body *body, Feet *feet, Contacts *contacts) {
     Patch patch;
     read_patch(terrain, body->pose.centre.x, &patch);
     mask hit = may_touch(&patch, *start, rotation(start->angle), limb)

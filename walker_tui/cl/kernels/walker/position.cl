@@ -23,7 +23,8 @@ INLINE Frame frame_of(Pose pose) { return (Frame){pose, rotation(pose.angle)}; }
 INLINE void twist(Frame *frame, real angle) {
     real square = angle * angle;
     frame->pose.angle += angle;
-    frame->turn = rotated(frame->turn, vec(1.0f - 0.5f * square, angle - angle * square * (1.0f / 6.0f)));
+    frame->turn
+        = rotated(frame->turn, vec(1.0f - 0.5f * square, angle - angle * square * (1.0f / 6.0f)));
 }
 
 INLINE void displace(Frame *frame, int body, Vec arm, Vec impulse) {
@@ -32,7 +33,8 @@ INLINE void displace(Frame *frame, int body, Vec arm, Vec impulse) {
 }
 
 // Moves a limb out of the ground, and returns how deep in the skin it was.
-INLINE real repair_contact(const Contact *contact, int limb, float share, mask chosen, Frame *frame) {
+INLINE real repair_contact(const Contact *contact, int limb, float share, mask chosen,
+                           Frame *frame) {
     Vec arm = rotated(frame->turn, contact->anchor);
     real depth = SKIN + contact->level - inner(contact->normal, plus(frame->pose.centre, arm));
     depth = chosen & contact->touching ? depth : (real)0.0f;

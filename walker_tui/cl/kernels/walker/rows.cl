@@ -67,4 +67,6 @@ INLINE void hasten(real *value, real *settled, real *heading, real carry) {
     *settled = *value;
 }
 
-INLINE void hasten_row(Row *row, real carry) { hasten(&row->impulse, &row->settled, &row->heading, carry); }
+INLINE void hasten_row(Row *row, real carry) {
+    hasten(&row->impulse, &row->settled, &row->heading, carry);
+}

@@ -19,7 +19,8 @@ INLINE float lever(int body, int link) {
 // The same, measured from the whole walker's centre of mass.
 INLINE float central_lever(int body, int link) {
     float moment = 0.0f;
-    UNROLL for (int other = 0; other < BODIES; other++) moment += mass_of(other) * lever(other, link);
+    UNROLL for (int other = 0; other < BODIES; other++)
+        moment += mass_of(other) * lever(other, link);
     return lever(body, link) - moment / TOTAL_MASS;
 }
 
@@ -32,7 +33,8 @@ typedef struct {
 INLINE void prepare_linkage(const Body *bodies, Linkage *linkage) {
     UNROLL for (int link = 0; link < BODIES; link++) {
         Vec turn = linkage->turn[link] = rotation(bodies[link].pose.angle);
-        linkage->axis[link] = link == HULL ? rotated(turn, parent_anchor(LEFT_HIP)) : vec(turn.y, -turn.x);
+        linkage->axis[link]
+            = link == HULL ? rotated(turn, parent_anchor(LEFT_HIP)) : vec(turn.y, -turn.x);
     }
     UNROLL for (int row = 0; row < BODIES; row++)
         UNROLL for (int column = 0; column < BODIES; column++) {
@@ -69,7 +71,8 @@ INLINE void gather_motion(const Linkage *linkage, const Body *bodies, real *moti
         linear = plus(linear, scaled(bodies[link].velocity, mass_of(link)));
         Vec carried = vec(0.0f, 0.0f);
         UNROLL for (int body = 0; body < BODIES; body++)
-            carried = plus(carried, scaled(bodies[body].velocity, mass_of(body) * central_lever(body, link)));
+            carried = plus(carried, scaled(bodies[body].velocity,
+                                           mass_of(body) * central_lever(body, link)));
         angular[link] = inertia_of(link) * bodies[link].spin + wedge(linkage->axis[link], carried);
     }
     to_motion(linkage, linear, angular, motion);
@@ -83,7 +86,8 @@ INLINE void scatter_motion(const Linkage *linkage, const real *motion, Body *bod
         bodies[link].spin = rest * linkage->factor[link][link];
     }
     UNROLL for (int body = 0; body < BODIES; body++) {
-        Vec velocity = scaled(vec(motion[BODIES], motion[BODIES + 1]), 1.0f / native_sqrt(TOTAL_MASS));
+        Vec velocity
+            = scaled(vec(motion[BODIES], motion[BODIES + 1]), 1.0f / native_sqrt(TOTAL_MASS));
         UNROLL for (int link = 0; link < BODIES; link++)
             velocity = plus(velocity, scaled(left_of(linkage->axis[link]),
                                              central_lever(body, link) * bodies[link].spin));
@@ -110,7 +114,8 @@ typedef struct {
 } Motor;
 
 // An action's sign picks the target speed, and its size caps the torque.
-INLINE void prepare_motor(const Linkage *linkage, int joint, real action, Stops stops, Motor *motor) {
+INLINE void prepare_motor(const Linkage *linkage, int joint, real action, Stops stops,
+                          Motor *motor) {
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++)
         angular[link] = (float)((link == joint + 1) - (link == parent_of(joint)));
@@ -144,7 +149,8 @@ OUTLINED void solve_velocities(Body *bodies, const real *actions, const Stops *s
         int limb = contacts->limb[i];
         Vec arm = contact_arm(contact, bodies[limb].pose, linkage.turn[limb]);
         prepare_push(&linkage, limb, arm, contact->normal, contact->touching, &rows[i].normal);
-        prepare_push(&linkage, limb, arm, left_of(contact->normal), contact->touching, &rows[i].friction);
+        prepare_push(&linkage, limb, arm, left_of(contact->normal), contact->touching,
+                     &rows[i].friction);
     }
 
     real motion[FREEDOMS];
@@ -167,7 +173,8 @@ OUTLINED void solve_velocities(Body *bodies, const real *actions, const Stops *s
             hasten_row(&rows[i].normal, carry);
             hasten_row(&rows[i].friction, carry);
         }
-        UNROLL for (int i = 0; i < FREEDOMS; i++) hasten(&motion[i], &settled[i], &heading[i], carry);
+        UNROLL for (int i = 0; i < FREEDOMS; i++)
+            hasten(&motion[i], &settled[i], &heading[i], carry);
     }
     scatter_motion(&linkage, motion, bodies);
 }
