@@ -1,3 +1,4 @@
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
@@ -21,6 +22,8 @@ from walker_tui.viewers.companion import dashboard_beside
 from walker_tui.viewers.following import FollowingWindow
 
 BUDGET_ENDED_FIRST = 3
+# By default, kernels that have finished wait up to 5 ms for the drawing to yield Python's lock.
+SWITCH_SECONDS = 0.0003
 
 
 def run(
@@ -91,6 +94,7 @@ def _train(control: Control, in_app: bool, render: bool) -> int:
             if in_app:
                 from walker_tui.app import TrainingApp
 
+                sys.setswitchinterval(SWITCH_SECONDS)
                 run_app(TrainingApp(control, interrupts.event, render))
             else:
                 if render:

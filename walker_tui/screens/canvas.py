@@ -7,6 +7,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 from rich.segment import Segment
 from rich.style import Style
+from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -77,13 +78,17 @@ def _flat(points: Array) -> list[float]:
 
 
 class Drawing(Widget):
-    """A widget that paints a canvas. Its inks are component classes, coloured by the stylesheet."""
+    """A widget that paints a canvas. Its inks are component classes, coloured by the stylesheet.
+
+    The stylesheet's borders and padding do not apply to it.
+    """
 
     INKS: ClassVar[tuple[str, ...]] = ()
 
     def __init__(self) -> None:
         super().__init__()
         self._strips: list[Strip] | None = None
+        self._ink_styles: list[Style] | None = None
 
     def paint(self, canvas: Canvas) -> None:
         raise NotImplementedError
@@ -97,15 +102,41 @@ class Drawing(Widget):
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
-        self._strips = None
+        self._strips = self._ink_styles = None
 
-    def render_line(self, y: int) -> Strip:
-        columns, rows = self.size
-        if self._strips is None and columns and rows:
-            canvas = Canvas(columns, rows, self.INKS)
-            self.paint(canvas)
-            inks = [self.get_component_rich_style(ink) for ink in self.INKS]
-            self._strips = canvas.strips([self.rich_style, *inks])
-        if self._strips and y < len(self._strips):
-            return self._strips[y]
-        return Strip.blank(columns, self.rich_style)
+    def _styles_now(self) -> list[Style]:
+        """Blank's style and each ink's, as Textual's filters, such as NO_COLOR's, leave them."""
+        if self._ink_styles is None:
+            styles = [self.rich_style, *map(self.get_component_rich_style, self.INKS)]
+            samples = [Segment("x", style) for style in styles]
+            for line_filter in self.get_line_filters():
+                samples = line_filter.apply(samples, self.background_colors[1])
+            self._ink_styles = [sample.style or Style() for sample in samples]
+        return self._ink_styles
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # In place of Textual's own, whose work on each line would cost more than the drawing.
+        if self._strips is None:
+            self._strips = self._draw(*self.size)
+        strips = self._strips[crop.y : crop.bottom]
+        strips += [Strip.blank(crop.right)] * (crop.height - len(strips))
+        return [strip.crop(crop.x, crop.right) for strip in strips]
+
+    def _draw(self, columns: int, rows: int) -> list[Strip]:
+        canvas = Canvas(max(columns, 1), max(rows, 1), self.INKS)
+        self.paint(canvas)
+        return canvas.strips(self._styles_now())
+
+
+class FramedDrawing(Drawing):
+    """Draws its own border, in its last two inks: the line's and the title's."""
+
+    def _draw(self, columns: int, rows: int) -> list[Strip]:
+        inside, (*_, line, lettering) = max(columns - 2, 1), self._styles_now()
+        title = f" {self.BORDER_TITLE} "[: inside - 1] if self.BORDER_TITLE else ""
+        rest = "─" * (inside - 1 - len(title))
+        top = [Segment("╭─", line), Segment(title, lettering), Segment(f"{rest}╮", line)]
+        side = Segment("│", line)
+        middle = [[side, *strip, side] for strip in super()._draw(inside, rows - 2)]
+        bottom = [Segment(f"╰{'─' * inside}╯", line)]
+        return [Strip(segments, inside + 2) for segments in (top, *middle, bottom)]

@@ -11,21 +11,22 @@ from textual.message import Message
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.scene import Scene, is_walker, read_scene
 from walker_tui.model.network import Array
-from walker_tui.screens.canvas import Canvas, Drawing
+from walker_tui.screens.canvas import Canvas, FramedDrawing
 
 if TYPE_CHECKING:
     from walker_tui.engine.player import Player
 
-FRAMES_A_SECOND = 25
+FRAMES_A_SECOND = 23
 LONGEST_CATCH_UP_SECONDS = 0.25
 VIEW_METRES = np.array([7.0, 3.6])  # at least this much is in view
 HULL_AT = np.array([0.33, 0.24])  # shares of the width and the height
 CAMERA_LAG = 0.97  # a frame; the camera's height should not bob with each stride
 MARK_METRES = 5
+HATCH = np.array([[-depth, depth] for depth in range(3, 16, 2)])  # dots under each metre's mark
 
 
-class Stage(Drawing):
-    INKS = ("soil", "lidar", "ground", "left-leg", "right-leg", "hull", "caption")
+class Stage(FramedDrawing):
+    INKS = ("soil", "lidar", "ground", "left-leg", "right-leg", "hull", "caption", "frame", "title")
     COMPONENT_CLASSES: ClassVar[set[str]] = set(INKS)
 
     class Played(Message):
@@ -123,13 +124,13 @@ class Stage(Drawing):
         metres = np.arange(math.floor(left - scene.start_x), left - scene.start_x + size[0] / scale)
         x = metres + scene.start_x
         tops = seen(np.array([x, np.interp(x, *scene.ground.T)]).T)
-        for metre, top in zip(metres.tolist(), tops, strict=True):
-            canvas.dots(top + np.array([[-depth, depth] for depth in range(3, 16, 2)]), "soil")
+        canvas.dots(tops[:, None] + HATCH, "soil")
+        for metre, across in zip(metres.tolist(), tops[:, 0].tolist(), strict=True):
             if metre >= 0 and metre % MARK_METRES == 0:
-                canvas.label(int(top[0] / 2), canvas.rows - 1, f"{metre:.0f} m", "ground")
-        eye = seen(scene.position)
-        for end in seen(scene.lidar_ends):
-            canvas.dots(np.linspace(eye, end, int(np.abs(end - eye).max() / 4) + 2), "lidar")
+                canvas.label(int(across / 2), canvas.rows - 1, f"{metre:.0f} m", "ground")
+        eye, ends = seen(scene.position), seen(scene.lidar_ends)
+        dots_a_ray = int(np.abs(ends - eye).max() / 6) + 2
+        canvas.dots(np.linspace(eye, ends, dots_a_ray), "lidar")
         canvas.line(seen(scene.ground), "ground")
         for limb in scene.legs[0]:
             canvas.shape(seen(limb), "left-leg", filled=False)  # told apart without colour too

@@ -27,8 +27,8 @@ from walker_tui.screens.panes import (
 from walker_tui.screens.stage import LiveStage
 from walker_tui.screens.tabs import Charts
 
-PANE_SECONDS = 0.25
-CHART_SECONDS = 0.5
+PANE_SECONDS = 0.33
+CHART_SECONDS = 1.0
 ANSWER_SECONDS = 0.05  # by when the session has usually obeyed a command
 QUESTIONS = {
     "lr": "Learning rate, before annealing",
@@ -38,7 +38,14 @@ QUESTIONS = {
 TUNE = Binding.Group("Tune", compact=True)
 
 
+class Backdrop(Horizontal):
+    """Textual renders whatever lies under the walker for each frame, unless it is BLANK."""
+
+    BLANK = True
+
+
 class TrainingScreen(Screen[None]):
+    BLANK = True
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p,space", "pause", "Pause", tooltip="Pause or resume training"),
@@ -76,7 +83,7 @@ class TrainingScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._status
-        yield Horizontal(LiveStage(lambda: self._feed.policy), self._progress, id="top")
+        yield Backdrop(LiveStage(lambda: self._feed.policy), self._progress, id="top")
         yield self._charts
         yield Horizontal(*self._system, id="system")
         yield self._warnings
