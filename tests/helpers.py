@@ -16,7 +16,6 @@ from walker_tui.runs.checkpoint import read_checkpoint
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "walker_tui"]
-# Its walker soon falls, which keeps stock episodes and videos short.
 TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 40}
 ENDLESS = TINY | {"steps": 10**12, "lr": 1e-9}
 PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed

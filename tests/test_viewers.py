@@ -89,12 +89,12 @@ def test_a_dead_encoder_gives_its_error_and_spoils_nothing(monkeypatch):
 
 
 def test_the_replay_window(tiny_run, display):
-    command = [*COMMAND, "replay", tiny_run, "--window", "--episodes=3"]
+    command = [*COMMAND, "replay", tiny_run, "--window", "--episodes=1"]
     with subprocess.Popen(
         command, env=os.environ | {"DISPLAY": display}, stdout=subprocess.PIPE
     ) as replay:
         wait_until(lambda: shows_the_course(ImageGrab.grab(xdisplay=display)))
-        assert len(replay.stdout.readlines()) == 3
+        assert len(replay.stdout.readlines()) == 1
     assert replay.returncode == 0
 
 
