@@ -73,6 +73,18 @@ def test_a_signal_during_start_up_writes_nothing(tmp_path_factory):
     assert list(Path().iterdir()) == []
 
 
+def test_a_screen_that_fails_before_training_is_reported(monkeypatch, capsys):
+    def failing(_):
+        raise WalkerError("the screen has failed")
+
+    monkeypatch.setattr("walker_tui.cli.train.has_terminal", lambda: True)
+    monkeypatch.setattr("walker_tui.cli.train.run_app", failing)
+    monkeypatch.setattr("walker_tui.cli.train.leave_at_once", pytest.fail)
+    monkeypatch.setattr("sys.setswitchinterval", lambda _: None)
+    assert main(["train"]) == 1
+    assert "the screen has failed" in capsys.readouterr().err
+
+
 def test_a_damaged_last_gives_way_to_the_one_before(run_copy):
     file = run_copy / "last.safetensors"
     file.write_bytes(file.read_bytes()[:-9])

@@ -1,5 +1,5 @@
 import sys
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -101,11 +101,14 @@ def _train(control: Control, in_app: bool, render: bool) -> int:
                     window = FollowingWindow(lambda: control.policy, control.note)
                     stack.enter_context(closing(window)).open()
                 print_progress(control)
-        finally:
-            try:
-                summary = control.stop()  # whatever became of the terminal, the run is saved
-            except Stopped:
-                leave_at_once(interrupts.status)
+        except BaseException:
+            with suppress(Stopped):  # it had not begun, so there is nothing to save
+                control.stop()  # whatever became of the terminal, the run is saved
+            raise
+        try:
+            summary = control.stop()
+        except Stopped:
+            leave_at_once(interrupts.status)
     print_result(control.snapshot)
     missed = summary["state"] == "finished" and summary["until_met"] is False
     return interrupts.status or (BUDGET_ENDED_FIRST if missed else 0)
