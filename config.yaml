@@ -1,7 +1,9 @@
-# The defaults. `walker-tui train` reads ./config.yaml if there is one, or the file that --config
-# names. Any key may be left out. Counts may be written 5M, 1e6 or 1_000_000.
+# The defaults, which suit the walker; other envs get presets over them.
+# `walker-tui train` reads ./config.yaml if there is one, or the file that --config names.
+# Any key may be left out. Counts may be written 5M, 1e6 or 1_000_000.
 
 env: BipedalWalker-v3
+env_kwargs: {}  # for gymnasium.make
 seed: 1
 
 # Training stops at the first of these. The learning rate follows the first that is set.
@@ -30,6 +32,8 @@ max_grad_norm: 0.5
 # The actor and the critic are separate networks of this shape.
 hidden: [64, 64]  # or one width, for two layers
 activation: relu  # or tanh
+normalise_observations: true
+squash_actions: false  # a tanh on the mean of continuous actions
 
 # Exploration noise is learned, above a floor that sinks from the first value to the second
 # over the budget. With less noise, gaits get quicker but fall more in the stock env.
@@ -39,19 +43,41 @@ min_log_std: -1.5
 # Shaping. It changes what is learned from, never a score or a logged return.
 reward:
   scale: 0.1
+  normalise: false  # keep returns about `scale` in size, whatever the env's rewards
   # For walkers: what replaces a fall's -100, at the start and at the end of the budget.
   # It moves with the square of the share used.
   first_fall: -1
   last_fall: -100
   # For walkers: treat the finish line, which they cannot see, as a time-out.
   bootstrap_finish: true
+  # Bonuses: a step, a metre that a walker gains, and a centisecond under the laser at `fps`.
+  step_coef: 0
+  distance_coef: 0
+  laser_survive_per_cs: 0
+  max_progress_bonus: 0.5  # their cap, a step
+  fall_progress_scale: 0.25  # their scale in the step of a fall
+
+# A beam that chases a walker. It is off if no episode lasts until it activates.
+laser_activate_after: null  # steps
+laser_range: 2  # metres behind the hull, where it starts
+laser_speed: 0.025  # metres a step
+laser_acceleration: 5e-5  # added to its speed each step
 
 # Where it runs
-compute_chain: [opencl, torch]  # the first that works; aten and cpu also mean torch
-env_backend: auto  # opencl (BipedalWalker-v3 only) or gymnasium
+compute_chain: [opencl, torch]  # the first that works, of opencl, layers and torch (or aten, cpu)
+env_backend: auto  # opencl, for an env that has a kernel, or gymnasium
+vector: async  # Gymnasium's envs in a worker for each core, or sync: in this process
 device: null  # a number from `walker-tui doctor`, or part of a name; null is the fastest
+opencl_min_elements: 8192  # layers: smaller work goes to torch
 opencl:
   lanes: null  # walkers or samples to a work-item: 1, 4, 8 or 16; null suits the device
+  max_param_cache_mb: 256  # layers: weights kept on the device
+  max_buf_cache_mb: 128  # layers: scratch buffers kept for reuse
+  drop_scratch_each_update: false
+
+# Replay
+fps: null  # steps a second; null is the env's own
+record_video_container: mp4  # or webm or gif, for a video whose name has no ending
 
 # The web page
 dashboard:
@@ -59,3 +85,4 @@ dashboard:
   host: 127.0.0.1  # any other than this machine's own needs the token that is printed
   port: 8765  # 0 takes a free one
   board_fps: 2  # updates a second
+  stats_path: null  # a .json file that gets a copy of live_stats.json

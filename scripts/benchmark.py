@@ -1,6 +1,6 @@
 """Measures the figures in docs/performance.md. Run it on an otherwise idle machine.
 
-    python scripts/benchmark.py [solve] [full] [start] [respond] [app] [--seeds 10]
+    python scripts/benchmark.py [solve] [full] [presets] [laser] [start] [respond] [app] [--seeds 10]
 
 Every measurement starts the real command as a process of its own.
 """
@@ -38,9 +38,9 @@ def run_headless(*flags: str) -> dict:
     return summary | measured | {"peak_mb": usage.ru_maxrss / 1024}
 
 
-def rescore(summary: dict) -> float:
+def rescore(summary: dict) -> dict:
     command = [*COMMAND, "eval", summary["run_dir"], "--json"]
-    return json.loads(subprocess.check_output(command))["mean"]
+    return json.loads(subprocess.check_output(command))
 
 
 def stock_steps_per_second() -> float:
@@ -75,7 +75,7 @@ def solve(seeds: range) -> None:
                 "training s": run["train_seconds"],
                 "M steps": run["steps"] / 1e6,
                 "stock score": run["best_score"],
-                "other terrains": rescore(run),
+                "other terrains": rescore(run)["mean"],
             }
         )
     report("train --until 300, by seed", rows)
@@ -100,6 +100,30 @@ def full(seeds: range) -> None:
             }
         )
     report("train, by seed", rows)
+
+
+def presets(seeds: range) -> None:
+    for name in ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous"):
+        runs = [run_headless("--config", name, "--seed", str(seed)) for seed in seeds]
+        rows = [{"process s": run["process_seconds"], "eval": rescore(run)["mean"]} for run in runs]
+        report(f"train --config {name}, by seed", rows)
+
+
+def laser(seeds: range) -> None:
+    rows = []
+    for seed in seeds:
+        row = {}
+        for name in ("laser", "walker"):
+            played = rescore(run_headless("--config", name, "--seed", str(seed)))
+            crossings = [
+                n for n, s in zip(played["lengths"], played["scores"], strict=True) if s > 280
+            ]
+            row |= {
+                f"{name} finishes": played["endings"]["finished"],
+                f"{name} steps": median(crossings),
+            }
+        rows.append(row)
+    report("Of 100 episodes on Box2D, and the median crossing, by seed", rows)
 
 
 def start(_: range) -> None:
@@ -178,7 +202,7 @@ def app(_: range) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (solve, full, start, respond, app)}
+    parts = {part.__name__: part for part in (solve, full, presets, laser, start, respond, app)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seeds", type=int, default=10)

@@ -72,6 +72,13 @@ def solved_run(tmp_path_factory):
     return directory
 
 
+@pytest.fixture(scope="session")
+def cartpole_run(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("cartpole")
+    walker_tui.train(env="CartPole-v1", until=475, run_dir=directory)
+    return directory
+
+
 @pytest.fixture
 def run_copy(tiny_run):
     return shutil.copytree(tiny_run, Path("runs/copy"))

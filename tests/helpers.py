@@ -11,14 +11,22 @@ import numpy as np
 from textual.events import Key
 
 from walker_tui.config.request import Request, from_values
+from walker_tui.device_envs.base import device_env_for
 from walker_tui.engine.control import Control
+from walker_tui.envs.making import describe
+from walker_tui.model.recipe import WALKER, EnvRecipe
 from walker_tui.runs.checkpoint import read_checkpoint
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "walker_tui"]
-TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 40}
+# At this rate the policy stays limp, so that its stock episodes are short.
+TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 40, "lr": 1e-5}
 ENDLESS = TINY | {"steps": 10**12, "lr": 1e-9}
 PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed
+
+
+def on_device(env=WALKER, laser=None):
+    return device_env_for(describe(EnvRecipe(env, laser=laser)))
 
 
 def as_flags(settings):

@@ -29,6 +29,8 @@ def no_opencl(tmp_path_factory):
         ("train --config gone.yaml", "gone.yaml"),
         ("train --env NoSuch-v0", "NoSuch"),
         ("train --env Pendulum-v1 --set env_backend=opencl", "only BipedalWalker-v3"),
+        ("train --env no_such_module:Env-v0", "no_such_module"),
+        ("train --env CartPole-v1 --set env_kwargs.wheels=4", "wheels"),
         ("train --device nothing-like-it", "no OpenCL device matches"),
         ("train --fast", "--fast"),
         ("trian", "trian"),
@@ -81,7 +83,7 @@ def test_check():
     done = run_cli("check", "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["passed"]) == (0, True)
-    assert len({check["section"] for check in report["checks"]}) == 3
+    assert len({check["section"] for check in report["checks"]}) == 4
 
 
 def test_eval_repeats_for_a_seed(tiny_run):

@@ -3,7 +3,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
-from walker_tui.config.request import checked, from_assignments, make_request, preset_names
+from walker_tui.config.preset_files import preset_names
+from walker_tui.config.request import checked, from_assignments, make_request
 from walker_tui.config.schema import Config, all_keys
 from walker_tui.config.yaml_text import parse_settings
 from walker_tui.errors import InputError
@@ -16,7 +17,7 @@ def from_file(content, *assignments):
 
 def test_the_example_file_gives_every_key_its_default():
     settings = parse_settings((ROOT / "config.yaml").read_bytes(), "config.yaml")
-    assert sorted(settings) == sorted(all_keys())
+    assert sorted([*settings, "env_kwargs"]) == sorted(all_keys())
     assert checked(settings) == Config()
 
 
@@ -61,7 +62,11 @@ def test_values_mean_what_people_mean(line, key, value):
         ("lr: 1\nseed: 2\nlr: 2", ["lr", "lines 1 and 3"]),
         ("lr: [1", ["not valid YAML"]),
         ("- lr", ["key: value"]),
-        ("env: os:system", ["import code"]),
+        ("env: os:system", ["import code", "--env os:system"]),
+        ("env_kwargs: 3", ["section"]),
+        ("env_kwargs: {render_mode: human}", ["render_mode", "--render"]),
+        ("env: CartPole-v1\nlaser_activate_after: 5", ["line 2", "only walkers"]),
+        ("dashboard: {stats_path: notes.txt}", ["stats_path", "json"]),
         ("a: &a [*a]", ["at most"]),
         ("a: " + "[" * 50 + "]" * 50, ["levels deep"]),
         (b"# caf\xe9\nlr: 1", ["UTF-8"]),
@@ -111,6 +116,26 @@ def test_an_untouched_example_file_does_not_undo_the_host_preset():
     expected = make_request(None, {}).config(host_physics=True)
     Path("config.yaml").write_bytes((ROOT / "config.yaml").read_bytes())
     assert make_request(None, {}).config(host_physics=True) == expected != Config()
+
+
+def test_env_kwargs_are_what_they_look_like_unless_quoted():
+    text = "env_kwargs: {a: true, b: -3, c: 3e-4, d: 8x8, e: '7', f: [1, ~], g: {h.i: no}}"
+    expected = {"a": True, "b": -3, "c": 3e-4, "d": "8x8", "e": "7", "f": [1, None]}
+    kwargs = from_file(text, "env_kwargs.j=0.5").env_kwargs
+    assert repr(kwargs) == repr(expected | {"g": {"h.i": False}, "j": 0.5})
+
+
+def test_an_env_gets_its_preset_and_others_the_general_one():
+    def on_host(*assignments):
+        return make_request(None, from_assignments(assignments)).config(host_physics=True)
+
+    for name in ("pendulum", "lunarlander", "lunarlander-continuous"):
+        named = make_request(name, {}).config(host_physics=True)
+        kwargs = [f"env_kwargs.{key}={value}" for key, value in named.env_kwargs.items()]
+        assert on_host(f"env={named.env}", *kwargs) == named
+    assert on_host("env=Pendulum-v1", "gamma=0.5").gamma == 0.5
+    assert on_host("env=Acrobot-v1").reward.normalise and not on_host().reward.normalise
+    assert on_host("env=CartPole-v1").num_envs == on_host("env=Acrobot-v1").num_envs
 
 
 def test_minutes_alone_replace_the_step_budget():

@@ -177,3 +177,11 @@ def test_format_1_still_opens_and_resumes():
     walker_tui.train(resume=fixture, run_dir="same")
     assert same_tensors(last("same").tensors, read_checkpoint(fixture).tensors)
     assert walker_tui.train(resume=fixture, run_dir="longer", steps=192)["steps"] == 192
+
+
+def test_format_2_opens_with_nested_observations_and_choices():
+    fixture, known = FIXTURES / "format-2.safetensors", read_json(FIXTURES / "format-2.json")
+    observations = tuple(np.array(known["observations"]).T)
+    assert walker_tui.load_policy(fixture).predict(observations)[0].tolist() == known["actions"]
+    walker_tui.train(resume=fixture, run_dir="same")
+    assert same_tensors(last("same").tensors, read_checkpoint(fixture).tensors)

@@ -4,23 +4,25 @@ import os
 
 import numpy as np
 import pytest
-from helpers import same_tensors
+from helpers import on_device, same_tensors
 
+from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
 from walker_tui.cl.learner import DeviceLearner
 from walker_tui.cl.rollout import FusedCollector
 from walker_tui.cl.runtime import list_devices
-from walker_tui.cl.walker import SteppedWalkers, Walkers
-from walker_tui.config.schema import WALKER, Config
+from walker_tui.config.schema import Config
 from walker_tui.engine.host_collector import HostCollector
-from walker_tui.engine.ppo import update_settings
+from walker_tui.engine.schedules import update_settings
 from walker_tui.engine.torch_learner import TorchLearner
-from walker_tui.envs.gymnasium_envs import describe
 from walker_tui.model.network import LOG_STD, Architecture
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.ppo import LearnerState, Shaping
+from walker_tui.model.ppo import LearnerState
+from walker_tui.model.recipe import Laser
+from walker_tui.model.shaping import Shaping
 from walker_tui.study.learner_check import check_learner, shapes_for
 
-SHAPES = shapes_for(describe(WALKER), on_walker=True)
+WALKER = on_device()
+SHAPES = shapes_for(WALKER.facts)
 NETWORK = SHAPES[0].architecture
 UNIT = Normaliser.identity(24)
 
@@ -33,7 +35,7 @@ def fresh_state(architecture: Architecture):
 def collected(device, steps, envs, step_limit=1600):
     learner = DeviceLearner(device, NETWORK, steps, envs)
     learner.load(fresh_state(NETWORK))
-    collector = FusedCollector(learner, Walkers(device, envs, 1, step_limit))
+    collector = FusedCollector(learner, ResidentEnvs(device, WALKER, envs, 1, step_limit))
     return learner, *collector.collect(UNIT, 0, Shaping(0.5, -7.0))
 
 
@@ -76,7 +78,7 @@ def test_the_fused_rollout_is_what_stepping_gives(any_device):
     steps, envs, limit = 150, 17, 70
     learner, episodes, normaliser = collected(any_device, steps, envs, limit)
     rollout, weights = learner.rollout.read(), learner.weights()
-    walkers = SteppedWalkers(any_device, envs, 1, limit)
+    walkers = SteppedEnvs(any_device, WALKER, envs, 1, limit)
     seen, observations, ended = walkers.observe(), [], []
     for step in range(steps):
         observations.append(seen)
@@ -99,7 +101,7 @@ def test_the_fused_rollout_is_what_stepping_gives(any_device):
 @pytest.mark.parametrize("fused", [True, False])
 @pytest.mark.parametrize("bootstrap_finish", [True, False])
 def test_the_finish_line_may_count_as_a_time_out(device, fused, bootstrap_finish):
-    learner, walkers = DeviceLearner(device, NETWORK, 2, 2), SteppedWalkers(device, 2, 1, 1600)
+    learner, walkers = DeviceLearner(device, NETWORK, 2, 2), SteppedEnvs(device, WALKER, 2, 1)
     learner.load(fresh_state(NETWORK))
     walkers.observe()
     state = walkers.state()
@@ -109,11 +111,41 @@ def test_the_finish_line_may_count_as_a_time_out(device, fused, bootstrap_finish
     if fused:
         FusedCollector(learner, walkers).collect(UNIT, 0, shaping)
     else:
-        HostCollector(learner, walkers, 2, 1).collect(UNIT, 0, shaping)
+        HostCollector(learner, walkers, WALKER.facts.actions, 2, 1).collect(UNIT, 0, shaping)
     rollout = learner.rollout.read()
     assert rollout.carries_on[0].tolist() == [0, 0]
     assert (rollout.reward[0] == -7).tolist() == [False, True]
     assert (rollout.tail_value[0] != 0).tolist() == [bootstrap_finish, False]
+
+
+def test_the_kernel_shapes_rewards_as_the_host_does(device):
+    kind, steps = on_device(laser=Laser(5, 0.3, 0.02, 0.0)), 40
+    network = Architecture(25, 4, (64, 64), "relu")
+    learner = DeviceLearner(device, network, steps, 17)
+    learner.load(fresh_state(network))
+    shaping = Shaping(0.5, -7.0, True, 0.01, 20.0, 0.1, 5, 0.2, 0.25)
+    collector = FusedCollector(learner, ResidentEnvs(device, kind, 17, 1))
+    collector.collect(Normaliser.identity(25), 0, shaping)
+    rollout, stepped, bonuses = learner.rollout.read(), SteppedEnvs(device, kind, 17, 1), []
+    stepped.observe()
+    for action, reward in zip(rollout.action, rollout.reward, strict=True):
+        after = stepped.step(action)
+        assert reward == pytest.approx(shaping.rewards(after), abs=1e-4)
+        bonuses += (2 * reward - np.where(after.fell, -7, after.reward)).round(4).tolist()
+    assert {0.01, 0.11, 0.2, 0.0025} <= {round(bonus, 4) for bonus in bonuses}
+
+
+def test_choices_are_drawn_with_their_chances(any_device):
+    network = Architecture(4, 2, (8,), "tanh", "categorical")
+    learner, state = DeviceLearner(any_device, network, 64, 100), fresh_state(network)
+    state.weights["actor.1.weight"][:] = 0
+    state.weights["actor.1.bias"][:] = np.log([0.2, 0.8])
+    learner.load(state)
+    collector = FusedCollector(learner, ResidentEnvs(any_device, on_device("CartPole-v1"), 100, 1))
+    collector.collect(Normaliser.identity(4), 0, Shaping())
+    rollout = learner.rollout.read()
+    assert rollout.action.mean() == pytest.approx(0.8, abs=0.02)
+    assert np.exp(rollout.log_prob) == pytest.approx(0.2 + 0.6 * rollout.action[..., 0], abs=1e-5)
 
 
 def test_action_noise_is_standard_normal_and_independent(device):

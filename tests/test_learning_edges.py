@@ -9,13 +9,16 @@ from walker_tui.cl.choice import open_device
 from walker_tui.cl.learner import DeviceLearner
 from walker_tui.config.schema import Config
 from walker_tui.engine.host_collector import HostCollector
-from walker_tui.engine.ppo import PPOTrainer, update_settings
+from walker_tui.engine.ppo import PPOTrainer
+from walker_tui.engine.schedules import update_settings
 from walker_tui.engine.torch_learner import TorchLearner
-from walker_tui.envs.gymnasium_envs import GymnasiumEnvs, describe
+from walker_tui.envs.gymnasium_envs import GymnasiumEnvs
+from walker_tui.envs.making import describe
 from walker_tui.errors import WalkerError
-from walker_tui.model.network import LOG_STD, Architecture, gaussian_log_prob
+from walker_tui.model.network import LOG_STD, Architecture
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.ppo import Shaping
+from walker_tui.model.recipe import EnvRecipe
+from walker_tui.model.shaping import Shaping
 from walker_tui.runs.snapshot import Platform
 
 ENVS, STEPS, LIMIT = 4, 12, 5
@@ -40,23 +43,22 @@ class Scripted(gymnasium.Env):
 
 
 class Rig:
-    def __init__(self, backend, observation=lambda env: 0, reward=lambda env: 1, **settings):
+    def __init__(self, backend, observation=lambda env: 0, pay=lambda env: 1, **settings):
         gymnasium.registry.pop("Scripted-v0", None)
-        gymnasium.register("Scripted-v0", lambda: Scripted(observation, reward))
-        self.config, bounds = (
-            Config(env="Scripted-v0", activation="tanh", reward={"scale": 1}, **settings),
-            describe("Scripted-v0").bounds,
-        )
+        gymnasium.register("Scripted-v0", lambda: Scripted(observation, pay))
+        usual = {"env": "Scripted-v0", "activation": "tanh", "reward": {"scale": 1}}
+        self.config = Config(**usual | settings)
+        facts = describe(self.config.recipe())
         if backend == "torch":
             self.learner = TorchLearner(ARCHITECTURE)
         else:
             self.learner = DeviceLearner(open_device(), ARCHITECTURE, STEPS, ENVS)
         accept = self.learner.accept
         self.learner.accept = lambda rollout: (setattr(self, "rollout", rollout), accept(rollout))
-        envs = GymnasiumEnvs("Scripted-v0", ENVS, 1, LIMIT, bounds)
-        self.collector = HostCollector(self.learner, envs, STEPS, seed=1)
+        envs = GymnasiumEnvs(facts.recipe, range(ENVS), 1, LIMIT)
+        self.collector = HostCollector(self.learner, envs, facts.actions, STEPS, seed=1)
         platform = Platform(backend, "gymnasium", "any")
-        self.trainer = PPOTrainer(self.config, platform, bounds, self.learner, self.collector)
+        self.trainer = PPOTrainer(self.config, platform, facts, self.learner, self.collector)
 
     def collect(self):
         self.collector.collect(Normaliser.identity(1), 0, Shaping())
@@ -81,10 +83,22 @@ def test_a_time_out_bootstraps(backend):
     assert rig.collect().value == pytest.approx(10, abs=0.2)
 
 
+@pytest.mark.parametrize("size", [1e-4, 1e5])
+def test_normalised_rewards_of_any_size_are_learned_alike(size):
+    def pay(env):
+        return -size * abs(env.action - 3)
+
+    rig = Rig("opencl", pay=pay, reward={"scale": 1, "normalise": True}, gamma=0.5, lr=0.02)
+    for number in range(150):
+        rig.trainer.iterate(number, number / 150)
+    assert rig.trainer.policy().predict([0])[0] == pytest.approx(3, abs=0.2)
+    assert 0.3 < -rig.collect().value.mean() < 3
+
+
 @both_learners
 def test_a_reward_after_a_time_out_does_not_reach_back(backend):
     plain = Rig(backend).advantages()
-    spiked = Rig(backend, reward=lambda env: 1e6 if env.total == LIMIT + 1 else 1).advantages()
+    spiked = Rig(backend, pay=lambda env: 1e6 if env.total == LIMIT + 1 else 1).advantages()
     assert np.array_equal(spiked[:LIMIT], plain[:LIMIT])
     assert (spiked[LIMIT] > 1e5).all()
 
@@ -99,16 +113,20 @@ def test_no_sample_runs_from_one_episode_into_the_next():
 
 
 def test_only_the_env_sees_clipped_actions():
-    rig = Rig("torch", reward=lambda env: env.action, initial_log_std=1.0)
+    rig = Rig("torch", pay=lambda env: env.action, initial_log_std=1.0)
     rollout, log_std = rig.collect(), rig.learner.weights()[LOG_STD]
     assert np.abs(rollout.action).max() > 2
     assert rollout.reward == pytest.approx(2 + 2 * rollout.action[..., 0].clip(-1, 1), abs=1e-6)
-    assert rollout.log_prob == pytest.approx(gaussian_log_prob(rollout.action / np.e, log_std))
+    density = np.exp(-0.5 * (rollout.action[..., 0] / np.e) ** 2 - log_std) / np.sqrt(2 * np.pi)
+    assert np.exp(rollout.log_prob) == pytest.approx(density, rel=1e-4)
 
 
 @pytest.mark.parametrize("what", ["observation", "reward"])
 def test_one_nan_from_the_env_stops_with_its_cause(what):
-    rig = Rig("torch", **{what: lambda env: np.nan if env.total == STEPS + 2 else 1})
+    rig = Rig(
+        "torch",
+        **{what.replace("reward", "pay"): lambda env: np.nan if env.total == STEPS + 2 else 1},
+    )
     rig.trainer.iterate(0, 0.0)
     before = rig.trainer.policy()
     with pytest.raises(WalkerError, match=f"the env returned an? {what} that is NaN"):
@@ -117,8 +135,8 @@ def test_one_nan_from_the_env_stops_with_its_cause(what):
 
 
 def test_neighbouring_seeds_share_no_host_episodes():
-    bounds = describe("Pendulum-v1").bounds
-    starts = [GymnasiumEnvs("Pendulum-v1", 8, seed, None, bounds).observe() for seed in (1, 2)]
+    recipe = EnvRecipe("Pendulum-v1")
+    starts = [GymnasiumEnvs(recipe, range(8), seed, None).observe() for seed in (1, 2)]
     assert len(np.unique(np.concatenate(starts), axis=0)) == 16
 
 

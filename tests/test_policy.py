@@ -38,7 +38,7 @@ def test_a_policy_needs_neither_torch_nor_opencl(tiny_run):
         (lambda good: b"", "cut short"),
         (lambda good: good[:-100], "cut short"),
         (lambda good: good[:-1] + bytes([good[-1] ^ 1]), "checksum"),
-        (lambda good: good.replace(b'"format_version":"1"', b'"format_version":"9"'), "newer"),
+        (lambda good: good.replace(b'"format_version":"2"', b'"format_version":"9"'), "newer"),
         (lambda good: safetensors.numpy.save({"x": np.zeros(1)}), "not a walker-tui checkpoint"),
     ],
 )

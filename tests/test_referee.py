@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
+from helpers import on_device
 
 from walker_tui.config.schema import Config
 from walker_tui.engine.progress import Clock
@@ -30,7 +31,7 @@ def trainer(on_device=320.0):
 @pytest.fixture
 def referee(monkeypatch):
     monkeypatch.setattr("walker_tui.engine.referee.StockPlayers", Players)
-    return Referee(Clock(), solved_score=300, until=None)
+    return Referee(Clock(), on_device().facts, until=None)
 
 
 def test_only_stock_episodes_solve(referee):

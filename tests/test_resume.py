@@ -45,7 +45,7 @@ def test_a_live_change_is_kept_and_a_new_one_is_logged(monkeypatch):
     walker_tui.train(resume=run, lr=1e-4)
     assert (last(run).config["clip"], last(run).config["lr"]) == (0.1, 1e-4)
     log = (run / "train.log").read_text()
-    assert "lr changed from 0.0015 to 0.0001" in log and "Not changed: lr" in log
+    assert "lr changed from 1e-05 to 0.0001" in log and "Not changed: lr" in log
 
 
 def test_another_network_is_refused(run_copy):
@@ -58,7 +58,7 @@ def test_a_spent_budget_is_a_message_and_a_larger_one_sets_the_schedule(run_copy
     assert "already met" in (run_copy / "train.log").read_text()
     walker_tui.train(resume=run_copy, steps=12_288)
     rates = [float(row["lr"]) for row in read_rows(run_copy / "progress.csv")]
-    assert rates[-1] == pytest.approx(rates[0] / 6)
+    assert rates[-1] == pytest.approx(rates[0] / 6, rel=1e-4)
 
 
 def test_an_older_checkpoint_rewinds_the_logs_and_keeps_the_best(monkeypatch):

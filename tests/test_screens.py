@@ -13,9 +13,11 @@ from textual.widgets import DataTable
 
 import walker_tui
 from walker_tui.app import Shell, WatchApp
-from walker_tui.model.usage import DeviceUsage
+from walker_tui.model.recipe import EnvRecipe, Laser
+from walker_tui.model.usage import CacheUsage, DeviceUsage, LayerUsage
 from walker_tui.runs.snapshot import Notice, Platform, Snapshot, StockScore, Validation
 from walker_tui.screens.canvas import Canvas
+from walker_tui.screens.picture import picture_rows
 from walker_tui.screens.replay import ReplayScreen
 from walker_tui.screens.run_list import Choice, RunListScreen
 from walker_tui.screens.stage import Stage
@@ -165,3 +167,51 @@ async def test_an_empty_list_says_what_to_do():
     async with Shell(RunListScreen()).run_test() as pilot:
         await pilot.press("r")
         await shown(pilot, "Press n to train")
+
+
+async def test_another_env_is_drawn_from_its_own_frames(cartpole_run):
+    screen = ReplayScreen(walker_tui.load_policy(cartpole_run), "run", seed=0, episodes=None)
+    async with Shell(screen).run_test() as pilot:
+        await shown(pilot, " of 0 to 1")
+        strips = screen.query_one(Stage).picture(78, 16)
+        on_white = [s for strip in strips for s in strip if s.style.bgcolor.triplet == (255,) * 3]
+        track = max(on_white, key=lambda segment: len(segment.text.strip()))
+        assert len(on_white) >= 15 and len(track.text.strip()) >= 10
+        assert "Contacts" not in screen_text(pilot.app)
+
+
+def test_a_frame_keeps_its_shape_and_shows_without_colour():
+    frame = np.full((80, 160, 3), 255, np.uint8)
+    frame[:, 80:100] = (255, 0, 0)
+    rows = picture_rows(frame, columns=20, rows=2, in_colour=False)
+    assert ["".join(segment.text for segment in row) for row in rows] == ["    ⣿   "] * 2
+    papers = [s.style.bgcolor.triplet for s in picture_rows(frame, 20, 2, in_colour=True)[0]]
+    assert papers == [(255, 255, 255), (255, 0, 0), (255, 255, 255)]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "words"),
+    [
+        (EnvRecipe("toy_envs:Fragile-v0", may_import=True), "draws no frames"),
+        (EnvRecipe("toy_envs:Fragile-v0"), "would import code"),
+    ],
+)
+async def test_an_env_that_cannot_be_shown_says_why(recipe, words):
+    policy = SimpleNamespace(recipe=recipe, act=lambda *_: 0)
+    async with watching(made_up_run(), policy).run_test(size=(200, 50)) as pilot:
+        await shown(pilot, words)
+
+
+async def test_the_beam_and_the_layers_caches_are_shown():
+    recipe = EnvRecipe("BipedalWalker-v3", laser=Laser(0, 1.0, 0.0, 0.0))
+    policy, run = SimpleNamespace(recipe=recipe, act=lambda *_: np.zeros(4)), made_up_run()
+    layers = LayerUsage(CacheUsage(11, 22, 33, 44_000), CacheUsage(55, 66, 77, 88_000), 30, 10)
+    run = replace(run, usage=replace(run.usage, layers=layers))
+    async with watching(run, policy).run_test(size=(200, 50)) as pilot:
+        for text in (
+            "laser 1.0 m",
+            "75% OpenCL, 25% torch",
+            "44kB, 33 evicted",
+            "55 hits, 66 misses",
+        ):
+            await shown(pilot, text)

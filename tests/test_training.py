@@ -26,7 +26,13 @@ def test_the_walker_is_solved_in_the_stock_env(solved_run):
 
 
 def test_torch_learns_on_a_host_env(short_stock_tests):
-    settings = {"env": "Pendulum-v1", "steps": "120k", "gamma": 0.9, "lr": 3e-3}
+    settings = {
+        "env": "Pendulum-v1",
+        "steps": "120k",
+        "gamma": 0.9,
+        "lr": 3e-3,
+        "epochs_per_update": 4,
+    }
     walker_tui.train(settings, backend="torch", run_dir="run")
     returns = [float(row["training_return"]) for row in read_rows("run/training_log.csv")]
     assert np.mean(returns[:30]) < -1000 and np.mean(returns[-30:]) > -500

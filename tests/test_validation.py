@@ -16,7 +16,7 @@ from walker_tui.model.network import Architecture
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.study.learner_check import Shape, check_learner
 
-WRONG_GRADIENT = ("* activation_slope(", "* 0.98f * activation_slope(")
+WRONG_GRADIENT = ("sum = slope_before(", "sum = 0.98f * slope_before(")
 NAN_GRADIENT = ("2.0f * vf_coef * error", "NAN")
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -37,7 +37,7 @@ def spoil(monkeypatch):
     ("fault", "quantity"),
     [
         (WRONG_GRADIENT, "gradient of"),
-        (("- entropy_coef * weight", "+ entropy_coef * weight"), "gradient of log_std"),
+        (("- objective.entropy_coef", "+ objective.entropy_coef"), "gradient of log_std"),
         (("next_value + lam * advantage", "next_value + advantage"), ""),
         (
             ("approx_kl += sum_lanes(ratio - 1.0f", "approx_kl += sum_lanes(ratio - 0.99f"),
@@ -51,6 +51,21 @@ def test_the_comparison_names_a_wrong_stage(device, spoil, fault, quantity):
     finding = check_learner(device, Shape(Architecture(7, 3, (16, 16), "tanh"), 5, 13))
     assert not finding.passed
     assert f"worst: {quantity}" in finding.name
+
+
+@pytest.mark.parametrize(
+    "fault", [("(log_prob + entropy)", "log_prob"), ("1u << a % 32", "1u << a % 16")]
+)
+def test_the_comparison_covers_choices_and_their_masks(device, spoil, fault):
+    spoil(*fault)
+    network = Architecture(7, 40, (16,), "tanh", "categorical")
+    assert not check_learner(device, Shape(network, 5, 13)).passed
+
+
+def test_the_layers_backend_is_validated_too(spoil):
+    spoil("output <= 0.0f", "output <= 0.1f")
+    summary = walker_tui.train(TINY, compute_chain="layers,torch", run_dir="run")
+    assert (summary["backend"], summary["validation"]) == ("torch", "failed")
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])

@@ -132,7 +132,7 @@ def test_export_keeps_tanh_and_bounds_and_notices_a_wrong_graph(solved_run):
     other = replace(
         policy,
         architecture=replace(policy.architecture, activation="tanh"),
-        bounds=ActionBounds(np.float32([0, -2, 1, -5]), np.float32([1, 2, 9, -4])),
+        actions=ActionBounds(np.float32([0, -2, 1, -5]), np.float32([1, 2, 9, -4])),
     )
     assert largest_error(to_onnx(other), other) < 1e-4
     with pytest.raises(WalkerError, match="differ"):

@@ -1,4 +1,4 @@
-"""Train PPO on BipedalWalker in seconds. `train` and `load_policy` are the public names."""
+"""Train PPO on BipedalWalker in seconds. docs/architecture.md lists the public names."""
 
 from __future__ import annotations
 
@@ -6,12 +6,18 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from wrapt import register_post_import_hook
+
+from walker_tui.registration import register
+
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
 
 __all__ = ["load_policy", "train"]
 
 # Imports wait for the call, because every command and child process loads this module.
+# So does Gymnasium's: our ids appear whenever it is imported, before this or after.
+register_post_import_hook(register, "gymnasium")
 
 
 def train(

@@ -1,5 +1,7 @@
 """Failures that reach the user as one line."""
 
+import shlex
+
 
 class WalkerError(Exception):
     """A failure with a known cause, which the message names."""
@@ -17,9 +19,17 @@ class ChildError(WalkerError):
     """A child process died."""
 
 
+class EnvError(WalkerError):
+    """An env raised an error, or returned what it may not."""
+
+
 class BackendFault(WalkerError):
     """A backend's results are wrong or not finite. The next one may do better."""
 
 
 class Stopped(Exception):
     """The user asked to stop. It unwinds the session to where it can save."""
+
+
+def unnamed_module(env_id: str) -> str:
+    return f"env {env_id!r} would import code. If you trust it, add --env {shlex.quote(env_id)}"

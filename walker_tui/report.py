@@ -60,12 +60,18 @@ def validation_line(validation: Validation) -> str:
     return f"{validation.state}: {checks}, worst error {validation.worst_error:.1e}"
 
 
+def unsolved(snapshot: Snapshot) -> str:
+    has_no_bar = snapshot.platform and snapshot.solved_score is None
+    return "no bar is set" if has_no_bar else "no"
+
+
 def result_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
     """The outcome of a run that has ended."""
     best, solved = snapshot.best, snapshot.solved
     rows = [("Stock score", "none yet: `walker-tui eval` gives one")]
     if best:
         episodes = f"{best.episodes} episodes of Gymnasium's {snapshot.env}"
+        episodes += " with the laser" * snapshot.has_laser
         rows = [("Stock score", f"{best.mean:.1f} ± {best.std:.1f} over {episodes}")]
         if best.device_mean is not None:
             rows.append(("Our physics", f"{best.device_mean:.1f} for the same policy"))
@@ -74,7 +80,7 @@ def result_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
     work = f"{count(snapshot.steps)} steps in {snapshot.train_seconds:.1f} s ({rate} steps/s)"
     return [
         *rows,
-        ("Solved", when or "no"),
+        ("Solved", when or unsolved(snapshot)),
         ("Trained", work),
         ("Validation", validation_line(snapshot.validation)),
         ("Saved in", str(snapshot.run_dir)),

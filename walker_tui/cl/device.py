@@ -4,7 +4,7 @@ import time
 import warnings
 import weakref
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import resources
@@ -17,9 +17,11 @@ import pyopencl as cl
 from numpy.typing import DTypeLike
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
-from walker_tui.errors import DeviceError
+from walker_tui.errors import DeviceError, InputError
 from walker_tui.model.network import Array
 from walker_tui.model.usage import DeviceUsage
+
+COMMON_FILES = ("lanes.cl", "plane.cl", "random.cl", "activation.cl")
 
 
 @contextmanager
@@ -28,7 +30,8 @@ def device_errors() -> Iterator[None]:
     try:
         yield
     except cl.Error as error:
-        raise DeviceError(" ".join(str(error).split())[:400]) from error
+        complaints = [line for line in str(error).splitlines() if "error:" in line]
+        raise DeviceError(" ".join((complaints or [str(error)])[0].split())[:400]) from error
 
 
 def cache_directory() -> Path:
@@ -77,6 +80,9 @@ class Buffer:
         cl.enqueue_copy(self.queue, self.memory, np.ascontiguousarray(array))
 
 
+Argument = Buffer | cl.Buffer | int | float | None
+
+
 class Kernel:
     """Launches with buffers, 32-bit ints and floats as plain Python values."""
 
@@ -84,7 +90,7 @@ class Kernel:
         self._queue, self._kernel, self._group = device.queue, kernel, device.group
         self._typed = False
 
-    def __call__(self, work_items: int, *arguments: Buffer | int | float) -> None:
+    def __call__(self, work_items: int, *arguments: Argument, group: int | None = None) -> None:
         if not self._typed:
             # Declared types spare pyopencl a slow guess at every launch.
             scalars = {int: np.uint32, float: np.float32}
@@ -93,7 +99,7 @@ class Kernel:
         values: list[Any] = [
             each.memory if isinstance(each, Buffer) else each for each in arguments
         ]
-        self._kernel(self._queue, (work_items,), self._group, *values)
+        self._kernel(self._queue, (work_items,), (group,) if group else self._group, *values)
 
 
 class Device:
@@ -102,7 +108,7 @@ class Device:
         self.shape = KernelShape.for_device(handle, lanes)
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
         self.memory_bytes, self.largest_buffer = handle.global_mem_size, handle.max_mem_alloc_size
-        self.cores = handle.max_compute_units
+        self.cores, self.largest_group = handle.max_compute_units, handle.max_work_group_size
         # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
         self.group = (1,) if self.is_cpu else None
         self.context = cl.Context([handle])  # the queue alone does not keep it alive
@@ -121,12 +127,12 @@ class Device:
         self._buffers.add(buffer)
         return buffer
 
-    def build(self, files: list[str], defines: dict[str, object]) -> dict[str, Kernel]:
-        """The kernels of `files`, joined in order after lanes.cl."""
+    def build(self, files: Sequence[Path | str], defines: dict[str, object]) -> dict[str, Kernel]:
+        """The kernels of `files`, joined in order after the common ones."""
         defines = {"LANES": self.shape.lanes, **defines}
         lines = [f"#define {name} {_literal(value)}" for name, value in defines.items()]
-        for name in ["lanes.cl", *files]:
-            lines += [f'#line 1 "{name}"', kernel_source(name)]
+        for file in [*COMMON_FILES, *files]:
+            lines += [f'#line 1 "{Path(file).name}"', kernel_source(file)]
         source = "\n".join(lines)
         if source not in self._programs:
             kernels = self._compile(source).all_kernels()
@@ -160,11 +166,18 @@ class Device:
         )
 
 
-def kernel_source(name: str) -> str:
-    return resources.files("walker_tui.cl").joinpath("kernels", name).read_text(encoding="utf-8")
+def kernel_source(file: Path | str) -> str:
+    """A string names one of the package's own."""
+    own = resources.files("walker_tui.cl").joinpath("kernels")
+    try:
+        return (file if isinstance(file, Path) else own / file).read_text("utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"{file}: cannot be read as a kernel ({error})") from error
 
 
 def _literal(value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(f"{{{_literal(v)}}}" if isinstance(v, list) else str(v) for v in value)
+        return ", ".join(
+            f"{{{_literal(v)}}}" if isinstance(v, list) else _literal(v) for v in value
+        )
     return f"{value:.9e}f" if isinstance(value, float) else str(value)

@@ -4,6 +4,7 @@ import numpy as np
 
 from walker_tui.cl.device import KernelShape
 from walker_tui.model.network import LOG_STD, NETWORKS, Architecture, Array, Tensors
+from walker_tui.model.ppo import mask_words
 
 TILE_ROWS = 4
 
@@ -32,7 +33,9 @@ class Layout:
                 weight = self._reserve(inputs, outputs).T
             self._positions[layer.weight] = weight[: layer.outputs, : layer.inputs]
             self._positions[layer.bias] = self._reserve(outputs)[: layer.outputs]
-        self._positions[LOG_STD] = self._reserve(architecture.actions)
+        self._log_std_at = self.size
+        if not architecture.is_discrete:
+            self._positions[LOG_STD] = self._reserve(architecture.actions)
 
     def _reserve(self, *shape: int) -> Array:
         positions = self.size + np.arange(np.prod(shape)).reshape(shape)
@@ -58,6 +61,13 @@ class Layout:
         widest = max(self._widths[1:])
         return 2 * batch * widest + len(NETWORKS) * len(self.architecture.hidden) * widest**2
 
+    def files(self) -> list[str]:
+        """The kernels for these networks and their actions."""
+        actions = "categorical" if self.architecture.is_discrete else "gaussian"
+        return [
+            f"ppo/{name}.cl" for name in ("product", "network", "samples", "objective", actions)
+        ]
+
     def defines(self, batch: int) -> dict[str, object]:
         networks = [self.architecture.layers(network) for network in NETWORKS]
         start = {name: int(positions.flat[0]) for name, positions in self._positions.items()}
@@ -65,7 +75,10 @@ class Layout:
             "BATCH": batch,
             "TILE_ROWS": min(TILE_ROWS, batch),
             "TILE_VECTORS": self._shape.tile_vectors,
-            "RELU": int(self.architecture.activation == "relu"),
+            "ACTIVATION": self.architecture.activation.upper(),
+            "SQUASH": "TANH" if self.architecture.head == "squashed" else "IDENTITY",
+            "ACTION_WIDTH": self.architecture.action_width,
+            "MASK_WORDS": mask_words(self.architecture),
             "OBSERVATIONS": self.architecture.observations,
             "ACTIONS": self.architecture.actions,
             "DEPTH": len(self.architecture.hidden),
@@ -75,6 +88,6 @@ class Layout:
             "WIDEST": max(self._widths[1:]),
             "WEIGHT_OFFSETS": [[start[layer.weight] for layer in each] for each in networks],
             "BIAS_OFFSETS": [[start[layer.bias] for layer in each] for each in networks],
-            "LOG_STD_AT": start[LOG_STD],
+            "LOG_STD_AT": self._log_std_at,
             "PARAMETERS": self.size,
         }

@@ -22,10 +22,9 @@ from walker_tui.model.ppo import (
     minibatch_bounds,
 )
 
-NETWORK_FILES = ["ppo/product.cl", "ppo/network.cl", "ppo/samples.cl"]
-UPDATE_FILES = [*NETWORK_FILES, "ppo/advantages.cl", "ppo/gradient.cl", "ppo/adam.cl"]
+UPDATE_FILES = ["ppo/advantages.cl", "ppo/gradient.cl", "ppo/adam.cl"]
 TALLY = ("count", *Losses._fields)
-MOMENTS = ("count", "advantage", "advantage_squared", "target", "target_squared")
+MOMENTS = ("count", "advantage_mean", "advantage_squares", "target_mean", "target_squares")
 GPU_SLICES = 256
 PARAMETERS_A_CORE = 32_768  # below this, waking another core costs more than Adam does
 
@@ -33,6 +32,12 @@ PARAMETERS_A_CORE = 32_768  # below this, waking another core costs more than Ad
 def work_split(device: Device) -> tuple[int, int]:
     """The samples that a work-item takes at once, and the work-items that share a minibatch."""
     return (64, device.cores) if device.is_cpu else (max(4, device.shape.lanes), GPU_SLICES)
+
+
+def _pooled(counts: Array, means: Array, squares: Array) -> tuple[float, float]:
+    """The mean and the variance over all blocks."""
+    mean = counts @ means / counts.sum()
+    return float(mean), float((squares.sum() + counts @ (means - mean) ** 2) / counts.sum())
 
 
 class DeviceLearner:
@@ -50,7 +55,9 @@ class DeviceLearner:
             "ADAM_SQUARE_RATE": 1 - ADAM_BETAS[1],
             "ADAM_EPSILON": ADAM_EPSILON,
         }
-        self._kernels = device.build(UPDATE_FILES, layout.defines(batch) | constants)
+        self._kernels = device.build(
+            layout.files() + UPDATE_FILES, layout.defines(batch) | constants
+        )
 
         def floats(purpose: str, *shape: int) -> Buffer:
             return device.buffer(purpose, np.float32, *shape)
@@ -88,6 +95,9 @@ class DeviceLearner:
     def accept(self, rollout: Rollout) -> None:
         self.rollout.write(rollout)
 
+    def accepted(self) -> Rollout:
+        return self.rollout.read()
+
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
         rollout = self.rollout
         blocks = rollout.steps * rollout.blocks
@@ -101,13 +111,13 @@ class DeviceLearner:
         self._estimate_advantages(settings)
         losses = self._learn(order, minibatches, settings)
 
-        count, *sums = self._moments.read().sum(axis=0, dtype=np.float64)
-        advantage, advantage_squared, target, target_squared = (float(s / count) for s in sums)
-        explained = explained_variance(advantage_squared - advantage**2, target_squared - target**2)
-        return UpdateReport(losses, explained)
+        counts, *moments = self._moments.read().astype(np.float64).T
+        _, advantage_variance = _pooled(counts, *moments[:2])
+        target_mean, target_variance = _pooled(counts, *moments[2:])
+        explained = explained_variance(advantage_variance, target_variance)
+        return UpdateReport(losses, explained, target_variance + target_mean**2)
 
     def trial(self, settings: UpdateSettings, chosen: Array) -> Trial:
-        """Takes one step on the `chosen` samples and undoes it. This uses up the rollout."""
         before = self.state()
         self._estimate_advantages(settings)
         (advantages,) = self.rollout.read_fields("advantage")

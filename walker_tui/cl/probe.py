@@ -20,8 +20,8 @@ def trial_gflops(index: int) -> float:
     """The speed of our matrix product, split as the learner would split it on this device."""
     device = Device(all_devices()[index])
     batch, slices = work_split(device)
-    defines: dict[str, object] = {"BATCH": batch, "SIDE": SIDE, "RELU": 0, "TILE_ROWS": TILE_ROWS}
-    defines["TILE_VECTORS"] = device.shape.tile_vectors
+    defines: dict[str, object] = {"BATCH": batch, "SIDE": SIDE, "TILE_ROWS": TILE_ROWS}
+    defines |= {"TILE_VECTORS": device.shape.tile_vectors, "ACTIVATION": "IDENTITY"}
     kernel = device.build(["ppo/product.cl", "trial.cl"], defines)["trial"]
     left, right = (device.buffer("trial", "f4", rows, SIDE) for rows in (batch, SIDE))
     for factor in (left, right):

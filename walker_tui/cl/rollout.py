@@ -1,16 +1,19 @@
-"""Walkers and networks in one kernel: training rollouts, and test episodes."""
+"""Device envs and networks in one kernel: training rollouts, and test episodes."""
 
 from typing import Any
 
 import numpy as np
 
 from walker_tui.cl.device import Buffer
+from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.lanes import from_lanes
-from walker_tui.cl.learner import NETWORK_FILES, DeviceLearner
-from walker_tui.cl.walker import OBSERVATIONS, PHYSICS_DEFINES, PHYSICS_FILES, STEP_LIMIT, Walkers
+from walker_tui.cl.learner import DeviceLearner
+from walker_tui.model.actions import Actions, Choices
+from walker_tui.model.facts import ENDLESS_STEPS
 from walker_tui.model.network import Array, Tensors
-from walker_tui.model.normaliser import OBSERVATION_CLIP, Normaliser
-from walker_tui.model.ppo import Episode, Shaping
+from walker_tui.model.normaliser import Normaliser
+from walker_tui.model.ppo import Episode
+from walker_tui.model.shaping import Shaping
 
 PLAY_STEPS_A_LAUNCH = 200  # a display's GPU is reset if one launch takes about 2 s
 
@@ -23,60 +26,73 @@ def ending_dtype(lanes: int) -> np.dtype[Any]:
 class FusedCollector:
     """Fills the learner's rollout from the learner's own weights, without leaving the device."""
 
-    def __init__(self, learner: DeviceLearner, walkers: Walkers) -> None:
-        self._learner, self.envs = learner, walkers
+    def __init__(self, learner: DeviceLearner, envs: ResidentEnvs) -> None:
+        self._learner, self.envs = learner, envs
         self._device = device = learner.device
-        defines = learner.layout.defines(batch=walkers.lanes) | PHYSICS_DEFINES
+        layout, observations = learner.layout, learner.architecture.observations
         self._kernels = device.build(
-            [*PHYSICS_FILES, *NETWORK_FILES, "ppo/rollout.cl"],
-            defines | {"OBSERVATION_CLIP": OBSERVATION_CLIP},
+            [*envs.files(), *layout.files(), "ppo/shaping.cl", "ppo/rollout.cl"],
+            layout.defines(batch=envs.lanes) | envs.defines() | _spans(envs.kind.facts.actions),
         )
-        self._normaliser = device.buffer("weights", "f4", 2, OBSERVATIONS)
-        self._workspaces = self._new_workspaces(walkers)
-        self._drifts = device.buffer("rollout", "f4", walkers.blocks, 2, OBSERVATIONS)
+        self._normaliser = device.buffer("weights", "f4", 2 * observations + 1)
+        self._shaping = device.buffer("rollout", "f4", len(Shaping._fields))
+        self._workspaces = self._new_workspaces(envs)
+        self._drifts = device.buffer("rollout", "f4", envs.blocks, 2, observations)
         self._endings = device.buffer(
-            "rollout", ending_dtype(walkers.lanes), learner.rollout.steps, walkers.blocks
+            "rollout", ending_dtype(envs.lanes), learner.rollout.steps, envs.blocks
         )
 
-    def _new_workspaces(self, walkers: Walkers) -> Buffer:
-        floats = self._learner.layout.activation_floats(batch=walkers.lanes)
-        return self._device.buffer("scratch", "f4", walkers.blocks, floats)
+    def _new_workspaces(self, envs: ResidentEnvs) -> Buffer:
+        floats = self._learner.layout.activation_floats(batch=envs.lanes)
+        return self._device.buffer("scratch", "f4", envs.blocks, floats)
+
+    def _use(self, normaliser: Normaliser) -> None:
+        self._normaliser.write(np.append(normaliser.shift_and_scale, np.float32(normaliser.clip)))
 
     def collect(
         self, normaliser: Normaliser, number: int, shaping: Shaping
     ) -> tuple[list[Episode], Normaliser]:
-        assert shaping.fall is not None
-        walkers, rollout = self.envs, self._learner.rollout
-        self._normaliser.write(normaliser.shift_and_scale)
+        envs, rollout = self.envs, self._learner.rollout
+        self._use(normaliser)
+        self._shaping.write(np.array(shaping, np.float32))
         self._kernels["collect"](
-            walkers.blocks,
-            *(self._learner.parameters, self._normaliser, walkers.walkers, walkers.terrains),
-            *(self._workspaces, walkers.seed, walkers.step_limit, rollout.steps, self._endings),
-            *(rollout.buffer, self._drifts, walkers.envs, number),
-            *(shaping.scale, shaping.fall, int(shaping.bootstrap_finish)),
+            envs.blocks,
+            *(self._learner.parameters, self._normaliser, envs.buffer, self._workspaces),
+            *(envs.seed, envs.step_limit, rollout.steps, self._endings),
+            *(rollout.buffer, self._drifts, envs.count, number, self._shaping),
         )
         sums, squares = self._drifts.read().sum(axis=0, dtype=np.float64)
-        normaliser = normaliser.updated(rollout.steps * walkers.envs, sums, squares)
-        return _episodes(self._endings.read(), walkers.envs), normaliser
+        normaliser = normaliser.updated(rollout.steps * envs.count, sums, squares)
+        return _episodes(self._endings.read(), envs.count), normaliser
 
     def play(
         self, weights: Tensors, normaliser: Normaliser, count: int, seed: int
     ) -> list[Episode]:
-        """Whole episodes with the actor's mean actions, on walkers of their own."""
-        device, layout = self._device, self._learner.layout
-        walkers = Walkers(device, count, seed, STEP_LIMIT)
-        workspaces = self._new_workspaces(walkers)
-        endings = device.buffer("scratch", ending_dtype(walkers.lanes), 1, walkers.blocks)
+        """Whole episodes with the likeliest actions, in envs of their own."""
+        device, layout, kind = self._device, self._learner.layout, self.envs.kind
+        envs = ResidentEnvs(device, kind, count, seed, kind.facts.step_limit or ENDLESS_STEPS)
+        workspaces = self._new_workspaces(envs)
+        endings = device.buffer("scratch", ending_dtype(envs.lanes), 1, envs.blocks)
         parameters = device.buffer("scratch", "f4", layout.size)
         parameters.write(layout.pack(weights))
-        self._normaliser.write(normaliser.shift_and_scale)
-        for _ in range(0, walkers.step_limit, PLAY_STEPS_A_LAUNCH):
+        self._use(normaliser)
+        for _ in range(0, envs.step_limit, PLAY_STEPS_A_LAUNCH):
             self._kernels["play"](
-                walkers.blocks,
-                *(parameters, self._normaliser, walkers.walkers, walkers.terrains),
-                *(workspaces, seed, walkers.step_limit, PLAY_STEPS_A_LAUNCH, endings),
+                envs.blocks,
+                *(parameters, self._normaliser, envs.buffer, workspaces),
+                *(seed, envs.step_limit, PLAY_STEPS_A_LAUNCH, endings),
             )
         return _episodes(endings.read(), count)
+
+
+def _spans(actions: Actions) -> dict[str, object]:
+    """For `ACTION_SPANS` in rollout.cl."""
+    if isinstance(actions, Choices):
+        first, rounds = actions.first, False
+        spans = np.array([first, 1, first, first + actions.size - 1])
+    else:
+        rounds, spans = actions.is_whole, np.array([*actions.centre_and_reach, *actions.limits])
+    return {"SPANS": np.float32(spans).reshape(4, -1).T.tolist(), "ROUNDS_ACTIONS": int(rounds)}
 
 
 def _episodes(endings: Array, envs: int) -> list[Episode]:

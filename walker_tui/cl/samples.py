@@ -7,7 +7,7 @@ import numpy as np
 from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import from_lanes, to_lanes
 from walker_tui.model.network import Architecture, Array
-from walker_tui.model.ppo import ROLLOUT_FIELDS, Rollout
+from walker_tui.model.ppo import ROLLOUT_FIELDS, Rollout, mask_words
 
 
 def sample_dtype(architecture: Architecture, lanes: int) -> np.dtype[Any]:
@@ -16,7 +16,8 @@ def sample_dtype(architecture: Architecture, lanes: int) -> np.dtype[Any]:
     return np.dtype(
         [
             ("observation", "f4", (architecture.observations, lanes)),
-            ("action", "f4", (architecture.actions, lanes)),
+            ("action", "f4", (architecture.action_width, lanes)),
+            ("forbidden", "u4", (mask_words(architecture), lanes)),
             *((name, "f4", (lanes,)) for name in scalars),
         ]
     )

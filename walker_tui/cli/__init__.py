@@ -18,7 +18,7 @@ COMMANDS = {
     "export": "Write a policy as one ONNX file.",
     "eval": "Score a policy in the stock Gymnasium env.",
     "doctor": "List OpenCL devices, try each, and give advice.",
-    "check": "Compare the kernels with torch, and our physics with Box2D.",
+    "check": "Compare the kernels with torch, and a device env with its Gymnasium twin.",
 }
 
 

@@ -3,36 +3,38 @@ from itertools import chain
 
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.device import device_errors
-from walker_tui.config.request import checked
-from walker_tui.config.schema import WALKER
-from walker_tui.config.yaml_text import Setting
-from walker_tui.envs.gymnasium_envs import describe
+from walker_tui.config.request import Request, from_values
+from walker_tui.device_envs.base import device_env_for
+from walker_tui.envs.making import describe
+from walker_tui.model.recipe import WALKER
 from walker_tui.runs.files import to_json
 from walker_tui.study.finding import Finding
 from walker_tui.study.learner_check import check_learner, shapes_for
-from walker_tui.study.physics_check import check_physics
+from walker_tui.study.twin_check import check_twin
+from walker_tui.study.walker_check import check_walker
 
 
 @device_errors()
 def run(*, env: str = WALKER, device: str | None = None, json: bool = False) -> int:
-    """Compare the kernels with torch, and our physics with Box2D.
+    """Compare the kernels with torch, and a device env with its Gymnasium twin.
 
     Parameters
     ----------
     env
-        A Gymnasium id. Only BipedalWalker-v3 has physics of ours to compare.
+        A Gymnasium id, or `module:Env-v0` to import a device env of your own.
     device
         A number from `walker-tui doctor`, or part of a device's name.
     json
         Print one JSON document.
     """
-    facts = describe(checked({"env": Setting(env, "--env")}).env)
-    opened = open_device(device)
-    learner = (check_learner(opened, shape) for shape in shapes_for(facts, env == WALKER))
+    facts = describe(Request(from_values({"env": env}, "--env")).recipe())
+    opened, kind = open_device(device), device_env_for(facts)
+    learner = (check_learner(opened, shape) for shape in shapes_for(facts))
+    check_physics = check_walker if facts.recipe.is_walker else check_twin
     findings: list[Finding] = []
     if not json:
         print(f"Checking {opened.name}")
-    for finding in chain(learner, check_physics(opened) if env == WALKER else ()):
+    for finding in chain(learner, check_physics(opened, kind) if kind else ()):
         if not json:
             if finding.section not in (earlier.section for earlier in findings):
                 print(f"\n{finding.section}")
@@ -47,4 +49,6 @@ def run(*, env: str = WALKER, device: str | None = None, json: bool = False) -> 
         print(to_json({"device": opened.name, "env": env, "passed": not failures, "checks": rows}))
     else:
         print(f"\n{len(findings) - failures} of {len(findings)} checks passed")
+        if kind is None:
+            print(f"{env} has no device env, so no physics was compared")
     return 1 if failures else 0

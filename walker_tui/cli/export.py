@@ -8,7 +8,9 @@ from walker_tui.errors import InputError, WalkerError
 from walker_tui.runs.files import check_writable, replacing
 
 
-def run(checkpoint: Path, /, *, output: Annotated[Path, Parameter(alias="-o")]) -> int:
+def run(
+    checkpoint: Path, /, *, output: Annotated[Path, Parameter(alias="-o")], masked: bool = False
+) -> int:
     """Write a policy as one ONNX file: input `obs`, output `action`.
 
     Parameters
@@ -17,16 +19,20 @@ def run(checkpoint: Path, /, *, output: Annotated[Path, Parameter(alias="-o")]) 
         A file, or a run directory for its best checkpoint.
     output
         The .onnx file to write.
+    masked
+        For discrete actions: take the legal moves as a second input, `action_mask`.
     """
     if output.suffix.lower() != ".onnx":
         raise InputError(f"{output}: the name must end in .onnx")
     check_writable(output)
     policy = read_policy(checkpoint)
+    if masked and not policy.architecture.is_discrete:
+        raise InputError(f"--masked: {policy.env} has continuous actions")
     try:
         from walker_tui.viewers.onnx_file import largest_error, to_onnx
     except ModuleNotFoundError as error:
         raise WalkerError(f"export needs {error.name}: pip install onnx onnxruntime") from error
-    model = to_onnx(policy)
+    model = to_onnx(policy, masked)
     error_found = largest_error(model, policy)
     with replacing(output) as draft:
         draft.write_bytes(model)

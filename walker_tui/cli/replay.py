@@ -3,15 +3,15 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from walker_tui.cli.options import Count, Seed
+from walker_tui.cli.options import Count, Env, Seed
 from walker_tui.cli.terminal import has_terminal, show_screen
-from walker_tui.engine.evaluation import play_episode
+from walker_tui.engine.evaluation import play_episode, read_playable_policy
 from walker_tui.engine.player import Player
-from walker_tui.engine.policy import Policy, read_policy
-from walker_tui.envs.gymnasium_envs import describe
+from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.errors import InputError
 from walker_tui.model.network import Array
 from walker_tui.runs.directory import find_checkpoint
+from walker_tui.runs.opening import open_checkpoint
 
 PRINTED_EPISODES = 5
 
@@ -24,6 +24,7 @@ def run(
     video: Path | None = None,
     episodes: Count | None = None,
     seed: Seed = 0,
+    env: Env = None,
     no_ui: bool = False,
 ) -> int:
     """Play a policy: in the terminal, in a window, or into a video.
@@ -46,9 +47,11 @@ def run(
     if window and video:
         raise InputError("--window and --video cannot be used together")
     path = find_checkpoint(checkpoint)
-    policy = read_policy(path)
-    describe(policy.env)  # refuses an env that is not installed, before a screen opens
+    policy = read_playable_policy(path, env)
     if video:
+        if video.name and not (video.suffix or video.is_dir()):
+            container = saved_config(open_checkpoint(path), path).record_video_container
+            video = video.with_suffix(f".{container}")
         _record(policy, video, range(seed, seed + (episodes or 1)))
     elif window:
         _show_in_window(policy, seed, episodes)
@@ -58,7 +61,7 @@ def run(
         return show_screen(ReplayScreen(policy, str(path), seed, episodes))[0]
     else:
         for each in range(seed, seed + (episodes or PRINTED_EPISODES)):
-            _print_episode(each, *play_episode(policy, each))
+            _print_episode(each, *play_episode(policy, each)[:2])
     return 0
 
 
@@ -69,7 +72,7 @@ def _print_episode(seed: int, score: float, steps: int) -> None:
 def _show_in_window(policy: Policy, seed: int, episodes: int | None) -> None:
     from walker_tui.viewers.window import Window
 
-    window = Window(policy.env, seed)
+    window = Window(policy.recipe, seed)
     player = window.player
     while window.show_frame(policy):
         if player.ended:
@@ -90,16 +93,16 @@ def _record(policy: Policy, path: Path, seeds: range) -> None:
 
     def frames() -> Iterator[Array]:
         for seed in seeds:
-            with closing(Player(policy.env, seed, drawn=True)) as player:
+            with closing(Player(policy.recipe, seed, drawn=True)) as player:
                 while not player.ended:
                     player.step(policy)
                     yield player.frame()
 
-    with closing(Player(policy.env, seeds[0])) as player:
+    with closing(Player(policy.recipe, seeds[0])) as player:
         rate = player.steps_a_second
     total = sum(episode.length for episode in played)
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
         write_video(path, iter(progress.track(frames(), total, description="Recording")), rate)
     for seed, episode in zip(seeds, played, strict=True):
-        _print_episode(seed, *episode)
+        _print_episode(seed, episode.score, episode.length)
     print(f"Wrote {path}: {total / rate:.1f} s")

@@ -49,7 +49,7 @@ def run(
     config
         A YAML file or a preset's name. By default ./config.yaml, if there is one.
     env
-        A Gymnasium id. By default BipedalWalker-v3.
+        A Gymnasium id, or `module:Env-v0` to import your own. By default BipedalWalker-v3.
     seed
         The same seed gives the same run on one device.
     assignments
@@ -63,9 +63,9 @@ def run(
     run_dir
         Where the run is saved. By default runs/DATE_TIME.
     resume
-        A run directory or a checkpoint to go on from, with its config.
+        A run directory or a checkpoint to go on from, or opencl-ocl's .pt file to start from.
     backend
-        opencl or torch, with no fallback.
+        opencl, layers or torch, with no fallback.
     device
         A number from `walker-tui doctor`, or part of a device's name.
     no_ui

@@ -1,6 +1,7 @@
 import time
 from pathlib import Path
 
+from walker_tui.cli.options import Env
 from walker_tui.cli.terminal import LINE_SECONDS, Interrupts, has_terminal, print_result, run_app
 from walker_tui.engine.policy import read_policy
 from walker_tui.engine.remote import RemoteRun
@@ -10,7 +11,7 @@ from walker_tui.runs.directory import LAST
 from walker_tui.runs.live import find_run
 
 
-def run(run: Path | None = None, /) -> int:
+def run(run: Path | None = None, /, *, env: Env = None) -> int:
     """Attach the training screen to a run. Leaving does not stop it.
 
     Parameters
@@ -18,7 +19,7 @@ def run(run: Path | None = None, /) -> int:
     run
         A run directory. By default the newest.
     """
-    remote = RemoteRun(find_run(run))
+    remote = RemoteRun(find_run(run), env)
     if has_terminal():
         from walker_tui.app import WatchApp
 

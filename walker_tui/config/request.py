@@ -4,18 +4,25 @@ import difflib
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from walker_tui.config.preset_files import preset, preset_names, presets_beneath
 from walker_tui.config.schema import Config, all_keys
-from walker_tui.config.yaml_text import MAX_BYTES, Setting, Settings, parse_settings, parse_value
-from walker_tui.errors import InputError
+from walker_tui.config.yaml_text import (
+    KWARGS,
+    MAX_BYTES,
+    Setting,
+    Settings,
+    parse_settings,
+    parse_value,
+)
+from walker_tui.errors import InputError, unnamed_module
+from walker_tui.model.recipe import LASER_WALKER, WALKER, EnvRecipe
 
 LOCAL_FILE = Path("config.yaml")
-HOST_PRESET = "host"
 # Names from other trainers that are too unlike ours for a spelling match.
 OTHER_NAMES = {
     "learning_rate": "lr",
@@ -35,10 +42,21 @@ class Request:
     source: str | None = None  # the file or preset that was read
 
     def __post_init__(self) -> None:
-        self.config()
+        config, env = self.config(), self.settings.get("env")
+        if env and env.is_from_file and ":" in config.env:
+            raise InputError(f"{env.origin}: {unnamed_module(config.env)}")
+        if config.laser and not config.recipe().is_walker:
+            origin = self.settings["laser_activate_after"].origin
+            raise InputError(f"{origin}: the laser chases only walkers, not {config.env}")
+
+    def recipe(self) -> EnvRecipe:
+        return self.config().recipe(may_import=True)
 
     def config(self, host_physics: bool = False) -> Config:
-        settings = (preset(HOST_PRESET) if host_physics else {}) | self.settings
+        asked = self.settings
+        if "env" in asked and asked["env"].value == LASER_WALKER:
+            asked = preset("laser") | asked | {"env": Setting(WALKER, asked["env"].origin)}
+        settings = presets_beneath(checked(asked).recipe(), host_physics) | asked
         clock = self.settings.get("minutes")
         if clock and clock.value is not None and "steps" not in self.settings:
             settings["steps"] = Setting(None, clock.origin)
@@ -78,57 +96,41 @@ def _read(path: Path) -> Settings:
         raise InputError(f"{path}: {error.strerror}") from error
 
 
-def preset_names() -> list[str]:
-    files = resources.files("walker_tui.config").joinpath("presets").iterdir()
-    return sorted(file.name.removesuffix(".yaml") for file in files)
-
-
-def _preset_text(name: str) -> str:
-    file = resources.files("walker_tui.config").joinpath("presets", f"{name}.yaml")
-    return file.read_text(encoding="utf-8")
-
-
-def preset(name: str) -> Settings:
-    return parse_settings(_preset_text(name), f"preset {name}")
-
-
-def preset_descriptions() -> dict[str, str]:
-    """Each preset's opening comment, the walker's first."""
-    names = sorted(preset_names(), key=lambda name: (name != "walker", name == HOST_PRESET))
-    return {name: _preset_text(name).splitlines()[0].removeprefix("# ") for name in names}
-
-
 def from_assignments(assignments: Iterable[str]) -> Settings:
     settings: Settings = {}
     for assignment in assignments:
         key, equals, text = assignment.partition("=")
         if not equals:
             raise InputError(f"--set {assignment}: should be KEY=VALUE")
-        settings |= from_values({key.strip(): parse_value(text, f"--set {key}")}, "--set")
+        key = key.strip()
+        settings |= from_values({key: parse_value(key, text, f"--set {key}")}, "--set")
     return settings
 
 
-def from_values(values: Mapping[str, Any], origin: str) -> Settings:
-    return {key: Setting(value, origin) for key, value in flattened(values).items()}
+def from_values(values: Mapping[str, Any], origin: str, is_from_file: bool = False) -> Settings:
+    return {key: Setting(value, origin, is_from_file) for key, value in flattened(values).items()}
 
 
-def flattened(values: Mapping[str, Any]) -> dict[str, Any]:
+def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
-    for key, value in values.items():
-        if isinstance(value, Mapping):
-            flat |= {f"{key}.{inner}": item for inner, item in flattened(value).items()}
+    for name, value in values.items():
+        key = f"{prefix}{name}"
+        if isinstance(value, Mapping) and not key.startswith(f"{KWARGS}."):
+            flat |= flattened(value, f"{key}.")
         else:
             flat[key] = value
     return flat
 
 
 def checked(settings: Settings) -> Config:
-    known = all_keys()
+    known = [key for key in all_keys() if key != KWARGS]
     tree: dict[str, Any] = {}
     for key, setting in settings.items():
-        if key in known:
-            section, _, name = key.rpartition(".")
-            (tree.setdefault(section, {}) if section else tree)[name] = setting.value
+        section, dot, name = key.partition(".")
+        if key == f"{KWARGS}.render_mode":
+            raise InputError(f"{setting.origin}: {key} cannot be set: --render opens a window")
+        if key in known or (dot and section == KWARGS):
+            (tree.setdefault(section, {}) if dot else tree)[name or key] = setting.value
         elif not (key in Config.model_fields and setting.value is None):  # an empty section
             raise InputError(f"{setting.origin}: {_unknown(key, known)}")
     try:
@@ -144,7 +146,9 @@ def checked(settings: Settings) -> Config:
 
 
 def _unknown(key: str, known: list[str]) -> str:
+    if key == KWARGS:
+        return f"{key} is a section, with the env's own keys"
     if inside := [name for name in known if name.startswith(f"{key}.")]:
         return f"{key} is a section, with the keys {', '.join(inside)}"
-    nearest = OTHER_NAMES.get(key) or difflib.get_close_matches(key, known, 1, 0.0)[0]
+    nearest = OTHER_NAMES.get(key) or difflib.get_close_matches(key, all_keys(), 1, 0.0)[0]
     return f"unknown key {reprlib.repr(key)}; the nearest is {nearest}"

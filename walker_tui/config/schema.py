@@ -3,9 +3,12 @@
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
+from pydantic_core import to_jsonable_python
 
-WALKER = "BipedalWalker-v3"
+from walker_tui.model.layers import LayerLimits
+from walker_tui.model.recipe import WALKER, WALKER_STEP_LIMITS, EnvRecipe, Laser
+
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 BACKEND_ALIASES = {"aten": "torch", "cpu": "torch"}
 
@@ -27,6 +30,11 @@ def _listed(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
+def _plain_data(value: Any) -> Any:
+    """Tuples become lists. Other objects are refused, since a checkpoint could not hold them."""
+    return to_jsonable_python(value)
+
+
 def _whole(least: int, most: int) -> Any:
     return Field(ge=least, le=most)
 
@@ -38,7 +46,8 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Total = Annotated[int, _whole(1, 10**15), Count]
 Size = Annotated[int, _whole(1, 10**8), Count]
 Width = Annotated[int, _whole(1, 4096), Count]
-Backend = Literal["opencl", "torch"]
+Megabytes = Annotated[float, Field(ge=0, le=10**7)]
+Backend = Literal["opencl", "layers", "torch"]
 
 
 class Section(BaseModel):
@@ -49,13 +58,22 @@ class Section(BaseModel):
 
 class Reward(Section):
     scale: Positive = 0.1
+    normalise: bool = False
     first_fall: float = -1.0
     last_fall: float = -100.0
     bootstrap_finish: bool = True
+    step_coef: float = 0.0
+    distance_coef: float = 0.0
+    laser_survive_per_cs: float = 0.0
+    max_progress_bonus: NonNegative = 0.5
+    fall_progress_scale: float = 0.25
 
 
 class OpenCL(Section):
     lanes: Annotated[Literal[1, 4, 8, 16], Count] | None = None
+    max_param_cache_mb: Megabytes = 256.0
+    max_buf_cache_mb: Megabytes = 128.0
+    drop_scratch_each_update: bool = False
 
 
 class Dashboard(Section):
@@ -63,10 +81,12 @@ class Dashboard(Section):
     host: str = "127.0.0.1"
     port: Annotated[int, _whole(0, 65535)] = 8765
     board_fps: Annotated[float, Field(gt=0, le=60)] = 2.0
+    stats_path: Annotated[str, Field(pattern=r"\.json$")] | None = None
 
 
 class Config(Section):
     env: str = WALKER
+    env_kwargs: dict[str, Annotated[JsonValue, BeforeValidator(_plain_data)]] = {}
     seed: Annotated[int, _whole(0, 2**32 - 1), Count] = 1
 
     steps: Total | None = 30_000_000
@@ -90,22 +110,27 @@ class Config(Section):
 
     hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
     activation: Literal["tanh", "relu"] = "relu"
+    normalise_observations: bool = True
+    squash_actions: bool = False
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
     min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
     reward: Reward = Reward()
 
+    laser_activate_after: Annotated[int, _whole(0, 10**15), Count] | None = None
+    laser_range: Positive = 2.0
+    laser_speed: NonNegative = 0.025
+    laser_acceleration: NonNegative = 5e-5
+
     compute_chain: Annotated[tuple[Backend, ...], Field(min_length=1)] = ("opencl", "torch")
     env_backend: Literal["auto", "opencl", "gymnasium"] = "auto"
+    vector: Literal["sync", "async"] = "async"
     device: str | None = None
+    opencl_min_elements: Annotated[int, _whole(0, 10**15), Count] = 8192
     opencl: OpenCL = OpenCL()
-    dashboard: Dashboard = Dashboard()
 
-    @field_validator("env")
-    @classmethod
-    def _names_no_module(cls, env: str) -> str:
-        if ":" in env:
-            raise ValueError("should be a registered id, since module:Env ids import code")
-        return env
+    fps: Annotated[float, Field(ge=1, le=1000)] | None = None
+    record_video_container: Literal["mp4", "webm", "gif"] = "mp4"
+    dashboard: Dashboard = Dashboard()
 
     @field_validator("hidden", mode="before")
     @classmethod
@@ -126,6 +151,23 @@ class Config(Section):
     def rollout_steps(self) -> int:
         """Each env's steps in an update."""
         return -(-self.update_interval // self.num_envs)
+
+    @property
+    def laser(self) -> Laser | None:
+        """One that no episode lasts long enough to meet is off."""
+        own_limit = WALKER_STEP_LIMITS.get(self.env, max(WALKER_STEP_LIMITS.values()))
+        after = self.laser_activate_after
+        if after is None or after >= (self.max_steps or own_limit):
+            return None
+        return Laser(after, self.laser_range, self.laser_speed, self.laser_acceleration)
+
+    @property
+    def layer_limits(self) -> LayerLimits:
+        caches = self.opencl.max_param_cache_mb, self.opencl.max_buf_cache_mb
+        return LayerLimits(self.opencl_min_elements, *caches)
+
+    def recipe(self, may_import: bool = False) -> EnvRecipe:
+        return EnvRecipe(self.env, self.env_kwargs, self.laser, self.fps, may_import)
 
 
 def all_keys(section: type[BaseModel] = Config) -> list[str]:

@@ -1,9 +1,11 @@
 """YAML to dotted keys with their values still as text.
 
 PyYAML's own guesses (3e-4 is text, 010 is 8, the last of two keys wins) would surprise
-people, so only its parser is used, and the schema decides what each value means.
+people, so only its parser is used, and the schema decides what each value means. An env's
+keyword arguments have no schema, so there a value is what it looks like, unless quoted.
 """
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -16,12 +18,15 @@ MAX_BYTES = 1_000_000
 MAX_NODES = 10_000  # counting each use of an alias
 MAX_DEPTH = 20
 NULL_TAG = "tag:yaml.org,2002:null"
+KWARGS = "env_kwargs"
+TRUTHS = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "no", "off"], False)
 
 
 @dataclass(frozen=True)
 class Setting:
     value: Any
     origin: str  # for messages: a file and line, or a flag
+    is_from_file: bool = False
 
 
 Settings = dict[str, Setting]
@@ -39,14 +44,15 @@ def parse_settings(text: bytes | str, source: str) -> Settings:
         if key in lines:
             raise InputError(f"{source}: {key} is given twice, on lines {lines[key]} and {line}")
         lines[key] = line
-        if not isinstance(node, yaml.MappingNode):
-            settings[key] = Setting(_value(node), f"{source}, line {line}")
+        if not _is_section(key, node):
+            value = _value(node, key.startswith(KWARGS))
+            settings[key] = Setting(value, f"{source}, line {line}", is_from_file=True)
     return settings
 
 
-def parse_value(text: str, source: str) -> Any:
+def parse_value(key: str, text: str, source: str) -> Any:
     node = _compose(text, source)
-    return None if node is None else _value(node)
+    return None if node is None else _value(node, key.startswith(KWARGS))
 
 
 def _compose(text: bytes | str, source: str) -> yaml.Node | None:
@@ -85,13 +91,28 @@ def _entries(mapping: yaml.MappingNode, prefix: str) -> Iterator[tuple[str, int,
     for key_node, node in mapping.value:
         key = f"{prefix}{_value(key_node)}"
         yield key, key_node.start_mark.line + 1, node
-        if isinstance(node, yaml.MappingNode):
+        if isinstance(node, yaml.MappingNode) and _is_section(key, node):
             yield from _entries(node, f"{key}.")
 
 
-def _value(node: yaml.Node) -> Any:
+def _is_section(key: str, node: yaml.Node) -> bool:
+    return isinstance(node, yaml.MappingNode) and not key.startswith(f"{KWARGS}.")
+
+
+def _value(node: yaml.Node, guessing: bool = False) -> Any:
     if isinstance(node, yaml.SequenceNode):
-        return [_value(item) for item in node.value]
+        return [_value(item, guessing) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        return {str(_value(key)): _value(item) for key, item in node.value}
-    return None if node.tag == NULL_TAG else node.value
+        return {str(_value(key)): _value(item, guessing) for key, item in node.value}
+    if node.tag == NULL_TAG:
+        return None
+    is_quoted = isinstance(node, yaml.ScalarNode) and node.style
+    return _guess(node.value) if guessing and not is_quoted else node.value
+
+
+def _guess(text: str) -> Any:
+    if re.fullmatch(r"[-+]?[0-9]{1,30}(_[0-9]{3})*", text):
+        return int(text)
+    if re.fullmatch(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?", text):
+        return float(text)
+    return TRUTHS.get(text.lower(), text)

@@ -81,6 +81,7 @@ class Control:
         assert self.outcome and self.snapshot.run_dir
         wait([self.outcome])
         rules = dict.fromkeys(["minutes", "max_episodes", "until"])
+        rules["env"] = self.snapshot.env  # named again, in case it imports a module
         budget = from_values(rules | {"steps": self.snapshot.steps + steps}, "training further")
         self._plan(Request(budget), None, Path(self.snapshot.run_dir))
         self.publish(state="starting", activity="loading")

@@ -5,22 +5,37 @@ from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import Future, wait
 from contextlib import closing
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 from walker_tui.children import Children, usable_cores
 from walker_tui.engine.player import Player
-from walker_tui.engine.policy import Policy
-from walker_tui.model.ppo import Episode
+from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.envs.making import describe
 
 MOST_PLAYERS = 16
 EPISODES_IN_HAND = 4  # a player; few, so that a pause or an abandoned test soon frees the cores
 WAKE_SECONDS = 0.05
 
 
-def play_episode(policy: Policy, seed: int) -> Episode:
-    with closing(Player(policy.env, seed)) as player:
+class Played(NamedTuple):
+    score: float
+    length: int
+    ending: str
+
+
+def read_playable_policy(path: Path, env: str | None) -> Policy:
+    """Refuses one whose env cannot be made, or does not fit it."""
+    policy = read_policy(path, env)
+    policy.check_fits(describe(policy.recipe))
+    return policy
+
+
+def play_episode(policy: Policy, seed: int) -> Played:
+    with closing(Player(policy.recipe, seed)) as player:
         while not player.ended:
             player.step(policy)
-    return Episode(player.score, player.steps)
+    return Played(player.score, player.steps, player.ending)
 
 
 class StockPlayers:
@@ -29,12 +44,10 @@ class StockPlayers:
 
     def play(
         self, policy: Policy, seeds: Iterable[int], while_waiting: Callable[[], None] | None = None
-    ) -> Generator[Episode, None, None]:
+    ) -> Generator[Played, None, None]:
         """An episode for each seed, in order."""
         unsent = (self._children.submit(play_episode, policy, seed) for seed in seeds)
-        sent: deque[Future[Episode]] = deque(
-            islice(unsent, EPISODES_IN_HAND * self._children.count)
-        )
+        sent: deque[Future[Played]] = deque(islice(unsent, EPISODES_IN_HAND * self._children.count))
         try:
             while sent:
                 if while_waiting:

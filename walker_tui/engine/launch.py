@@ -2,12 +2,15 @@
 
 import traceback
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 from walker_tui.engine.control import Control, Summary
 from walker_tui.engine.progress import Clock
 from walker_tui.engine.validator import LiveValidator
 from walker_tui.errors import WalkerError
+from walker_tui.model.facts import ENDLESS_STEPS
 from walker_tui.runs.directory import TEXT_LOG, RunDirectory, check_vacant
+from walker_tui.runs.live import check_stats_path
 
 
 def launch(control: Control) -> Summary:
@@ -17,18 +20,25 @@ def launch(control: Control) -> Summary:
     if control.resumption:
         clock.add(control.resumption.checkpoint.progress["seconds"])
 
+    if stats_path := control.request.config().dashboard.stats_path:
+        check_stats_path(Path(stats_path))
+
     with ExitStack() as stack:
         validator = None
-        if "opencl" in control.request.config().compute_chain:
+        if control.request.config().compute_chain != ("torch",):
             validator = stack.enter_context(closing(LiveValidator(control.note)))
         # Only now, so that the validator's child loads torch meanwhile.
         from walker_tui.engine.build import Chain
         from walker_tui.engine.session import Session
-        from walker_tui.envs.gymnasium_envs import describe
+        from walker_tui.envs.making import describe
 
-        facts = describe(control.request.config().env)
+        facts = describe(control.request.recipe())
+        if control.resumption:
+            control.resumption.policy.check_fits(facts)
+        if facts.step_limit is None:
+            control.note(f"The env has no time limit, so a test cuts episodes at {ENDLESS_STEPS:,}")
         control.publish(activity="building kernels")
-        chain = Chain(control, facts)
+        chain = stack.enter_context(closing(Chain(control, facts)))
         trainer = chain.first()
         control.begin()
         directory = stack.enter_context(closing(RunDirectory(control.run_dir)))

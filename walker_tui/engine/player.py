@@ -1,38 +1,62 @@
-"""A policy at play in the stock Gymnasium env, a step at a time."""
+"""A policy at play in its Gymnasium env, a step at a time."""
+
+from typing import Any
 
 import numpy as np
 
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.gymnasium_envs import make_env
+from walker_tui.envs.flat_env import FlatEnv
+from walker_tui.envs.making import env_errors, make_env
+from walker_tui.errors import InputError
+from walker_tui.model.facts import ENDLESS_STEPS
 from walker_tui.model.network import Array
+from walker_tui.model.recipe import FALL_REWARD, EnvRecipe
 
 
 class Player:
     """To repeat an episode exactly, use a new one: Box2D's solver order outlives a reset."""
 
-    def __init__(self, env_id: str, seed: int, *, drawn: bool = False) -> None:
-        self.env_id = env_id
-        self.env = make_env(env_id, render_mode="rgb_array" if drawn else None)
-        self.steps_a_second = float(self.env.metadata.get("render_fps") or 30)
+    def __init__(self, recipe: EnvRecipe, seed: int, *, drawn: bool = False) -> None:
+        self.recipe = recipe
+        self.env = env = make_env(recipe, drawn=drawn)
+        self._flat = FlatEnv(env)
+        self._step_limit = (env.spec and env.spec.max_episode_steps) or ENDLESS_STEPS
+        self.steps_a_second = float(recipe.fps or env.metadata.get("render_fps") or 30)
         self.reset(seed)
 
     def reset(self, seed: int) -> None:
         self.seed = seed
-        self.observation, _ = self.env.reset(seed=seed)
-        self.action: Array = np.zeros(self.env.action_space.shape or ())
+        with env_errors(self.recipe):
+            self.observation = self._flat.reset(seed)
+        self.action: Any = None
         self.steps, self.reward, self.score = 0, 0.0, 0.0
         self.terminated = self.ended = False
 
     def step(self, policy: Policy) -> None:
-        self.action, _ = policy.predict(self.observation)
-        self.observation, reward, self.terminated, truncated, _ = self.env.step(self.action)
-        self.steps, self.reward = self.steps + 1, float(reward)
+        with env_errors(self.recipe):
+            self.action = policy.act(self.observation, self._flat.legal())
+            self.observation, self.reward, self.terminated, truncated = self._flat.step(self.action)
+        self.steps += 1
         self.score += self.reward
-        self.ended = self.terminated or truncated
+        self.ended = self.terminated or truncated or self.steps >= self._step_limit
+
+    @property
+    def ending(self) -> str:
+        if not self.terminated:
+            return "timed out"
+        if not self.recipe.is_walker:
+            return "terminated"
+        if self._flat.info.get("laser_hit"):
+            return "caught"
+        return "fell" if self.reward == FALL_REWARD else "finished"
 
     def frame(self) -> Array:
         """[row, column, RGB]"""
-        return np.asarray(self.env.render())
+        if self.env.render_mode != "rgb_array":
+            raise InputError(f"{self.recipe.id} draws no frames: it has no rgb_array render mode")
+        with env_errors(self.recipe):
+            return np.asarray(self.env.render(), np.uint8)[:, :, :3]
 
     def close(self) -> None:
-        self.env.close()
+        with env_errors(self.recipe):
+            self.env.close()

@@ -1,94 +1,135 @@
 """A trained policy, in NumPy alone."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from walker_tui.config.request import checked, from_values
+from walker_tui.config.schema import Config
 from walker_tui.errors import InputError
-from walker_tui.model.actions import ActionBounds
-from walker_tui.model.network import LOG_STD, Architecture, Array, Tensors
+from walker_tui.model.actions import Actions, Choices, actions_from
+from walker_tui.model.distributions import action_distribution
+from walker_tui.model.facts import EnvFacts
+from walker_tui.model.network import Architecture, Array, Head, Tensors
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.runs.checkpoint import Checkpoint, group, grouped, read_checkpoint
+from walker_tui.model.observations import ObservationLayout
+from walker_tui.model.recipe import EnvRecipe
+from walker_tui.runs.checkpoint import Checkpoint, group, grouped
 from walker_tui.runs.directory import find_checkpoint, with_newest_run
+from walker_tui.runs.opening import open_checkpoint
 
 NORMALISER_FIELDS = ("mean", "variance", "count")
 
 
+def head_for(actions: Actions, config: Config) -> Head:
+    if isinstance(actions, Choices):
+        return "categorical"
+    return "squashed" if config.squash_actions else "gaussian"
+
+
 @dataclass(frozen=True)
 class Policy:
-    env: str
+    recipe: EnvRecipe
     architecture: Architecture
     weights: Tensors
     normaliser: Normaliser
-    bounds: ActionBounds
+    observations: ObservationLayout
+    actions: Actions
+
+    @property
+    def env(self) -> str:
+        return self.recipe.id
 
     def predict(
         self,
-        obs: ArrayLike,
+        obs: Any,
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = True,
-        action_masks: Any = None,
+        action_masks: ArrayLike | None = None,
     ) -> tuple[Array, None]:
         """Actions for raw observations, single or batched, as Stable-Baselines3 returns them."""
-        observations, size = np.asarray(obs), self.architecture.observations
-        if observations.shape[-1:] != (size,):
-            raise InputError(f"{self.env} has {size} observations, not {observations.shape}")
-        if action_masks is not None:
+        try:
+            flat = self.observations.flatten(obs)
+        except (LookupError, TypeError, ValueError) as error:
+            size = self.observations.size
+            raise InputError(f"{self.env} has {size} observations: {error!r}") from error
+        legal = None if action_masks is None else self._legal(action_masks, flat.shape[:-1])
+        return self.act(flat, legal, None if deterministic else np.random.default_rng()), None
+
+    def _legal(self, masks: ArrayLike, batch: tuple[int, ...]) -> Array:
+        if not isinstance(self.actions, Choices):
             raise InputError(f"{self.env} has continuous actions, which cannot be masked")
-        inputs = self.normaliser.apply(observations)
-        actions = self.architecture.forward(self.weights, "actor", inputs)
-        if not deterministic:
-            actions += np.exp(self.weights[LOG_STD]) * np.random.standard_normal(actions.shape)
-        return self.bounds.to_env(actions), None
+        legal, choices = np.asarray(masks, bool), self.actions.size
+        if legal.shape not in ((choices,), (*batch, choices)) or not legal.any(-1).all():
+            raise InputError(f"a mask for {self.env} needs {choices} entries, and a legal one")
+        return legal
+
+    def act(
+        self, flat: Array, legal: Array | None = None, random: np.random.Generator | None = None
+    ) -> Array:
+        """The env's actions for flattened observations. Without `random`, the likeliest."""
+        inputs = self.normaliser.apply(flat)
+        chances = action_distribution(self.architecture, self.weights, inputs, legal)
+        actions = self.actions.to_env(chances.sample(random) if random else chances.likeliest())
+        return actions[()]  # a single choice as a number, which an env can use as a key
+
+    def check_fits(self, facts: EnvFacts) -> None:
+        def sides(of: Policy | EnvFacts) -> str:
+            kind = "discrete" if isinstance(of.actions, Choices) else "continuous"
+            return f"{of.observations.size} observations and {of.actions.size} {kind} actions"
+
+        if sides(self) != sides(facts):
+            raise InputError(f"the policy has {sides(self)}, but {facts.recipe} has {sides(facts)}")
 
     def tensors(self) -> Tensors:
         normaliser = {
             name: np.asarray(getattr(self.normaliser, name)) for name in NORMALISER_FIELDS
         }
-        return (
-            grouped("weights", self.weights)
-            | grouped("normaliser", normaliser)
-            | grouped("action_bounds", {"low": self.bounds.low, "high": self.bounds.high})
-        )
+        spaces = self.observations.tensors() | self.actions.tensors()
+        return grouped("weights", self.weights) | grouped("normaliser", normaliser) | spaces
 
     @classmethod
-    def from_tensors(
-        cls, tensors: Tensors, env: str, activation: Literal["tanh", "relu"]
-    ) -> "Policy":
-        weights = group("weights", tensors)
+    def from_tensors(cls, tensors: Tensors, config: Config, recipe: EnvRecipe) -> "Policy":
+        weights, actions = group("weights", tensors), actions_from(tensors)
         names = takewhile(weights.__contains__, (f"actor.{depth}.bias" for depth in count()))
-        *hidden, actions = (len(weights[name]) for name in names)
+        hidden = tuple(len(weights[name]) for name in names)[:-1]
         mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
-        return cls(
-            env,
-            Architecture(len(mean), actions, tuple(hidden), activation),
-            weights,
-            Normaliser(mean, variance, float(seen)),
-            ActionBounds(**group("action_bounds", tensors)),
-        )
+        layout, head = ObservationLayout.from_tensors(tensors, len(mean)), head_for(actions, config)
+        architecture = Architecture(layout.size, actions.size, hidden, config.activation, head)
+        normaliser = Normaliser(mean, variance, float(seen), config.normalise_observations)
+        return cls(recipe, architecture, weights, normaliser, layout, actions)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, source: Path) -> "Policy":
+        config = saved_config(checkpoint, source)
         try:
-            env, activation = str(checkpoint.config["env"]), checkpoint.config["activation"]
-            policy = cls.from_tensors(checkpoint.tensors, env, activation)
+            policy = cls.from_tensors(checkpoint.tensors, config, config.recipe())
             shapes = {name: weight.shape for name, weight in policy.weights.items()}
-            if shapes != policy.architecture.shapes() or activation not in ("tanh", "relu"):
+            if shapes != policy.architecture.shapes():
                 raise ValueError("its networks are of no known shape")
-        except (LookupError, ValueError, TypeError) as error:
+        except (LookupError, ValueError, TypeError, RecursionError) as error:
             raise InputError(f"{source}: holds no whole policy ({error})") from error
         return policy
 
 
-def read_policy(path: str | os.PathLike[str]) -> Policy:
+def saved_config(checkpoint: Checkpoint, source: Path) -> Config:
+    return checked(from_values(checkpoint.config, str(source)))
+
+
+def read_policy(path: str | os.PathLike[str], env: str | None = None) -> Policy:
+    """`env` is one that the user named: it may import a module, and may differ from the saved."""
     file = find_checkpoint(Path(path).expanduser())
     try:
-        return Policy.from_checkpoint(read_checkpoint(file), file)
+        policy = Policy.from_checkpoint(open_checkpoint(file), file)
     except InputError as error:
         raise InputError(with_newest_run(str(error))) from error
+    if env is None:
+        return policy
+    recipe = policy.recipe if env == policy.env else EnvRecipe(env)
+    return replace(policy, recipe=replace(recipe, may_import=True))

@@ -2,23 +2,30 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Protocol
 
 import numpy as np
 
 from walker_tui.cl.device import Device
-from walker_tui.cl.learner import DeviceLearner
+from walker_tui.cl.layers import LayerKernels
 from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy
+from walker_tui.engine.schedules import (
+    learning_rate,
+    log_std_floor,
+    reward_shaping,
+    update_settings,
+)
 from walker_tui.engine.trainer import Check, Iteration
 from walker_tui.engine.validation import compare_with_torch, gather_evidence
-from walker_tui.envs.scene import is_walker
 from walker_tui.errors import BackendFault
-from walker_tui.model.actions import ActionBounds
+from walker_tui.model.facts import EnvFacts
 from walker_tui.model.network import LOG_STD, Tensors
 from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.ppo import Episode, Learner, LearnerState, Shaping, UpdateSettings
+from walker_tui.model.ppo import Episode, Learner, LearnerState
+from walker_tui.model.shaping import Shaping
 from walker_tui.model.transition import Restorable
 from walker_tui.model.usage import DeviceUsage
 from walker_tui.runs.checkpoint import group, grouped
@@ -26,6 +33,8 @@ from walker_tui.runs.snapshot import Platform
 
 # Each use of chance has its own stream.
 WEIGHTS_STREAM, SHUFFLE_STREAM, CHECK_STREAM = range(3)
+
+GAIN_RATE = 0.05  # an update's weight in the running size of the returns
 
 Rehearsal = Callable[[Policy, int, int], list[Episode]]
 
@@ -45,35 +54,36 @@ class PPOTrainer:
         self,
         config: Config,
         platform: Platform,
-        bounds: ActionBounds,
+        facts: EnvFacts,
         learner: Learner,
         collector: Collector,
         rehearsal: Rehearsal | None = None,
         device: Device | None = None,
+        layers: LayerKernels | None = None,
     ) -> None:
         self.config, self.platform = config, platform
-        self._bounds, self._learner, self._collector = bounds, learner, collector
-        self._rehearsal, self._device = rehearsal, device
-        architecture = learner.architecture
-        self._normaliser = Normaliser.identity(architecture.observations)
-        random = self._random(WEIGHTS_STREAM, 0)
-        self._weights = self._acting_weights = architecture.initial_weights(
-            random, config.initial_log_std
-        )
-        self._number = 0
-        learner.load(LearnerState(self._weights, architecture.zeros(), architecture.zeros(), 0))
+        self._facts, self._learner, self._collector = facts, learner, collector
+        self._rehearsal, self._device, self._layers = rehearsal, device, layers
+        self._architecture = network = learner.architecture
+        self._normaliser = Normaliser.identity(network.observations, config.normalise_observations)
+        weights = network.initial_weights(self._random(WEIGHTS_STREAM, 0), config.initial_log_std)
+        if config.reward.normalise:  # so that the first returns measure the rewards alone
+            weights[network.layers("critic")[-1].weight][:] = 0
+        self._weights = self._acting_weights = weights
+        self._number, self._reward_gain = 0, 1.0
+        learner.load(LearnerState(weights, network.zeros(), network.zeros(), 0))
 
     @property
     def needs_validation(self) -> bool:
-        return isinstance(self._learner, DeviceLearner)
+        return self.platform.backend != "torch"
 
     def _random(self, stream: int, number: int) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, stream, number])
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         config = self.config
-        lr = config.lr * (1.0 - budget_used if config.anneal_lr else 1.0)
-        shaping = reward_shaping(config, budget_used)
+        lr = learning_rate(config, budget_used)
+        shaping = reward_shaping(config, budget_used, self._reward_gain)
         started = time.perf_counter()
         episodes, self._normaliser = self._collector.collect(self._normaliser, number, shaping)
         collected = time.perf_counter()
@@ -81,12 +91,14 @@ class PPOTrainer:
             update_settings(config, lr), self._random(SHUFFLE_STREAM, number)
         )
         self._number, self._acting_weights = number, self._weights
-        self._weights = self._learner.weights()
-        # Noise that dies early locks in the first gait that works, which is often a poor one.
-        floor = config.initial_log_std + (config.min_log_std - config.initial_log_std) * budget_used
-        if (self._weights[LOG_STD] < floor).any():
-            self._weights[LOG_STD] = self._weights[LOG_STD].clip(min=floor)
+        learned = self._learner.weights()
+        amended = self._floored(learned, budget_used)
+        amended |= self._rescaled(learned, report.target_mean_square)
+        self._weights = learned | amended
+        if amended:
             self._learner.set_weights(self._weights)
+        if self._layers and config.opencl.drop_scratch_each_update:
+            self._layers.scratch.drop()
 
         outcome = report.losses._asdict() | self._weights | {"normaliser": self._normaliser.mean}
         for name, value in outcome.items():
@@ -99,8 +111,27 @@ class PPOTrainer:
         seconds = {"collecting": collected - started, "learning": time.perf_counter() - collected}
         return Iteration(config.rollout_steps * config.num_envs, episodes, metrics, seconds)
 
+    def _floored(self, weights: Tensors, budget_used: float) -> Tensors:
+        floor = log_std_floor(self.config, budget_used)
+        is_low = LOG_STD in weights and (weights[LOG_STD] < floor).any()
+        return {LOG_STD: weights[LOG_STD].clip(min=floor)} if is_low else {}
+
+    def _rescaled(self, weights: Tensors, target_mean_square: float) -> Tensors:
+        """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
+        reward = self.config.reward
+        if not (reward.normalise and target_mean_square > 0):
+            return {}
+        head = self._architecture.layers("critic")[-1]
+        # What the head made of the first rewards, of unknown size, is not worth keeping.
+        is_first = self._reward_gain == 1 and not self._acting_weights[head.weight].any()
+        rate = 1.0 if is_first else max(GAIN_RATE, 1 / (self._number + 1))
+        factor = (1 - rate + rate * target_mean_square / reward.scale**2) ** -0.5
+        self._reward_gain *= factor
+        return {
+            name: weights[name] * (factor * (not is_first)) for name in (head.weight, head.bias)
+        }
+
     def prepare_check(self) -> Check:
-        assert isinstance(self._learner, DeviceLearner)
         evidence = gather_evidence(
             self._learner,
             self._acting_weights,
@@ -110,8 +141,8 @@ class PPOTrainer:
         return partial(compare_with_torch, evidence)
 
     def policy(self) -> Policy:
-        architecture = self._learner.architecture
-        return Policy(self.config.env, architecture, self._weights, self._normaliser, self._bounds)
+        facts, networks = self._facts, (self._architecture, self._weights, self._normaliser)
+        return Policy(facts.recipe, *networks, facts.observations, facts.actions)
 
     def rehearse(self, policy: Policy, count: int, seed: int) -> list[Episode] | None:
         return self._rehearsal(policy, count, seed) if self._rehearsal else None
@@ -123,43 +154,25 @@ class PPOTrainer:
             | grouped("adam.means", learner.adam_means)
             | grouped("adam.squares", learner.adam_squares)
             | {"adam.steps": np.array(learner.adam_steps, np.int64)}
+            | ({"reward_gain": np.array(self._reward_gain)} if self._reward_gain != 1 else {})
             | grouped("envs", self._collector.envs.state())
         )
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
-        policy = Policy.from_tensors(state, self.config.env, self.config.activation)
+        policy = Policy.from_tensors(state, self.config, self._facts.recipe)
+        self._reward_gain = float(state.get("reward_gain", 1.0))
         self._weights, self._normaliser = policy.weights, policy.normaliser
         means, squares = group("adam.means", state), group("adam.squares", state)
         self._learner.load(LearnerState(policy.weights, means, squares, int(state["adam.steps"])))
-        if with_envs:
-            self._collector.envs.load(group("envs", state))
+        if with_envs and (envs := group("envs", state)):
+            self._collector.envs.load(envs)
 
     def usage(self) -> DeviceUsage | None:
-        return self._device.usage() if self._device else None
+        layers = self._layers.usage() if self._layers else None
+        return replace(self._device.usage(), layers=layers) if self._device else None
 
     def drop_caches(self) -> None:
         if self._device:
             self._device.pool.free_held()
-
-
-def reward_shaping(config: Config, budget_used: float) -> Shaping:
-    reward = config.reward
-    if not is_walker(config.env):
-        return Shaping(reward.scale)
-    # A dear fall at first teaches kneeling; a cheap one to the end teaches recklessness.
-    fall = reward.first_fall + (reward.last_fall - reward.first_fall) * budget_used**2
-    return Shaping(reward.scale, fall, reward.bootstrap_finish)
-
-
-def update_settings(config: Config, lr: float) -> UpdateSettings:
-    return UpdateSettings(
-        lr=lr,
-        gamma=config.gamma,
-        lam=config.lam,
-        clip=config.clip,
-        entropy_coef=config.entropy_coef,
-        vf_coef=config.vf_coef,
-        max_grad_norm=config.max_grad_norm,
-        epochs=config.epochs_per_update,
-        mini_batch_size=config.mini_batch_size,
-    )
+        if self._layers:
+            self._layers.drop_caches()

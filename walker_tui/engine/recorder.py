@@ -4,11 +4,13 @@ import math
 import time
 from collections import deque
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
 
+from walker_tui.config.schema import Config
 from walker_tui.engine.control import Control
 from walker_tui.engine.diagnosis import Diagnostician
 from walker_tui.engine.history import History
@@ -17,6 +19,7 @@ from walker_tui.engine.trainer import Iteration
 from walker_tui.errors import InputError
 from walker_tui.model.ppo import Episode
 from walker_tui.runs.directory import LIVE_STATS, TEXT_LOG, RunDirectory
+from walker_tui.runs.files import write_atomically
 from walker_tui.runs.live import read_snapshot
 from walker_tui.runs.logs import RunLogs
 from walker_tui.runs.snapshot import StockScore
@@ -28,9 +31,13 @@ WORK = ("collecting", "learning", "saving")
 
 
 class Recorder:
-    def __init__(self, control: Control, clock: Clock, directory: RunDirectory) -> None:
+    def __init__(
+        self, control: Control, clock: Clock, directory: RunDirectory, config: Config
+    ) -> None:
         self._control, self._clock, self._directory = control, clock, directory
-        self._logs = RunLogs(directory)
+        self._logs = RunLogs(directory, config.laser)
+        self._laser = config.laser
+        self._stats_copy = config.dashboard.stats_path
         self._history = History()
         self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
         self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
@@ -72,6 +79,8 @@ class Recorder:
             **iteration.metrics,
             "process_mb": self._process_bytes / 1e6,
         }
+        if self._laser:
+            self.metrics["laser_speed"] = self._laser.speed_at(self.metrics["episode_length"])
         self._history.add({"steps": progress.steps, **self.metrics})
         self._logs.add_update(progress.steps, self.metrics)
         first_number = progress.episodes - len(iteration.episodes) + 1
@@ -129,12 +138,24 @@ class Recorder:
                 self._control.note("Writing works again, and nothing was lost")
             self.write_error = None
 
+    def _copy_stats(self, stats: bytes) -> None:
+        if not self._stats_copy:
+            return
+        path = Path(self._stats_copy)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, stats, durable=False)
+        except OSError as error:
+            self._stats_copy = None
+            self._control.warn(f"The stats are no longer copied to {path}: {error.strerror}")
+
     def write_files(self) -> None:
         self._written_at = time.monotonic()
         self._process_bytes, cpu = self._process.memory_info().rss, self._process.cpu_percent()
         self._control.publish(process_bytes=self._process_bytes, cpu_percent=cpu)
         snapshot = self._control.snapshot
-        self._directory.put(LIVE_STATS, snapshot.to_json())
+        self._directory.put(LIVE_STATS, stats := snapshot.to_json())
+        self._copy_stats(stats)
         for notice in snapshot.notices_after(self._control.logged_notices):
             stamp = datetime.fromtimestamp(notice.time).isoformat(" ", "seconds")
             level = "WARNING" if notice.is_warning else "INFO"

@@ -10,6 +10,7 @@ from walker_tui.engine.evaluation import StockPlayers
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.progress import Clock
 from walker_tui.engine.trainer import Trainer
+from walker_tui.model.facts import EnvFacts
 from walker_tui.runs.snapshot import StockScore
 
 TEST_EPISODES = 100
@@ -21,7 +22,7 @@ GLANCE_EPISODES = 32
 SCREEN_EPISODES = 256
 REHEARSAL_STREAM = 200
 # Asked of a policy above the goal, so that it also passes on other terrains than the test's.
-FIRST_MARGIN = 5.0
+WALKER_MARGIN = 5.0
 
 CONTEST_FROM, CONTEST_EVERY = 0.7, 0.025  # shares of the budget
 CONTEST_EPISODES = 512
@@ -32,12 +33,12 @@ ROUTINE_SHARE = 0.1  # of the time, at most
 
 
 class Referee:
-    def __init__(self, clock: Clock, solved_score: float | None, until: float | None) -> None:
-        self._clock, self.solved_score = clock, solved_score
-        self.goal = solved_score if until is None else until
+    def __init__(self, clock: Clock, facts: EnvFacts, until: float | None) -> None:
+        self._clock, self.solved_score = clock, facts.solved_score
+        self.goal = facts.solved_score if until is None else until
         self.scores: tuple[StockScore, ...] = ()
         self.players = StockPlayers()
-        self._margin = FIRST_MARGIN
+        self._margin = WALKER_MARGIN if facts.recipe.is_walker else 0.0
         self._screen_at_steps = SCREEN_EVERY_STEPS
         self._routine_at_seconds = clock.seconds("training") + ROUTINE_SECONDS
         self._attempt_at_seconds = 0.0

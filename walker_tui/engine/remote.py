@@ -37,8 +37,8 @@ class _Reread(Generic[T]):
 
 
 class RemoteRun:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, env: str | None = None) -> None:
+        self.path, self._env = path, env
         self._snapshot = _Reread(path / LIVE_STATS, lambda: read_snapshot(path))
         self._policy: _Reread[Policy] | None = None
 
@@ -50,7 +50,7 @@ class RemoteRun:
     @property
     def policy(self) -> Policy:
         last = self.path / LAST
-        self._policy = self._policy or _Reread(last, lambda: read_policy(last))
+        self._policy = self._policy or _Reread(last, lambda: read_policy(last, self._env))
         return self._policy.get()
 
     def send(self, command: Command) -> None:

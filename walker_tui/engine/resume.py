@@ -6,13 +6,18 @@ from pathlib import Path
 
 from walker_tui.config.request import Request, flattened, from_values
 from walker_tui.config.schema import Config
+from walker_tui.config.yaml_text import KWARGS
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import InputError
 from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
 from walker_tui.runs.directory import BEST, LAST, LOCK, PREVIOUS, TEXT_LOG, find_checkpoint
+from walker_tui.runs.opening import open_checkpoint
 from walker_tui.runs.snapshot import StockScore
 
-SHAPES_THE_WEIGHTS = ("env", "hidden", "activation", "initial_log_std")
+SHAPES_THE_WEIGHTS = (
+    *("env", "env_kwargs", "hidden", "activation", "initial_log_std"),
+    *("squash_actions", "normalise_observations"),
+)
 SHAPES_THE_ENVS = ("env_backend", "num_envs")
 
 
@@ -20,14 +25,15 @@ SHAPES_THE_ENVS = ("env_backend", "num_envs")
 class Resumption:
     path: Path
     checkpoint: Checkpoint
+    policy: Policy
     trouble: str | None = None  # with the newest checkpoint, if this is the one before
 
     def request(self, wishes: Request) -> Request:
-        saved = from_values(self.checkpoint.config, str(self.path))
+        saved = from_values(self.checkpoint.config, str(self.path), is_from_file=True)
         request = Request(saved | wishes.settings, wishes.source)
         for key, (before, now) in self.changes(request.config()).items():
-            if key in SHAPES_THE_WEIGHTS:
-                origin = wishes.settings[key].origin
+            if key.partition(".")[0] in SHAPES_THE_WEIGHTS:
+                origin = wishes.settings[key].origin if key in wishes.settings else self.path
                 raise InputError(
                     f"{origin}: {key} cannot change from {before} to {now} on resuming, "
                     "because the saved networks were made for it"
@@ -38,10 +44,13 @@ class Resumption:
         """Does the run go on in the checkpoint's own directory, instead of a new one?"""
         home = self.path.parent
         is_run = (home / TEXT_LOG).is_file() or (home / LOCK).is_file()
-        return is_run and (run_dir or home).resolve() == home.resolve()
+        return (
+            is_run and self.path.suffix != ".pt" and (run_dir or home).resolve() == home.resolve()
+        )
 
     def changes(self, config: Config) -> dict[str, tuple[object, object]]:
         before, now = flattened(self.checkpoint.config), flattened(config.model_dump(mode="json"))
+        before = dict.fromkeys(key for key in now if key.startswith(KWARGS)) | before
         return {key: (was, now[key]) for key, was in before.items() if now[key] != was}
 
     def stock_scores(self, run: Path, warn: Callable[[str], None]) -> tuple[StockScore, ...]:
@@ -62,14 +71,13 @@ def open_resumption(path: Path) -> Resumption:
     has_spare = (path / PREVIOUS).is_file()
     file = path / LAST if has_spare or (path / LAST).is_file() else find_checkpoint(path)
     try:
-        return Resumption(file, _read(file))
+        return _read(file)
     except InputError as error:
         if not has_spare:
             raise
-        return Resumption(path / PREVIOUS, _read(path / PREVIOUS), str(error))
+        return _read(path / PREVIOUS, str(error))
 
 
-def _read(file: Path) -> Checkpoint:
-    checkpoint = read_checkpoint(file)
-    Policy.from_checkpoint(checkpoint, file)  # refuses one whose parts do not fit together
-    return checkpoint
+def _read(file: Path, trouble: str | None = None) -> Resumption:
+    checkpoint = open_checkpoint(file)
+    return Resumption(file, checkpoint, Policy.from_checkpoint(checkpoint, file), trouble)

@@ -20,8 +20,8 @@ from walker_tui.engine.resume import SHAPES_THE_ENVS, Resumption
 from walker_tui.engine.summary import summarise
 from walker_tui.engine.trainer import Trainer
 from walker_tui.engine.validator import LiveValidator
-from walker_tui.envs.gymnasium_envs import EnvFacts
 from walker_tui.errors import BackendFault, DeviceError, InputError, Stopped, WalkerError
+from walker_tui.model.facts import EnvFacts
 from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.commands import TUNABLE_KEYS, Command, take_commands
 from walker_tui.runs.directory import BEST, LAST, SUMMARY, RunDirectory
@@ -46,8 +46,9 @@ class Session:
     ) -> None:
         self._control, self._clock, self._chain, self._trainer = control, clock, chain, trainer
         self._directory, self._validator = directory, validator
-        self._recorder = Recorder(control, clock, directory)
-        self._referee = Referee(clock, facts.solved_score, self._config.until)
+        self._recipe = facts.recipe
+        self._recorder = Recorder(control, clock, directory, self._config)
+        self._referee = Referee(clock, facts, self._config.until)
         self._memory = MemoryWatch()
         self._progress = Progress()
         self._is_paused = self._stays_paused = False  # they differ in a test asked for in a pause
@@ -82,7 +83,11 @@ class Session:
         self._directory.put(LAST, self._trusted.to_bytes())  # first: with it, a run can resume
         self._directory.put_config(self._config.model_dump(mode="json"))
         referee = self._referee
-        self._control.publish(run_dir=str(self._directory.path), solved_score=referee.solved_score)
+        self._control.publish(
+            run_dir=str(self._directory.path),
+            solved_score=referee.solved_score,
+            has_laser=self._recipe.laser is not None,
+        )
         self._control.note(f"Training {self._config.env} with the {self._trainer.platform}")
         self._recorder.flush()
         try:
@@ -192,7 +197,7 @@ class Session:
         self._save(present := self._checkpoint())
         referee, tested = self._referee, earlier or present
         steps = tested.progress["counts"]["steps"]
-        policy = Policy.from_tensors(tested.tensors, self._config.env, self._config.activation)
+        policy = Policy.from_tensors(tested.tensors, self._config, self._recipe)
         score = referee.test(self._trainer, policy, steps, bar, attend)
         if score is None:
             self._control.note(f"Stock test at step {steps:,} abandoned: {bar:.0f} is out of reach")

@@ -1,6 +1,8 @@
-"""PPO's update in plain torch: the reference for the kernels, and the last resort."""
+"""PPO's update in torch: the kernels' reference, the last resort, and the `layers` backend."""
 
+from functools import partial
 from itertools import pairwise
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
@@ -9,7 +11,7 @@ from torch.distributions import Normal
 from torch.nn import functional
 from torch.optim.adam import adam
 
-from walker_tui.model.network import LOG_STD, Architecture, Tensors
+from walker_tui.model.network import LOG_STD, NETWORKS, Architecture, Array, Tensors
 from walker_tui.model.ppo import (
     ADAM_BETAS,
     ADAM_EPSILON,
@@ -18,13 +20,21 @@ from walker_tui.model.ppo import (
     LearnerState,
     Losses,
     Rollout,
+    Trial,
     UpdateReport,
     UpdateSettings,
     explained_variance,
     minibatch_bounds,
+    unpack_legal,
 )
+from walker_tui.nn.functions import dense, dense_in_torch
+
+if TYPE_CHECKING:
+    from walker_tui.cl.layers import LayerKernels
 
 Batch = dict[str, Tensor]
+
+FORBIDDEN_LOGIT = -1e30  # minus infinity would make the entropy NaN
 
 
 def from_numpy(tensors: Tensors) -> Batch:
@@ -36,8 +46,12 @@ def to_numpy(tensors: Batch) -> Tensors:
 
 
 class TorchLearner:
-    def __init__(self, architecture: Architecture) -> None:
+    def __init__(self, architecture: Architecture, layers: "LayerKernels | None" = None) -> None:
         self.architecture = architecture
+        self._dense = partial(dense, layers) if layers else dense_in_torch
+        self._parameters = from_numpy(architecture.zeros())
+        for parameter in self._parameters.values():
+            parameter.requires_grad_()
 
     def weights(self) -> Tensors:
         return to_numpy(self._parameters)
@@ -46,8 +60,10 @@ class TorchLearner:
         means, squares = to_numpy(self._adam_means), to_numpy(self._adam_squares)
         return LearnerState(self.weights(), means, squares, self._adam_steps)
 
+    @torch.no_grad()
     def set_weights(self, weights: Tensors) -> None:
-        self._parameters = {name: t.requires_grad_() for name, t in from_numpy(weights).items()}
+        for name, weight in from_numpy(weights).items():
+            self._parameters[name].copy_(weight)
 
     def load(self, state: LearnerState) -> None:
         self.set_weights(state.weights)
@@ -56,7 +72,15 @@ class TorchLearner:
         self._adam_steps = state.adam_steps
 
     def accept(self, rollout: Rollout) -> None:
-        self._rollout = from_numpy({name: getattr(rollout, name) for name in ROLLOUT_FIELDS})
+        self._accepted = rollout
+        floats = (name for name in ROLLOUT_FIELDS if name != "forbidden")
+        self._rollout = from_numpy({name: getattr(rollout, name) for name in floats})
+        if self.architecture.is_discrete:
+            legal = unpack_legal(rollout.forbidden, self.architecture.actions)
+            self._rollout["legal"] = torch.from_numpy(legal)
+
+    def accepted(self) -> Rollout:
+        return self._accepted
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
         samples = self.samples(settings)
@@ -71,7 +95,19 @@ class TorchLearner:
                 totals += np.array(losses) * (end - start)
         variances = (float(samples[name].var(correction=0)) for name in ("advantage", "target"))
         losses = Losses(*(totals / (count * settings.epochs)).tolist())
-        return UpdateReport(losses, explained_variance(*variances))
+        target_mean_square = float(samples["target"].square().mean())
+        return UpdateReport(losses, explained_variance(*variances), target_mean_square)
+
+    def trial(self, settings: UpdateSettings, chosen: Array) -> Trial:
+        before, samples = self.state(), self.samples(settings)
+        batch = {name: tensor[chosen.ravel()] for name, tensor in samples.items()}
+        losses, gradients = self.gradients(batch, settings)
+        unclipped = to_numpy(gradients)
+        self.step(gradients, settings)
+        advantages = samples["advantage"].numpy().reshape(chosen.shape)
+        trial = Trial(advantages, losses, unclipped, self.state())
+        self.load(before)
+        return trial
 
     def samples(self, settings: UpdateSettings) -> Batch:
         """The rollout as one long batch, with its advantages (GAE)."""
@@ -92,20 +128,24 @@ class TorchLearner:
         return {name: tensor.flatten(0, 1) for name, tensor in (rollout | derived).items()}
 
     def _forward(self, network: str, inputs: Tensor) -> Tensor:
-        activation = torch.tanh if self.architecture.activation == "tanh" else torch.relu
         for layer in self.architecture.layers(network):
             weight, bias = self._parameters[layer.weight], self._parameters[layer.bias]
-            inputs = functional.linear(inputs, weight, bias)
-            inputs = inputs if layer.is_head else activation(inputs)
+            activation = None if layer.is_head else self.architecture.activation
+            inputs = self._dense(inputs, weight, bias, activation)
         return inputs
 
     def outputs(self, batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
         """Each sample's log-probability, entropy and value."""
-        mean = self._forward("actor", batch["observation"])
-        actions = Normal(mean, self._parameters[LOG_STD].exp(), validate_args=False)
-        log_prob = actions.log_prob(batch["action"]).sum(-1)  # type: ignore[no-untyped-call]
-        entropy = actions.entropy().sum(-1)  # type: ignore[no-untyped-call]
-        return log_prob, entropy, self._forward("critic", batch["observation"]).squeeze(-1)
+        actor, critic = (self._forward(name, batch["observation"]) for name in NETWORKS)
+        if self.architecture.is_discrete:
+            log_probs = actor.where(batch["legal"], FORBIDDEN_LOGIT).log_softmax(-1)
+            log_prob = log_probs.gather(-1, batch["action"].long())
+            entropy = -log_probs.exp() * log_probs
+        else:
+            mean = actor.tanh() if self.architecture.head == "squashed" else actor
+            actions: Any = Normal(mean, self._parameters[LOG_STD].exp(), validate_args=False)
+            log_prob, entropy = actions.log_prob(batch["action"]), actions.entropy()
+        return log_prob.sum(-1), entropy.sum(-1), critic.squeeze(-1)
 
     def gradients(self, batch: Batch, settings: UpdateSettings) -> tuple[Losses, Batch]:
         log_prob, entropy, value = self.outputs(batch)

@@ -1,29 +1,21 @@
 """Compares one step of the device's learner with torch, from identical inputs."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from walker_tui.model.network import (
-    LOG_STD,
-    NETWORKS,
-    Architecture,
-    Array,
-    Tensors,
-    gaussian_log_prob,
-)
-from walker_tui.model.ppo import LearnerState, Rollout, Trial, UpdateSettings
-
-if TYPE_CHECKING:
-    from walker_tui.cl.learner import DeviceLearner
+from walker_tui.model.distributions import action_distribution
+from walker_tui.model.network import NETWORKS, Architecture, Array, Tensors
+from walker_tui.model.ppo import Learner, LearnerState, Rollout, Trial, UpdateSettings, unpack_legal
 
 TOLERANCE = 5e-3
 SAMPLES = 1024
 CLIP_MARGIN = 1e-3
 RELU_MARGIN = 1e-5  # of a layer's largest sum
-GRADIENT_FLOOR = 0.01  # a gradient tensor is measured against at least this share of the largest
+# A gradient tensor is measured against at least this share of the largest, and at least this
+# size: near an optimum a gradient is a sum that cancels, and its rounding does not.
+GRADIENT_SHARE, GRADIENT_FLOOR = 0.01, 0.01
 
 
 @dataclass(frozen=True)
@@ -38,13 +30,13 @@ class Evidence:
 
 
 def gather_evidence(
-    learner: "DeviceLearner",
+    learner: Learner,
     acting_weights: Tensors,
     settings: UpdateSettings,
     random: np.random.Generator,
 ) -> Evidence:
     """Call it after an update, when the ratios have left 1 and some are clipped."""
-    architecture, rollout, state = learner.architecture, learner.rollout.read(), learner.state()
+    architecture, rollout, state = learner.architecture, learner.accepted(), learner.state()
     steps, envs = rollout.reward.shape
     chosen = np.zeros((steps, envs), bool)
     chosen[random.permutation(steps)[: -(-SAMPLES // envs)], :SAMPLES] = True
@@ -61,13 +53,16 @@ def _away_from_kinks(
     architecture: Architecture, weights: Tensors, rollout: Rollout, chosen: Array, clip: float
 ) -> Array:
     """At a kink of the clip or of ReLU, rounding alone can switch a gradient on or off."""
-    sums = {n: architecture.layer_sums(weights, n, rollout.observation[chosen]) for n in NETWORKS}
-    noise = (rollout.action[chosen] - sums["actor"][-1]) * np.exp(-weights[LOG_STD])
-    log_ratio = gaussian_log_prob(noise, weights[LOG_STD]) - rollout.log_prob[chosen]
+    inputs, legal = rollout.observation[chosen], None
+    if architecture.is_discrete:
+        legal = unpack_legal(rollout.forbidden[chosen], architecture.actions)
+    chances = action_distribution(architecture, weights, inputs, legal)
+    log_ratio = chances.log_prob(rollout.action[chosen]) - rollout.log_prob[chosen]
     ratio = np.exp(np.minimum(log_ratio, 50))
     smooth: Array = np.abs(np.abs(ratio - 1) - clip) > CLIP_MARGIN
     if architecture.activation == "relu":
-        for hidden in (layer for layers in sums.values() for layer in layers[:-1]):
+        sums = (architecture.layer_sums(weights, network, inputs) for network in NETWORKS)
+        for hidden in (layer for layers in sums for layer in layers[:-1]):
             smooth &= np.abs(hidden).min(axis=1) > RELU_MARGIN * np.abs(hidden).max(axis=1)
     return smooth
 
@@ -103,7 +98,8 @@ def compare_with_torch(evidence: Evidence) -> dict[str, float]:
     for name, loss in losses._asdict().items():
         errors[name.replace("_", " ")] = relative_error(getattr(trial.losses, name), loss, 0.01)
     references = to_numpy(gradients)
-    floor = max(GRADIENT_FLOOR * max(np.abs(each).max() for each in references.values()), 1e-6)
+    largest = max(np.abs(each).max() for each in references.values())
+    floor = max(GRADIENT_SHARE * largest, GRADIENT_FLOOR)
     for name, reference in references.items():
         errors[f"gradient of {name}"] = relative_error(trial.gradients[name], reference, floor)
 

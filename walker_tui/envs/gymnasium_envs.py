@@ -1,53 +1,18 @@
-"""Stock Gymnasium envs for training on the host."""
+"""Gymnasium envs for training on the host."""
 
-import warnings
 from collections.abc import Callable
-from contextlib import closing
-from dataclasses import dataclass
 from typing import Any
 
-import gymnasium
 import numpy as np
-from gymnasium.spaces import Box
 
-from walker_tui.errors import InputError
-from walker_tui.model.actions import ActionBounds
+from walker_tui.envs.flat_env import FlatEnv
+from walker_tui.envs.making import env_errors, make_env
 from walker_tui.model.network import Array, Tensors
+from walker_tui.model.recipe import FALL_REWARD, EnvRecipe
 from walker_tui.model.transition import Transition
 
-Env = gymnasium.Env[Any, Any]
-
-
-def make_env(env_id: str, step_limit: int | None = None, render_mode: str | None = None) -> Env:
-    if ":" in env_id:
-        raise InputError(f"env {env_id!r}: refused, since module:Env ids import code")
-    drawing: dict[str, Any] = {"render_mode": render_mode} if render_mode else {}
-    try:
-        # Box2D's binding warns as it loads, and crashes if that warning is made an error.
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
-            return gymnasium.make(
-                env_id, max_episode_steps=step_limit, disable_env_checker=True, **drawing
-            )
-    except gymnasium.error.Error as error:
-        raise InputError(f"env {env_id!r}: {' '.join(str(error).split())}") from error
-
-
-@dataclass(frozen=True)
-class EnvFacts:
-    observations: int
-    bounds: ActionBounds
-    solved_score: float | None
-
-
-def describe(env_id: str) -> EnvFacts:
-    with closing(make_env(env_id)) as env:
-        seen, actions, spec = env.observation_space, env.action_space, env.spec
-    if not (isinstance(seen, Box) and len(seen.shape) == 1):
-        raise InputError(f"env {env_id!r}: observations must be a flat Box, not {seen}")
-    if not (isinstance(actions, Box) and len(actions.shape) == 1 and actions.is_bounded()):
-        raise InputError(f"env {env_id!r}: actions must be a flat, bounded Box, not {actions}")
-    solved_score = spec.reward_threshold if spec else None
-    return EnvFacts(seen.shape[0], ActionBounds(actions.low, actions.high), solved_score)
+# Training's seeds run from here to twice this: above any test's, and within any library's int.
+FIRST_SEED = 2**30
 
 
 class GymnasiumEnvs:
@@ -55,43 +20,61 @@ class GymnasiumEnvs:
 
     def __init__(
         self,
-        env_id: str,
-        count: int,
+        recipe: EnvRecipe,
+        numbers: range,
         seed: int,
         step_limit: int | None,
-        bounds: ActionBounds,
         before_step: Callable[[], None] = lambda: None,
     ) -> None:
-        self._envs = [make_env(env_id, step_limit) for _ in range(count)]
-        self._seed, self._bounds, self._before_step = seed, bounds, before_step
-        self._episodes = np.zeros(count, np.int32)
-        self._scores, self._lengths = np.zeros(count), np.zeros(count, np.int32)
+        """`numbers` are these envs' places among all of the run's."""
+        self._envs = [FlatEnv(make_env(recipe, step_limit)) for _ in numbers]
+        self._recipe, self._numbers, self._seed = recipe, numbers, seed
+        self._before_step = before_step
+        self._walkers: list[Any] = [each.env.unwrapped for each in self._envs] * recipe.is_walker
+        self._episodes = np.zeros(len(numbers), np.int32)
+        self._scores, self._lengths = np.zeros(len(numbers)), np.zeros(len(numbers), np.int32)
         self._observations: Array | None = None
 
     def _reset(self, index: int) -> Array:
-        # A 128-bit seed, so that no other run, and no stock test, meets this episode.
-        words = np.random.SeedSequence([self._seed, index, self._episodes[index]]).generate_state(4)
+        occasion = [self._seed, self._numbers[index], self._episodes[index]]
+        (word,) = np.random.SeedSequence(occasion).generate_state(1).tolist()
         self._episodes[index] += 1
         self._scores[index] = self._lengths[index] = 0
-        return np.asarray(self._envs[index].reset(seed=int.from_bytes(words.tobytes()))[0])
+        return self._envs[index].reset(FIRST_SEED + word % FIRST_SEED)
 
     def observe(self) -> Array:
         if self._observations is None:
-            self._observations = np.array([self._reset(index) for index in range(len(self._envs))])
+            with env_errors(self._recipe):
+                self._observations = np.array([*map(self._reset, range(len(self._envs)))])
         return self._observations
+
+    def legal(self) -> Array | None:
+        with env_errors(self._recipe):
+            masks = [env.legal() for env in self._envs]
+        some = next((mask for mask in masks if mask is not None), None)
+        if some is None:
+            return None
+        return np.array([np.ones_like(some) if mask is None else mask for mask in masks])
+
+    def _positions(self) -> Array:
+        return np.array([walker.hull.position.x for walker in self._walkers] or [0.0])
 
     def step(self, actions: Array) -> Transition:
         self._before_step()
-        pairs = zip(self._envs, self._bounds.to_env(actions), strict=True)
-        results = [env.step(action)[:4] for env, action in pairs]
-        final, reward, terminated, truncated = map(np.array, zip(*results, strict=True))
-        self._scores += reward
-        self._lengths += 1
-        scores, lengths = self._scores.copy(), self._lengths.copy()
-        self._observations = seen = final.copy()
-        for index in np.flatnonzero(terminated | truncated).tolist():
-            seen[index] = self._reset(index)
-        return Transition(seen, final, reward, scores, lengths, terminated, truncated & ~terminated)
+        with env_errors(self._recipe):
+            before = self._positions()
+            results = map(FlatEnv.step, self._envs, actions)
+            final, reward, terminated, truncated = map(np.array, zip(*results, strict=True))
+            metres = self._positions() - before + np.zeros_like(reward)
+            self._scores += reward
+            self._lengths += 1
+            so_far = self._scores.copy(), self._lengths.copy()
+            self._observations = seen = final.copy()
+            for index in np.flatnonzero(terminated | truncated).tolist():
+                seen[index] = self._reset(index)
+        fell = terminated & (reward == FALL_REWARD) & bool(self._walkers)
+        truncated &= ~terminated
+        return Transition(seen, final, reward, *so_far, terminated, truncated, fell, metres)
 
     def state(self) -> Tensors:
         """An episode in flight cannot be saved: after `load`, each env starts its next one."""
@@ -100,3 +83,8 @@ class GymnasiumEnvs:
     def load(self, state: Tensors) -> None:
         self._episodes = state["episodes"].copy()
         self._observations = None
+
+    def close(self) -> None:
+        with env_errors(self._recipe):
+            for env in self._envs:
+                env.close()

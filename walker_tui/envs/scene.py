@@ -19,18 +19,17 @@ class Scene:
     lidar_ends: Array
     feet_down: list[bool]
     start_x: float
+    beam_x: float | None
 
     @property
     def distance(self) -> float:
         return float(self.position[0] - self.start_x)
 
 
-def is_walker(env_id: str) -> bool:
-    return env_id.startswith("BipedalWalker")
-
-
-def read_scene(walker: Any) -> Scene:
-    """`walker` is an unwrapped `BipedalWalker`."""
+def read_scene(env: Any) -> Scene:
+    """`env` is a BipedalWalker, perhaps under the laser."""
+    walker = env.unwrapped
+    is_chased = env.has_wrapper_attr("beam_x") and env.get_wrapper_attr("beam_is_active")
     limbs = [_outline(limb) for limb in walker.legs]
     position = np.array(walker.hull.position.tuple)
     rays = [position + ray.fraction * (np.array(ray.p2) - position) for ray in walker.lidar]
@@ -42,6 +41,7 @@ def read_scene(walker: Any) -> Scene:
         lidar_ends=np.array(rays),
         feet_down=[shin.ground_contact for shin in walker.legs[1::2]],
         start_x=walker.terrain_x[10],
+        beam_x=env.get_wrapper_attr("beam_x") if is_chased else None,
     )
 
 

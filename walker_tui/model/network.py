@@ -1,6 +1,7 @@
 """The actor and the critic: their table of tensors, their start, and a NumPy forward pass."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -9,6 +10,9 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Tensors = dict[str, Array]
+Activation = Literal["tanh", "relu"]
+# What the actor's outputs are: a Gaussian's means, the same before a tanh, or logits.
+Head = Literal["gaussian", "squashed", "categorical"]
 
 NETWORKS = ("actor", "critic")
 LOG_STD = "log_std"
@@ -24,11 +28,11 @@ class Layer:
     outputs: int
     is_head: bool
 
-    @property
+    @cached_property
     def weight(self) -> str:
         return f"{self.network}.{self.depth}.weight"
 
-    @property
+    @cached_property
     def bias(self) -> str:
         return f"{self.network}.{self.depth}.bias"
 
@@ -38,21 +42,37 @@ class Architecture:
     observations: int
     actions: int
     hidden: tuple[int, ...]
-    activation: Literal["tanh", "relu"]
+    activation: Activation
+    head: Head = "gaussian"
+
+    @property
+    def is_discrete(self) -> bool:
+        return self.head == "categorical"
+
+    @property
+    def action_width(self) -> int:
+        """The numbers in one action."""
+        return 1 if self.is_discrete else self.actions
 
     def layers(self, network: str) -> list[Layer]:
-        widths = (self.observations, *self.hidden, self.actions if network == "actor" else 1)
-        return [
-            Layer(network, depth, inputs, outputs, is_head=depth == len(self.hidden))
-            for depth, (inputs, outputs) in enumerate(pairwise(widths))
-        ]
+        return self._layers[network]
+
+    @cached_property
+    def _layers(self) -> dict[str, list[Layer]]:
+        return {
+            network: [
+                Layer(network, depth, *sides, is_head=depth == len(self.hidden))
+                for depth, sides in enumerate(pairwise((self.observations, *self.hidden, outputs)))
+            ]
+            for network, outputs in zip(NETWORKS, (self.actions, 1), strict=True)
+        }
 
     def all_layers(self) -> list[Layer]:
         return [layer for network in NETWORKS for layer in self.layers(network)]
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """The one table behind device offsets, torch's parameters and checkpoint keys."""
-        shapes: dict[str, tuple[int, ...]] = {LOG_STD: (self.actions,)}
+        shapes: dict[str, tuple[int, ...]] = {} if self.is_discrete else {LOG_STD: (self.actions,)}
         for layer in self.all_layers():
             shapes[layer.weight] = (layer.outputs, layer.inputs)
             shapes[layer.bias] = (layer.outputs,)
@@ -63,7 +83,8 @@ class Architecture:
 
     def initial_weights(self, random: np.random.Generator, log_std: float) -> Tensors:
         weights = self.zeros()
-        weights[LOG_STD][:] = log_std
+        if not self.is_discrete:
+            weights[LOG_STD][:] = log_std
         for layer in self.all_layers():
             gain = HEAD_GAINS[layer.network] if layer.is_head else HIDDEN_GAIN
             weights[layer.weight][:] = gain * _orthogonal(random, layer.outputs, layer.inputs)
@@ -80,11 +101,6 @@ class Architecture:
 
     def forward(self, weights: Tensors, network: str, inputs: Array) -> Array:
         return self.layer_sums(weights, network, inputs)[-1]
-
-
-def gaussian_log_prob(noise: Array, log_std: Array) -> Array:
-    """The log density of an action that lies `noise` standard deviations from its mean."""
-    return np.asarray(-(0.5 * noise**2 + log_std + 0.5 * np.log(2 * np.pi)).sum(-1), np.float32)
 
 
 def _orthogonal(random: np.random.Generator, rows: int, columns: int) -> Array:

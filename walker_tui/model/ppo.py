@@ -9,7 +9,7 @@ from walker_tui.model.network import Architecture, Array, Tensors
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-5
-ADVANTAGE_EPSILON = 1e-12  # under the square root
+ADVANTAGE_EPSILON = 1e-8  # under the square root, so that mere rounding is not blown up
 
 
 @dataclass(frozen=True)
@@ -17,15 +17,31 @@ class Rollout:
     """Arrays of [step, env, ...]."""
 
     observation: Array  # normalised
-    action: Array  # as sampled, before any clipping
+    action: Array  # as sampled, before any clipping; or a choice's index
     log_prob: Array
     value: Array
     reward: Array  # as shaped for training
     carries_on: Array  # 1 if the env's next sample is in the same episode, else 0
     tail_value: Array  # the value of the state that a time-out or the rollout's end cut off
+    forbidden: Array  # a bit for each choice that was not legal: see `pack_forbidden`
 
 
 ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout))
+
+
+def mask_words(architecture: Architecture) -> int:
+    return -(-architecture.actions // 32) if architecture.is_discrete else 0
+
+
+def pack_forbidden(legal: Array) -> Array:
+    """[..., choice] to 32-bit words, lowest bit first."""
+    padding = [(0, 0)] * (legal.ndim - 1) + [(0, -legal.shape[-1] % 32)]
+    return np.packbits(np.pad(~legal, padding), axis=-1, bitorder="little").view("<u4")
+
+
+def unpack_legal(forbidden: Array, choices: int) -> Array:
+    as_bytes = np.ascontiguousarray(forbidden, "<u4").view(np.uint8)
+    return np.asarray(np.unpackbits(as_bytes, axis=-1, count=choices, bitorder="little") == 0)
 
 
 class Episode(NamedTuple):
@@ -46,15 +62,6 @@ class UpdateSettings:
     mini_batch_size: int
 
 
-class Shaping(NamedTuple):
-    """How training's rewards differ from the env's own."""
-
-    scale: float = 1.0
-    fall: float | None = None  # replaces a walker's -100; None for other envs
-    # A walker cannot see the finish line, so losing all future reward there is only noise.
-    bootstrap_finish: bool = False
-
-
 class Losses(NamedTuple):
     """Means over samples."""
 
@@ -68,6 +75,7 @@ class Losses(NamedTuple):
 class UpdateReport(NamedTuple):
     losses: Losses
     explained_variance: float
+    target_mean_square: float
 
 
 @dataclass(frozen=True)
@@ -103,7 +111,12 @@ class Learner(Protocol):
 
     def accept(self, rollout: Rollout) -> None: ...
 
+    def accepted(self) -> Rollout: ...
+
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport: ...
+
+    def trial(self, settings: UpdateSettings, chosen: Array) -> Trial:
+        """Takes one step on the `chosen` samples and undoes it. This uses up the rollout."""
 
 
 def minibatch_bounds(units: int, samples: int, mini_batch_size: int) -> list[int]:

@@ -15,6 +15,8 @@ class Transition(NamedTuple):
     length: Array
     terminated: Array
     truncated: Array
+    fell: Array  # a walker, or the laser caught it
+    metres: Array  # that a walker moved forwards
 
 
 class Restorable(Protocol):
@@ -26,5 +28,8 @@ class Restorable(Protocol):
 class Envs(Restorable, Protocol):
     def observe(self) -> Array: ...
 
+    def legal(self) -> Array | None:
+        """[env, choice]: the moves open now. None if all are."""
+
     def step(self, actions: Array) -> Transition:
-        """Takes actions as sampled; the envs clip them."""
+        """Takes the env's own actions."""

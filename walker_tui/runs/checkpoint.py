@@ -13,7 +13,9 @@ from safetensors import SafetensorError, safe_open
 from walker_tui.errors import InputError
 from walker_tui.model.network import Tensors
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# Format 1 lacks these keys. Its runs had these values, whatever a preset now says.
+FORMAT_1_CONFIG = {"vector": "sync", "reward.normalise": False}
 MAX_HEADER_BYTES = 10**7
 MAX_FILE_BYTES = 8 * 10**9
 
@@ -48,9 +50,11 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if metadata["sha256"] != _digest(tensors, metadata):
         raise InputError(f"{path}: damaged (its checksum does not match)")
     try:
-        return Checkpoint(tensors, json.loads(metadata["config"]), json.loads(metadata["progress"]))
-    except (ValueError, RecursionError) as error:
+        config, progress = dict(json.loads(metadata["config"])), json.loads(metadata["progress"])
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: its metadata is not JSON") from error
+    implied = FORMAT_1_CONFIG if metadata["format_version"] == "1" else {}
+    return Checkpoint(tensors, implied | config, progress)
 
 
 def _check_size(path: Path) -> None:
@@ -68,7 +72,7 @@ def _check_size(path: Path) -> None:
 def _check_version(path: Path, metadata: dict[str, str]) -> None:
     if not {"format_version", "config", "progress", "sha256"} <= metadata.keys():
         raise InputError(f"{path}: not a walker-tui checkpoint")
-    if metadata["format_version"] != str(FORMAT_VERSION):
+    if metadata["format_version"] not in ("1", str(FORMAT_VERSION)):
         version = metadata["format_version"][:20]
         raise InputError(f"{path}: checkpoint format {version!r} needs a newer walker-tui")
 

@@ -11,7 +11,7 @@ import psutil
 from pydantic import TypeAdapter
 
 from walker_tui.errors import InputError
-from walker_tui.runs.directory import LIVE_STATS, newest_run, with_newest_run
+from walker_tui.runs.directory import LIVE_STATS, SUMMARY, newest_run, with_newest_run
 from walker_tui.runs.snapshot import Snapshot
 
 FRESH_SECONDS = 3.0  # a trainer in another container has no process here, but it keeps writing
@@ -33,6 +33,16 @@ def read_snapshot(run: Path) -> Snapshot:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, LookupError, TypeError) as error:
         raise InputError(f"{path}: damaged, or not written by walker-tui") from error
+
+
+def check_stats_path(path: Path) -> None:
+    """A config may name where the stats are copied to, but not overwrite a file of another kind."""
+    try:
+        is_free = not path.exists() or {"steps"} <= json.loads(path.read_bytes()).keys()
+    except (OSError, ValueError, AttributeError):
+        is_free = False
+    if not is_free or path.name == SUMMARY:
+        raise InputError(f"dashboard.stats_path is {path}, which holds something other than stats")
 
 
 def _number(value: float | None) -> float:

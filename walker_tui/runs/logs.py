@@ -9,6 +9,7 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from walker_tui.model.ppo import Episode
+from walker_tui.model.recipe import Laser
 from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG, RunDirectory
 
 
@@ -43,8 +44,8 @@ def _cell(value: float) -> str:
 
 
 class RunLogs:
-    def __init__(self, directory: RunDirectory) -> None:
-        self._directory = directory
+    def __init__(self, directory: RunDirectory, laser: Laser | None = None) -> None:
+        self._directory, self._laser = directory, laser
         self._episodes, self._updates = Table(directory, EPISODE_LOG), Table(directory, UPDATE_LOG)
         self._events_name = f"events.out.tfevents.{time.time():.6f}"  # read in the order of names
         self._add_event(Event(file_version="brain.Event:2"))
@@ -53,9 +54,9 @@ class RunLogs:
 
     def add_episodes(self, steps: int, first_number: int, episodes: Sequence[Episode]) -> None:
         for number, (score, length) in enumerate(episodes, first_number):
-            self._episodes.add(
-                {"steps": steps, "episode": number, "training_return": score, "length": length}
-            )
+            row = {"steps": steps, "episode": number, "training_return": score, "length": length}
+            beam = {"laser_speed": self._laser.speed_at(length)} if self._laser else {}
+            self._episodes.add(row | beam)
 
     def add_update(self, steps: int, values: dict[str, float]) -> None:
         self._updates.add({"steps": steps, **values})
@@ -79,4 +80,4 @@ class RunLogs:
         rows = (row.split(b",") for row in self._episodes.rewind(steps)[-recalled:])
         self._updates.rewind(steps)
         self._add_event(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
-        return [Episode(float(score), int(length)) for _, _, score, length in rows]
+        return [Episode(float(score), int(length)) for _, _, score, length, *_ in rows]

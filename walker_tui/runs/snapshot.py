@@ -80,6 +80,7 @@ class Snapshot:
     tunables: dict[str, float] = field(default_factory=dict)
     diagnosis: str = ""
 
+    has_laser: bool = False
     solved_score: float | None = None
     scores: tuple[StockScore, ...] = ()
     best: StockScore | None = None

@@ -104,13 +104,16 @@ class Drawing(Widget):
         super().notify_style_update()
         self._strips = self._ink_styles = None
 
+    def filtered(self, segments: list[Segment]) -> list[Segment]:
+        for line_filter in self.get_line_filters():
+            segments = line_filter.apply(segments, self.background_colors[1])
+        return segments
+
     def _styles_now(self) -> list[Style]:
         """Blank's style and each ink's, as Textual's filters, such as NO_COLOR's, leave them."""
         if self._ink_styles is None:
             styles = [self.rich_style, *map(self.get_component_rich_style, self.INKS)]
-            samples = [Segment("x", style) for style in styles]
-            for line_filter in self.get_line_filters():
-                samples = line_filter.apply(samples, self.background_colors[1])
+            samples = self.filtered([Segment("x", style) for style in styles])
             self._ink_styles = [sample.style or Style() for sample in samples]
         return self._ink_styles
 
@@ -123,6 +126,9 @@ class Drawing(Widget):
         return [strip.crop(crop.x, crop.right) for strip in strips]
 
     def _draw(self, columns: int, rows: int) -> list[Strip]:
+        return self.picture(columns, rows)
+
+    def picture(self, columns: int, rows: int) -> list[Strip]:
         canvas = Canvas(max(columns, 1), max(rows, 1), self.INKS)
         self.paint(canvas)
         return canvas.strips(self._styles_now())
@@ -137,6 +143,6 @@ class FramedDrawing(Drawing):
         rest = "─" * (inside - 1 - len(title))
         top = [Segment("╭─", line), Segment(title, lettering), Segment(f"{rest}╮", line)]
         side = Segment("│", line)
-        middle = [[side, *strip, side] for strip in super()._draw(inside, rows - 2)]
+        middle = [[side, *strip, side] for strip in self.picture(inside, rows - 2)]
         bottom = [Segment(f"╰{'─' * inside}╯", line)]
         return [Strip(segments, inside + 2) for segments in (top, *middle, bottom)]

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from textual.content import Content
 from textual.widget import Widget
 
-from walker_tui.report import MISSING, count, duration, figure, size
+from walker_tui.model.usage import LayerUsage
+from walker_tui.report import MISSING, count, duration, figure, size, unsolved
 from walker_tui.runs.snapshot import Snapshot
 
 Row = tuple[str, str | Content]
@@ -87,14 +88,16 @@ class ProgressPane(Pane):
         left = "" if snapshot.seconds_left is None else f", {duration(snapshot.seconds_left)} left"
         score = best and Content.assemble((f"{best.mean:.1f}", "bold"), f" ± {best.std:.1f}")
         when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
+        beam = figure(snapshot.metrics.get("laser_speed"), ".3f")
         rows: list[Row] = [
             ("Steps", f"{count(snapshot.steps)}{budget}"),
             ("Steps/s", count(rate)),
             ("Time", f"{duration(snapshot.seconds)}{left}"),
             ("Stock score", score or "not tested yet"),
-            ("Solved", Content.styled(when, "bold $text-success") if when else "no"),
+            ("Solved", Content.styled(when, "bold $text-success") if when else unsolved(snapshot)),
             ("Our physics", figure(best.device_mean if best else None)),
             ("Episodes", f"{snapshot.episodes:,}"),
+            *[("Laser speed", f"{beam} m a step")] * snapshot.has_laser,
             ("", ""),
             ("Learning rate", figure(snapshot.metrics.get("lr"), ".2e")),
             ("Entropy bonus", figure(snapshot.tunables.get("entropy_coef"), "g")),
@@ -122,6 +125,19 @@ class DevicePane(Pane):
         return lines([Content(platform.device), table(rows)])
 
 
+def layer_rows(layers: LayerUsage, brief: bool) -> list[Row]:
+    on_device = layers.opencl_calls / max(layers.opencl_calls + layers.torch_calls, 1)
+    if brief:
+        return [("Layers", f"{on_device:.0%} on OpenCL")]
+    rows: list[Row] = [("Layers", f"{on_device:.0%} OpenCL, {1 - on_device:.0%} torch")]
+    for name, cache in (("Weights", layers.weights), ("Scratch", layers.scratch)):
+        rows += [
+            (name, f"{size(cache.bytes)}, {count(cache.evictions)} evicted"),
+            ("", f"{count(cache.hits)} hits, {count(cache.misses)} misses"),
+        ]
+    return rows
+
+
 class MemoryPane(Pane):
     BORDER_TITLE = "Cache and memory"
 
@@ -131,15 +147,16 @@ class MemoryPane(Pane):
         rows: list[Row] = [("Process", f"{process}, CPU {snapshot.cpu_percent:.0f}%")]
         if usage is None:
             return table(rows)
+        if usage.layers:
+            brief = self.size.height < ROOMY_ROWS
+            return table([*rows, *layer_rows(usage.layers, brief)])
         held = size(sum(usage.bytes_by_purpose.values()))
         if self.size.height < ROOMY_ROWS:
             return table([*rows, ("Device", held)])
+        reused = usage.pool_reuses / max(usage.pool_requests, 1)
         rows += [
             ("Kernel cache", f"{size(usage.kernel_cache_bytes)}, {usage.programs} in use"),
-            (
-                "Buffer pool",
-                f"{size(usage.pool_bytes)}, {usage.pool_reuses / usage.pool_requests:.0%} reused",
-            ),
+            ("Buffer pool", f"{size(usage.pool_bytes)}, {reused:.0%} reused"),
             ("Device", held),
         ]
         purposes = [f"{name} {size(held)}" for name, held in usage.bytes_by_purpose.items()]

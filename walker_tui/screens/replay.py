@@ -1,7 +1,8 @@
 """The replay screen: one policy, and what it does at each step."""
 
-from typing import ClassVar
+from typing import Any, ClassVar
 
+import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
@@ -10,7 +11,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.scene import is_walker
+from walker_tui.model.actions import Choices
+from walker_tui.report import MISSING
 from walker_tui.screens.panes import MUTED, Row, stated, table
 from walker_tui.screens.stage import Stage
 
@@ -35,7 +37,7 @@ class ReplayScreen(Screen[None]):
         Binding("full_stop,right", "step", "Step", tooltip="Pause, and take a single step"),
         Binding("plus,equals_sign,up", "speed(1)", "Faster", tooltip="Play faster"),
         Binding("minus,down", "speed(-1)", "Slower", tooltip="Play slower"),
-        Binding("n", "next", "Next terrain", tooltip="Skip to the next terrain"),
+        Binding("n", "next", "Next", tooltip="Skip to the next episode"),
     ]
 
     def __init__(self, policy: Policy, source: str, seed: int, episodes: int | None) -> None:
@@ -52,6 +54,7 @@ class ReplayScreen(Screen[None]):
             for title in ("Actions", "Contacts", "Reward"):
                 readout = Static(id=title.lower())
                 readout.border_title = title
+                readout.display = title != "Contacts" or self._policy.recipe.is_walker
                 yield readout
         yield Footer(compact=True, show_command_palette=False)
 
@@ -63,14 +66,11 @@ class ReplayScreen(Screen[None]):
             self._scores[player.seed] = player.score
             stage.is_paused |= player.seed == self._last_seed
         state = stated("paused" if stage.is_paused else "playing")
-        where = f" {stage.speed:g}×  terrain {player.seed}  {self._source}"
+        setting = "terrain" if player.recipe.is_walker else "seed"
+        where = f" {stage.speed:g}×  {setting} {player.seed}  {self._source}"
         self._write("status", Content.assemble(("walker-tui replay  ", "bold"), state, where))
 
-        low, high = self._policy.bounds.low, self._policy.bounds.high
-        shares = (2 * (player.action - low) / (high - low) - 1).clip(-1, 1)
-        names = JOINTS if is_walker(player.env_id) else [f"#{n}" for n in range(len(shares))]
-        actions = zip(names, shares, player.action, strict=True)
-        self._write("actions", table((n, gauge(s) + f" {value:+.2f}") for n, s, value in actions))
+        self._write("actions", table(self._action_rows(player.action)))
 
         feet = zip(("Left", "Right"), stage.scene.feet_down if stage.scene else (), strict=False)
         down, up = Content.styled("● down", "$text-success"), Content("○ up")
@@ -87,6 +87,18 @@ class ReplayScreen(Screen[None]):
                 (f"Mean of {len(scores)}", f"{sum(scores) / len(scores):.1f}"),
             ]
         self._write("reward", table(rewards))
+
+    def _action_rows(self, action: Any) -> list[Row]:
+        space = self._policy.actions
+        if isinstance(space, Choices):
+            choices = f" of {space.first} to {space.first + space.size - 1}"
+            return [("Choice", f"{MISSING if action is None else action}{choices}")]
+        centre, reach = space.centre_and_reach.reshape(2, -1)
+        values = centre if action is None else np.ravel(action)
+        shares = ((values - centre) / np.maximum(reach, 1e-9)).clip(-1, 1)
+        names = JOINTS if self._policy.recipe.is_walker else [f"#{n}" for n in range(space.size)]
+        rows = zip(names, shares, values, strict=True)
+        return [(name, gauge(share) + f" {value:+.2f}") for name, share, value in rows]
 
     def _write(self, name: str, content: Content) -> None:
         self.query_one(f"#{name}", Static).update(content, layout=False)

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 from textual.widgets import DataTable, Footer, Static
 
-from walker_tui.config.request import preset_descriptions
+from walker_tui.config.preset_files import preset_descriptions
 from walker_tui.report import RUN_COLUMNS, run_row
 from walker_tui.runs.directory import all_runs
 from walker_tui.screens.dialogs import Menu

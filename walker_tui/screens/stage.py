@@ -1,33 +1,36 @@
-"""The walker, playing a policy in the stock env at real speed."""
+"""A policy at play in its Gymnasium env, at real speed."""
 
-import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from textwrap import wrap
 from typing import TYPE_CHECKING, ClassVar
 
-import numpy as np
+from rich.segment import Segment
 from textual.message import Message
+from textual.strip import Strip
 
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.scene import Scene, is_walker, read_scene
+from walker_tui.envs.scene import Scene, read_scene
+from walker_tui.errors import WalkerError
 from walker_tui.model.network import Array
 from walker_tui.screens.canvas import Canvas, FramedDrawing
+from walker_tui.screens.picture import picture_rows
+from walker_tui.screens.walker_view import WALKER_INKS, WalkerView
 
 if TYPE_CHECKING:
     from walker_tui.engine.player import Player
 
 FRAMES_A_SECOND = 23
 LONGEST_CATCH_UP_SECONDS = 0.25
-VIEW_METRES = np.array([7.0, 3.6])  # at least this much is in view
-HULL_AT = np.array([0.33, 0.24])  # shares of the width and the height
-CAMERA_LAG = 0.97  # a frame; the camera's height should not bob with each stride
-MARK_METRES = 5
-HATCH = np.array([[-depth, depth] for depth in range(3, 16, 2)])  # dots under each metre's mark
 
 
 class Stage(FramedDrawing):
-    INKS = ("soil", "lidar", "ground", "left-leg", "right-leg", "hull", "caption", "frame", "title")
+    """A walker is drawn from its shapes, and any other env from its own frames."""
+
+    INKS = (*WALKER_INKS, "caption", "frame", "title")
     COMPONENT_CLASSES: ClassVar[set[str]] = set(INKS)
+    FRAME_SHARE = 0.5  # of the time, at most, that an env's own frames may take
 
     class Played(Message):
         """The player has moved."""
@@ -36,12 +39,17 @@ class Stage(FramedDrawing):
         super().__init__()
         self._newest_policy, self._seed = newest_policy, seed
         self.player: Player | None = None
-        self.scene: Scene | None = None
+        self._view: WalkerView | None = None
+        self._frame: Array | None = None
+        self._trouble, self._is_broken = "", False
         self.speed = 1.0
         self.is_paused = False
-        self._camera_y = 0.0
-        self._steps_owed = 0.0
+        self._steps_owed = self._frame_due_at = self._picture_seconds = 0.0
         self._ticked_at = time.monotonic()
+
+    @property
+    def scene(self) -> Scene | None:
+        return self._view.scene if self._view else None
 
     def on_mount(self) -> None:
         self._tick()
@@ -49,8 +57,10 @@ class Stage(FramedDrawing):
 
     def _tick(self) -> None:
         now = time.monotonic()
+        if now < self._frame_due_at:
+            return
         seconds, self._ticked_at = min(now - self._ticked_at, LONGEST_CATCH_UP_SECONDS), now
-        if not self.display or (policy := self._newest_policy()) is None:
+        if self._is_broken or not self.display or (policy := self._newest_policy()) is None:
             return
         if self.player is None:
             self._begin(policy, self._seed)
@@ -58,6 +68,15 @@ class Stage(FramedDrawing):
             self._steps_owed += seconds * self.speed * self.player.steps_a_second
             steps, self._steps_owed = divmod(self._steps_owed, 1)
             self.play(int(steps))
+
+    @contextmanager
+    def _showing_failure(self) -> Iterator[None]:
+        """An env that fails here takes neither the app nor the training with it."""
+        try:
+            yield
+        except WalkerError as error:
+            self._trouble, self._is_broken, self._frame = str(error), True, None
+            self.redraw()
 
     def play(self, steps: int) -> None:
         """An episode's last step stays in view until the next call."""
@@ -67,10 +86,11 @@ class Stage(FramedDrawing):
         if player.ended:
             self.next_terrain()
             return
-        for _ in range(steps):
-            if not player.ended:
-                player.step(policy)
-        self._show()
+        with self._showing_failure():
+            for _ in range(steps):
+                if not player.ended:
+                    player.step(policy)
+            self._show()
 
     def next_terrain(self) -> None:
         if self.player and (policy := self._newest_policy()):
@@ -79,9 +99,14 @@ class Stage(FramedDrawing):
     def _begin(self, policy: Policy, seed: int) -> None:
         from walker_tui.engine.player import Player  # Gymnasium would hold up the first frame
 
-        self.on_unmount()
-        self.player, self.scene = Player(policy.env, seed), None
-        self._show()
+        with self._showing_failure():
+            if self.player and not policy.recipe.is_walker:
+                self.player.reset(seed)  # a new env would load its pictures again
+            else:
+                self.on_unmount()
+                self.player = Player(policy.recipe, seed, drawn=not policy.recipe.is_walker)
+            self._view = None
+            self._show()
 
     def on_unmount(self) -> None:
         if self.player:
@@ -89,60 +114,60 @@ class Stage(FramedDrawing):
 
     def _show(self) -> None:
         assert self.player
-        if is_walker(self.player.env_id):
-            lag = CAMERA_LAG if self.scene else 0.0
-            self.scene = scene = read_scene(self.player.env.unwrapped)
-            below = np.interp(scene.position[0], *scene.ground.T)
-            self._camera_y = lag * self._camera_y + (1 - lag) * (below + 2.2)
+        if self._view:
+            self._view.follow(read_scene(self.player.env))
+        elif self.player.recipe.is_walker:
+            self._view = WalkerView(read_scene(self.player.env))
+        elif not self._trouble:
+            self._take_frame(self.player)
         self.redraw()
         self.post_message(self.Played())
 
+    def _take_frame(self, player: "Player") -> None:
+        started, is_first = time.thread_time(), self._frame is None
+        try:
+            self._frame = player.frame()
+        except WalkerError as error:
+            self._trouble, self._frame = str(error), None  # it can still play unseen
+        cost = 0.0 if is_first else time.thread_time() - started + self._picture_seconds
+        self._frame_due_at = time.monotonic() + min(
+            cost / self.FRAME_SHARE, LONGEST_CATCH_UP_SECONDS
+        )
+
+    @property
+    def _caption(self) -> str:
+        assert self.player
+        caption = f"step {self.player.steps}  reward {self.player.score:z.0f}"
+        return f"{self.scene.distance:z.1f} m  {caption}" if self.scene else caption
+
     def paint(self, canvas: Canvas) -> None:
-        player, scene = self.player, self.scene
-        if player is None:
-            canvas.label(1, 0, "waiting for the first policy", "soil")
-            return
-        caption = f"step {player.steps}  reward {player.score:z.0f}"
-        if scene is None:
-            canvas.label(1, 2, "Only walkers are drawn here: use the window.", "soil")
-        else:
-            caption = f"{scene.distance:z.1f} m  {caption}"
-            self._paint_scene(canvas, scene)
-        canvas.label(canvas.columns - len(caption) - 1, 0, caption, "caption")
+        words = self._trouble or ("" if self.player else "waiting for the first policy")
+        for row, line in enumerate(wrap(words, max(canvas.columns - 2, 1)), bool(self.player)):
+            canvas.label(1, row, line, "soil")
+        if self._view:
+            self._view.paint(canvas)
+        if self.player:
+            canvas.label(canvas.columns - len(self._caption) - 1, 0, self._caption, "caption")
 
-    def _paint_scene(self, canvas: Canvas, scene: Scene) -> None:
-        size = np.array([canvas.width, canvas.height])
-        scale = (size / VIEW_METRES).min()  # dots a metre
-        camera = np.array([scene.position[0], self._camera_y])
-        spare_height = np.array([0, size[1] - scale * VIEW_METRES[1]])
-        anchor = HULL_AT * (size - spare_height) + 0.7 * spare_height
-
-        def seen(points: Array) -> Array:
-            return np.asarray(anchor + (points - camera) * (scale, -scale))
-
-        left = camera[0] - anchor[0] / scale
-        metres = np.arange(math.floor(left - scene.start_x), left - scene.start_x + size[0] / scale)
-        x = metres + scene.start_x
-        tops = seen(np.array([x, np.interp(x, *scene.ground.T)]).T)
-        canvas.dots(tops[:, None] + HATCH, "soil")
-        for metre, across in zip(metres.tolist(), tops[:, 0].tolist(), strict=True):
-            if metre >= 0 and metre % MARK_METRES == 0:
-                canvas.label(int(across / 2), canvas.rows - 1, f"{metre:.0f} m", "ground")
-        eye, ends = seen(scene.position), seen(scene.lidar_ends)
-        dots_a_ray = int(np.abs(ends - eye).max() / 6) + 2
-        canvas.dots(np.linspace(eye, ends, dots_a_ray), "lidar")
-        canvas.line(seen(scene.ground), "ground")
-        for limb in scene.legs[0]:
-            canvas.shape(seen(limb), "left-leg", filled=False)  # told apart without colour too
-        for limb in scene.legs[1]:
-            canvas.shape(seen(limb), "right-leg")
-        canvas.shape(seen(scene.hull), "hull")
+    def picture(self, columns: int, rows: int) -> list[Strip]:
+        if self._frame is None or rows < 2:
+            return super().picture(columns, rows)
+        started, blank = time.thread_time(), self.rich_style
+        (caption,), strips = super().picture(columns, 1), []
+        lines = picture_rows(self._frame, columns, rows - 1, not self.app.no_color)
+        for line in lines + [[]] * (rows - 1 - len(lines)):
+            spare = columns - Segment.get_line_length(line)
+            padded = [Segment(" " * (spare // 2)), *line, Segment(" " * (spare - spare // 2))]
+            strips.append(Strip(self.filtered([*Segment.apply_style(padded, blank)]), columns))
+        self._picture_seconds = time.thread_time() - started
+        return [caption, *strips]
 
 
 class LiveStage(Stage):
     """During training. A walker that gets nowhere starts again, long before its time limit."""
 
     BORDER_TITLE = "The newest policy, in the stock env"
+    FRAME_SHARE = 0.1
     PATIENCE_STEPS = 150
     LEAST_METRES = 0.5
 

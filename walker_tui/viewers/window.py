@@ -1,20 +1,20 @@
 """The pygame window. SDL wants a process's main thread."""
 
 import os
-from functools import cache
 
 from walker_tui.engine.player import Player
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import WalkerError
+from walker_tui.model.recipe import EnvRecipe
 
 UNSEEN_DRIVERS = ("offscreen", "dummy")  # SDL falls back to these without a word
 MOST_STEPS_A_FRAME = 5
 
 
 class Window:
-    def __init__(self, env_id: str, seed: int) -> None:
-        os.environ.setdefault("PYGAME_HIDE_SUPPORT_PROMPT", "1")
-        os.environ.setdefault("SDL_NO_SIGNAL_HANDLERS", "1")
+    def __init__(self, recipe: EnvRecipe, seed: int) -> None:
+        self.player = Player(recipe, seed, drawn=True)
+        first_frame = self.player.frame()
         import pygame
 
         try:
@@ -25,8 +25,7 @@ class Window:
             raise WalkerError(
                 "no window can open: there is no display (`replay --video` needs none)"
             )
-        self.player = Player(env_id, seed, drawn=True)
-        self._surface = pygame.display.set_mode(self.player.frame().shape[1::-1], pygame.RESIZABLE)
+        self._surface = pygame.display.set_mode(first_frame.shape[1::-1], pygame.RESIZABLE)
         self._clock = pygame.time.Clock()
         self._steps_owed = 1.0
 
@@ -42,7 +41,7 @@ class Window:
             self._steps_owed -= 1
         picture = pygame.surfarray.make_surface(player.frame().swapaxes(0, 1))
         self._surface.blit(pygame.transform.scale(picture, self._surface.get_size()))
-        pygame.display.set_caption(f"walker-tui: {player.env_id}, reward {player.score:.0f}")
+        pygame.display.set_caption(f"walker-tui: {player.recipe}, reward {player.score:.0f}")
         pygame.display.flip()
         seconds = self._clock.tick(player.steps_a_second) / 1000
         self._steps_owed = min(
@@ -55,9 +54,11 @@ class Window:
         )
 
 
-_only_window = cache(Window)
+_only_window: list[Window] = []
 
 
 def show_frames(policy: Policy, count: int) -> bool:
     """For a child process, whose window lasts from call to call."""
-    return all(_only_window(policy.env, 0).show_frame(policy) for _ in range(count))
+    if not _only_window:
+        _only_window.append(Window(policy.recipe, 0))
+    return all(_only_window[0].show_frame(policy) for _ in range(count))

@@ -44,6 +44,7 @@ INLINE real larger(real x, real floor) { return x < floor ? floor : x; }
 INLINE real smaller(real x, real ceiling) { return x > ceiling ? ceiling : x; }
 INLINE real bounded(real x, real low, real high) { return smaller(larger(x, low), high); }
 INLINE real absolute(real x) { return as_real(as_whole(x) & 0x7fffffff); }
+INLINE real where(mask chosen, real yes, real no) { return chosen ? yes : no; }
 INLINE real sign_of(real x) { return x < 0.0f ? (real)-1.0f : (real)1.0f; }
 
 INLINE float sum_lanes(real x) {

@@ -1,7 +1,7 @@
 // Counter-based random numbers. A draw depends only on what it is for, so there is no
 // generator to save, and the lane width does not change the numbers.
 
-enum { TERRAIN_STREAM = 1, ACTION_STREAM };
+enum { RESET_STREAM = 1, ACTION_STREAM };
 
 typedef struct {
     bits position, key;

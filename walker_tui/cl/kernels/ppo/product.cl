@@ -16,28 +16,6 @@ typedef struct {
 
 INLINE Strided transposed(Strided a) { return (Strided){a.at, a.column_step, a.row_step}; }
 
-INLINE real activate(real x) {
-#if RELU
-    return larger(x, 0.0f);
-#else
-    // A rational fit of tanh, within 2e-6. The built-in would take longer than the product.
-    x = bounded(x, -7.0f, 7.0f);
-    real s = x * x;
-    real above = 1.0f + s * (1.300962960e-1f + s * (3.042780823e-3f + s * 1.246966638e-5f));
-    real below = 1.0f + s * (4.634292745e-1f + s * (2.418644647e-2f
-                 + s * (2.519038323e-4f + s * 2.804294196e-7f)));
-    return x * above / below;
-#endif
-}
-
-INLINE real activation_slope(real output) {
-#if RELU
-    return output > 0.0f ? (real)1.0f : (real)0.0f;
-#else
-    return 1.0f - output * output;
-#endif
-}
-
 // out[rows][columns] = finish(a[rows][depth] * b[depth][columns])
 INLINE void multiply(Strided a, __global const float *b, __global float *out, int rows, int depth,
                      int columns, Finish finish, __global const float *extra) {
@@ -65,8 +43,8 @@ INLINE void multiply(Strided a, __global const float *b, __global float *out, in
                 UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
                     int at = (row + r) * vectors + column + v;
                     real sum = tile[r][v];
-                    if (finish == ACTIVATE) sum = activate(sum);
-                    if (finish == DEACTIVATE) sum = sum * activation_slope(extra_vectors[at]);
+                    if (finish == ACTIVATE) sum = activate(ACTIVATION, sum);
+                    if (finish == DEACTIVATE) sum = slope_before(ACTIVATION, extra_vectors[at], sum);
                     if (finish == ACCUMULATE) sum += out_vectors[at];
                     out_vectors[at] = sum;
                 }

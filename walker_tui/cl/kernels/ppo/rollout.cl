@@ -1,8 +1,8 @@
-// Walkers and networks together, a block of envs to a work-item: a whole training rollout,
+// Envs and networks together, a block of envs to a work-item: a whole training rollout,
 // or whole test episodes, in one launch. BATCH is LANES here.
 
 typedef struct {
-    float mean[OBSERVATIONS], scale[OBSERVATIONS];
+    float mean[OBSERVATIONS], scale[OBSERVATIONS], clip;
 } Normaliser;
 
 // Sums of (observation - the normaliser's mean) and of its square, for the normaliser's update.
@@ -16,15 +16,27 @@ typedef struct {
     whole steps;
 } Endings;
 
+// From a policy's action to the env's. A choice is only shifted.
+__constant struct {
+    float centre, reach, low, high;
+} ACTION_SPANS[ACTION_WIDTH] = {SPANS};
+
+INLINE void scale_to_env(real *action) {
+    UNROLL for (int a = 0; a < ACTION_WIDTH; a++) {
+        action[a] = bounded(ACTION_SPANS[a].centre + ACTION_SPANS[a].reach * action[a],
+                            ACTION_SPANS[a].low, ACTION_SPANS[a].high);
+        if (ROUNDS_ACTIONS) action[a] = rint(action[a]);
+    }
+}
+
 // Observes, and leaves the normalised observation as the networks' input.
-INLINE void sense(const Walker *walker, __global const Terrain *terrain,
-                  __global const Normaliser *normaliser, __global Activations *seen,
-                  real *centred) {
-    observe(walker, terrain, centred);
+INLINE void sense(__global const Envs *envs, __global const Normaliser *normaliser,
+                  __global Activations *seen, real *centred) {
+    observe_env(&envs->state, centred);
     for (int i = 0; i < OBSERVATIONS; i++) {
         centred[i] -= normaliser->mean[i];
         *lanes_at(seen->input, i, 0)
-            = bounded(centred[i] * normaliser->scale[i], -OBSERVATION_CLIP, OBSERVATION_CLIP);
+            = bounded(centred[i] * normaliser->scale[i], -normaliser->clip, normaliser->clip);
     }
 }
 
@@ -33,98 +45,81 @@ INLINE real sensed_value(__global const float *parameters, __global Activations 
     return *lanes_at(seen->output, 0, 0);
 }
 
-INLINE void sample_actions(__global const float *parameters, __global Activations *seen,
-                           Stream *stream, __global Samples *samples, real *actions) {
-    forward(parameters, ACTOR, seen);
-    real log_prob = -ACTIONS * HALF_LOG_TWO_PI;
-    Vec pair;
-    for (int a = 0; a < ACTIONS; a++) {
-        if (a % 2 == 0) pair = normal_pair(stream);
-        real noise = a % 2 ? pair.y : pair.x;
-        float log_std = parameters[LOG_STD_AT + a];
-        samples->action[a] = actions[a] = *lanes_at(seen->output, a, 0) + exp(log_std) * noise;
-        log_prob -= 0.5f * noise * noise + log_std;
-    }
-    samples->log_prob = log_prob;
-}
-
 KERNEL void collect(__global const float *parameters, __global const Normaliser *normaliser,
-                    __global Walker *walkers, __global Terrain *terrains,
-                    __global Activations *workspaces, uint seed, int step_limit, int steps,
-                    __global Endings *endings, __global Samples *rollout, __global Drift *drifts,
-                    int envs, int rollout_number, float reward_scale, float fall_reward,
-                    int bootstrap_finish) {
+                    __global Envs *all_envs, __global Activations *workspaces, uint seed,
+                    int step_limit, int steps, __global Endings *endings,
+                    __global Samples *rollout, __global Drift *drifts, int env_count,
+                    int rollout_number, __global const Shaping *shaping) {
     int block = get_global_id(0), blocks = get_global_size(0);
-    __global Terrain *terrain = &terrains[block];
+    __global Envs *envs = &all_envs[block];
     __global Activations *seen = &workspaces[block];
-    Walker walker = walkers[block];
-    start_new_walkers(&walker, terrain, seed, block);
+    start_new_envs(envs, seed, block);
     Stream stream = open_stream(seed, ACTION_STREAM, block, rollout_number);
-    real weight = env_numbers(block) < envs ? (real)1.0f : (real)0.0f;
+    real weight = where(env_numbers(block) < env_count, 1.0f, 0.0f);
 
     real centred[OBSERVATIONS], sum[OBSERVATIONS], squares[OBSERVATIONS];
     for (int i = 0; i < OBSERVATIONS; i++) sum[i] = squares[i] = 0.0f;
 
     for (int step = 0; step < steps; step++) {
         __global Samples *samples = &rollout[step * blocks + block];
-        sense(&walker, terrain, normaliser, seen, centred);
+        sense(envs, normaliser, seen, centred);
         for (int i = 0; i < OBSERVATIONS; i++) {
             samples->observation[i] = *lanes_at(seen->input, i, 0);
             sum[i] += centred[i];
             squares[i] += centred[i] * centred[i];
         }
-        real actions[ACTIONS];
+        real action[ACTION_WIDTH];
         samples->value = sensed_value(parameters, seen);
-        sample_actions(parameters, seen, &stream, samples, actions);
+        forward(parameters, ACTOR, seen);
+        samples->log_prob = sample_action(parameters, seen->output, &stream, action);
+        for (int a = 0; a < ACTION_WIDTH; a++) samples->action[a] = action[a];
+        scale_to_env(action);
 
-        Outcome outcome = step_walker(&walker, terrain, actions, step_limit);
-        mask ended = outcome.terminated | outcome.truncated;
-        mask no_future = bootstrap_finish ? outcome.fell : outcome.terminated;
+        mask truncated;
+        Outcome outcome = take_step(envs, action, step_limit, &truncated);
+        mask ended = outcome.terminated | truncated, no_future = has_no_future(*shaping, outcome);
         mask cut_off = step == steps - 1 ? !no_future : ended & !no_future;
-        samples->reward = reward_scale * (outcome.fell ? (real)fall_reward : outcome.reward);
-        samples->carries_on = ended | cut_off ? (real)0.0f : (real)1.0f;
+        samples->reward = shaped_reward(*shaping, outcome, envs->steps);
+        samples->carries_on = where(ended | cut_off, 0.0f, 1.0f);
         samples->weight = weight;
         samples->tail_value = 0.0f;
         if (any_lane(cut_off)) {
-            sense(&walker, terrain, normaliser, seen, centred);
-            real value = sensed_value(parameters, seen);
-            samples->tail_value = cut_off ? value : (real)0.0f;
+            sense(envs, normaliser, seen, centred);
+            samples->tail_value = where(cut_off, sensed_value(parameters, seen), 0.0f);
         }
-        endings[step * blocks + block] = (Endings){walker.score, ended ? walker.steps : (whole)0};
-        if (any_lane(ended)) reset_walkers(&walker, terrain, &ended, seed, block);
+        endings[step * blocks + block] = (Endings){envs->score, ended ? envs->steps : (whole)0};
+        begin_episodes(envs, ended, seed, block);
     }
 
-    walkers[block] = walker;
     for (int i = 0; i < OBSERVATIONS; i++) {
         drifts[block].sum[i] = sum_lanes(weight * sum[i]);
         drifts[block].squares[i] = sum_lanes(weight * squares[i]);
     }
 }
 
-// Plays up to `steps` more of each env's first episode, with the actor's mean actions.
+// Plays up to `steps` more of each env's first episode, with the likeliest actions.
 KERNEL void play(__global const float *parameters, __global const Normaliser *normaliser,
-                 __global Walker *walkers, __global Terrain *terrains,
-                 __global Activations *workspaces, uint seed, int step_limit, int steps,
-                 __global Endings *endings) {
+                 __global Envs *all_envs, __global Activations *workspaces, uint seed,
+                 int step_limit, int steps, __global Endings *endings) {
     int block = get_global_id(0);
-    __global Terrain *terrain = &terrains[block];
+    __global Envs *envs = &all_envs[block];
     __global Activations *seen = &workspaces[block];
-    Walker walker = walkers[block];
-    start_new_walkers(&walker, terrain, seed, block);
+    start_new_envs(envs, seed, block);
 
     Endings first = endings[block];
     for (int step = 0; step < steps && any_lane(first.steps == 0); step++) {
-        real centred[OBSERVATIONS], actions[ACTIONS];
-        sense(&walker, terrain, normaliser, seen, centred);
+        real centred[OBSERVATIONS], action[ACTION_WIDTH];
+        sense(envs, normaliser, seen, centred);
         forward(parameters, ACTOR, seen);
-        for (int a = 0; a < ACTIONS; a++) actions[a] = *lanes_at(seen->output, a, 0);
+        likeliest_action(seen->output, action);
+        scale_to_env(action);
 
-        Outcome outcome = step_walker(&walker, terrain, actions, step_limit);
-        mask ended = outcome.terminated | outcome.truncated, finishing = ended & (first.steps == 0);
-        first = (Endings){finishing ? walker.score : first.score,
-                          finishing ? walker.steps : first.steps};
-        if (any_lane(ended)) reset_walkers(&walker, terrain, &ended, seed, block);
+        mask truncated;
+        Outcome outcome = take_step(envs, action, step_limit, &truncated);
+        mask ended = outcome.terminated | truncated, finishing = ended & (first.steps == 0);
+        first = (Endings){where(finishing, envs->score, first.score),
+                          finishing ? envs->steps : first.steps};
+        begin_episodes(envs, ended, seed, block);
     }
-    walkers[block] = walker;
     endings[block] = first;
 }

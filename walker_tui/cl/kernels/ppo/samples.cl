@@ -3,12 +3,13 @@
 // Mirrored by `sample_dtype` in samples.py.
 typedef struct {
     real observation[OBSERVATIONS];  // normalised
-    real action[ACTIONS];  // as sampled, before any clipping
+    real action[ACTION_WIDTH];  // as sampled, before any clipping
+#if MASK_WORDS
+    bits forbidden[MASK_WORDS];  // a bit for each choice that was not legal
+#endif
     real log_prob, value, reward;
     real carries_on;  // 1 if the env's next sample is in the same episode, else 0
     real tail_value;  // the value of the state that a time-out or the rollout's end cut off
     real weight;  // 1, or 0 in lanes past the last env
     real advantage;
 } Samples;
-
-#define HALF_LOG_TWO_PI 0.91893853f

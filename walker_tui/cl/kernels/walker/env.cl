@@ -7,19 +7,19 @@
 #define FALL_REWARD -100.0f
 #define EFFORT_COST (0.00035f * MOTOR_TORQUE)
 
-// Mirrored by `walker_dtype` in walker.py.
 typedef struct {
     Body bodies[BODIES];
     Feet feet;
-    whole episodes;  // begun so far; with the seed, this picks the terrain
-    whole steps;
-    real score;
 } Walker;
 
+// Mirrored by `Walker.state` in walker.py.
 typedef struct {
-    real reward;
-    mask fell, terminated, truncated;
-} Outcome;
+    Walker walker;
+    Terrain terrain;
+#if LASER
+    Beam beam;
+#endif
+} State;
 
 // Box2D's step, stage by stage. Sets `crashed` where the hull touches the ground.
 OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, const real *actions,
@@ -55,31 +55,30 @@ OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, cons
     *crashed = touched | landed;
 }
 
-INLINE Outcome step_walker(Walker *walker, __global const Terrain *terrain, const real *actions,
-                           int step_limit) {
-    Pose before = walker->bodies[HULL].pose;
+INLINE Outcome step_env(__global State *state, const real *actions) {
+    Walker walker = state->walker;
+    Pose before = walker.bodies[HULL].pose;
     mask crashed;
-    step_physics(walker, terrain, actions, &crashed);
-    Pose after = walker->bodies[HULL].pose;
+    step_physics(&walker, &state->terrain, actions, &crashed);
+    state->walker = walker;
+    Pose after = walker.bodies[HULL].pose;
 
-    real x = hull_origin(after).x;
-    real reward = (130.0f / 30.0f) * (x - hull_origin(before).x)
+    real x = hull_origin(after).x, metres = x - hull_origin(before).x;
+    real reward = (130.0f / 30.0f) * metres
                   - 5.0f * (absolute(after.angle) - absolute(before.angle));
     for (int joint = 0; joint < JOINTS; joint++)
         reward -= EFFORT_COST * smaller(absolute(actions[joint]), 1.0f);
 
-    Outcome outcome;
-    outcome.fell = crashed | (x < 0.0f);
-    outcome.reward = outcome.fell ? (real)FALL_REWARD : reward;
-    outcome.terminated = outcome.fell | (x > FINISH_X);
-    walker->steps += 1;
-    walker->score += outcome.reward;
-    outcome.truncated = (walker->steps >= step_limit) & !outcome.terminated;
-    return outcome;
+    mask fell = crashed | (x < 0.0f);
+#if LASER
+    fell |= chase(&state->beam, x);
+#endif
+    return (Outcome){where(fell, FALL_REWARD, reward), fell | (x > FINISH_X), fell, metres};
 }
 
-OUTLINED void observe(const Walker *walker, __global const Terrain *terrain, real *observation) {
-    const Body *bodies = walker->bodies;
+OUTLINED void observe_env(__global const State *state, real *observation) {
+    const Walker walker = state->walker;
+    const Body *bodies = walker.bodies;
     *observation++ = bodies[HULL].pose.angle;
     *observation++ = 0.04f * bodies[HULL].spin;
     *observation++ = 0.12f * bodies[HULL].velocity.x;
@@ -88,23 +87,26 @@ OUTLINED void observe(const Walker *walker, __global const Terrain *terrain, rea
         *observation++ = joint_angle(bodies, joint) + (is_knee(joint) ? 1.0f : 0.0f);
         *observation++
             = (bodies[joint + 1].spin - bodies[parent_of(joint)].spin) / top_speed(joint);
-        if (is_knee(joint)) *observation++ = walker->feet.flag[joint / 2];
+        if (is_knee(joint)) *observation++ = walker.feet.flag[joint / 2];
     }
-    cast_lidar(terrain, hull_origin(bodies[HULL].pose), observation);
+    Vec origin = hull_origin(bodies[HULL].pose);
+    cast_lidar(&state->terrain, origin, observation);
+#if LASER
+    observation[RAYS] = origin.x - state->beam.x;
+#endif
 }
 
 // Gymnasium makes the legs half a metre above their hips, and takes one limp step that
 // wrenches them into place. The first observed steps still show it.
-OUTLINED void reset_walkers(Walker *walker, __global Terrain *terrain, const mask *chosen,
-                            uint seed, int block) {
-    Stream stream = open_stream(seed, TERRAIN_STREAM, block, walker->episodes);
-    generate_terrain(terrain, chosen, &stream);
+OUTLINED void reset_walkers(__global Walker *walker, __global Terrain *terrain, const mask *chosen,
+                            Stream *stream) {
+    generate_terrain(terrain, chosen, stream);
 
     Walker fresh;
     fresh.feet = (Feet){{0, 0}, {0.0f, 0.0f}};
     real limp[JOINTS];
     Pose hull = {vec(START_X + HULL_CENTRE_X, START_Y + HULL_CENTRE_Y), 0.0f};
-    real push = START_FORCE * (2.0f * uniform(&stream) - 1.0f);
+    real push = START_FORCE * (2.0f * uniform(stream) - 1.0f);
     fresh.bodies[HULL] = (Body){hull, vec(push * STEP_SECONDS / mass_of(HULL), 0.0f), 0.0f};
     for (int joint = 0; joint < JOINTS; joint++) {
         float y = START_Y + HIP_DROP - LIMB_HALF - (is_knee(joint) ? LIMB_LENGTH : 0.0f);
@@ -121,13 +123,11 @@ OUTLINED void reset_walkers(Walker *walker, __global Terrain *terrain, const mas
         walker->feet.edges[leg] = *chosen ? fresh.feet.edges[leg] : walker->feet.edges[leg];
         walker->feet.flag[leg] = *chosen ? fresh.feet.flag[leg] : walker->feet.flag[leg];
     }
-    walker->episodes = *chosen ? walker->episodes + 1 : walker->episodes;
-    walker->steps = *chosen ? (whole)0 : walker->steps;
-    walker->score = *chosen ? (real)0.0f : walker->score;
 }
 
-// Walkers start as zeros, and begin their first episode in whichever kernel runs first.
-INLINE void start_new_walkers(Walker *walker, __global Terrain *terrain, uint seed, int block) {
-    mask unstarted = walker->episodes == 0;
-    if (any_lane(unstarted)) reset_walkers(walker, terrain, &unstarted, seed, block);
+INLINE void reset_env(__global State *state, mask chosen, Stream *stream) {
+    reset_walkers(&state->walker, &state->terrain, &chosen, stream);
+#if LASER
+    reset_beam(&state->beam, chosen, hull_origin(state->walker.bodies[HULL].pose).x);
+#endif
 }

@@ -4,7 +4,6 @@
 #define TERRAIN_POINTS 200
 #define TERRAIN_LEVEL (10.0f / 3.0f)
 #define START_PAD_POINTS 20
-#define ABYSS -1000.0f  // the height past the last point, where lidar finds nothing
 
 #define RAYS 10
 #define LIDAR_RANGE (160.0f / 30.0f)

@@ -1,24 +1,27 @@
 """Our walker against Gymnasium's: terrains, resets, and single steps from Box2D's own states."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from walker_tui.cl.device import Device
-from walker_tui.cl.walker import STEP_LIMIT, TERRAIN_POINTS, SteppedWalkers
-from walker_tui.config.schema import WALKER
-from walker_tui.envs.box2d_walker import read_state
-from walker_tui.envs.gymnasium_envs import make_env
-from walker_tui.model.network import Array, Tensors
+from walker_tui.cl.envs import SteppedEnvs
+from walker_tui.device_envs import DeviceEnv
+from walker_tui.device_envs.walker import TERRAIN_POINTS, Walker
+from walker_tui.envs.making import describe, make_env
+from walker_tui.model.network import Array
+from walker_tui.model.recipe import FALL_REWARD, Laser
 from walker_tui.study.finding import Finding
+from walker_tui.study.twin_check import SOME_SEED, Controller, TwinSteps, envs_at, record_twin
 
 STATES = 8000
 RESETS = 400
 LONGEST_EPISODE = 400
 NOISE_LEVELS = (0.0, 0.2, 0.5, 2.0)  # from a steady walk to flailing
-SOME_SEED = 1
+LASER_STATES = 2000
+QUICK_LASER = Laser(activate_after=10, range=0.5, speed=0.02, acceleration=1e-3)
 
 FLAGS = [8, 13]
 LIDAR = slice(14, 24)
@@ -39,55 +42,38 @@ CHANNELS = {
 }
 
 
-@dataclass(frozen=True)
-class StockSteps:
-    """Arrays of [step, ...] from Box2D."""
+def _noisy_walk(_: Any, random: np.random.Generator) -> Controller:
+    """Gymnasium's own hand-written controller, plus noise."""
+    from gymnasium.envs.box2d.bipedal_walker import BipedalWalkerHeuristics
 
-    states: Tensors
-    observation: Array
-    action: Array
-    next_observation: Array
-    reward: Array
-    terminated: Array
-
-
-def record_stock_steps(count: int) -> StockSteps:
-    """Walks with Gymnasium's own hand-written controller, plus noise."""
-    random = np.random.default_rng(SOME_SEED)
-    rows: list[tuple[Any, ...]] = []
-    with make_env(WALKER, LONGEST_EPISODE) as env:
-        from gymnasium.envs.box2d.bipedal_walker import BipedalWalkerHeuristics
-
-        while len(rows) < count:
-            seen, _ = env.reset(seed=int(random.integers(2**32)))
-            controller: Any = BipedalWalkerHeuristics()
-            noise, ended = random.choice(NOISE_LEVELS), False
-            while not ended and len(rows) < count:
-                state, before = read_state(env.unwrapped), seen
-                action = (controller.step_heuristic(seen) + noise * random.normal(size=4)).clip(
-                    -1, 1
-                )
-                seen, reward, terminated, truncated, _ = env.step(action)
-                rows.append((state, before, action, seen, reward, terminated))
-                ended = terminated or truncated
-    states, *columns = zip(*rows, strict=True)
-    stacked = {name: np.array([state[name] for state in states]) for name in states[0]}
-    return StockSteps(stacked, *map(np.array, columns))
+    controller: Any = BipedalWalkerHeuristics()
+    noise = random.choice(NOISE_LEVELS)
+    return lambda seen: (controller.step_heuristic(seen) + noise * random.normal(size=4)).clip(
+        -1, 1
+    )
 
 
-def check_physics(device: Device) -> Iterator[Finding]:
-    yield from check_resets(device)
-    yield from check_steps(device, record_stock_steps(STATES))
+def record_walks(kind: DeviceEnv, count: int) -> TwinSteps:
+    return record_twin(kind, count, LONGEST_EPISODE, _noisy_walk)
 
 
-def check_resets(device: Device) -> Iterator[Finding]:
-    walkers = SteppedWalkers(device, RESETS, SOME_SEED, STEP_LIMIT)
+def check_walker(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
+    recipe = kind.facts.recipe
+    plain = Walker(describe(replace(recipe, laser=None)))
+    yield from check_resets(device, plain)
+    yield from check_steps(device, plain, record_walks(plain, STATES))
+    chased = Walker(describe(replace(recipe, laser=QUICK_LASER)))
+    yield from check_laser(device, chased, record_walks(chased, LASER_STATES))
+
+
+def check_resets(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
+    walkers = SteppedEnvs(device, kind, RESETS, SOME_SEED)
     our_starts, our_terrains = walkers.observe(), walkers.state()["terrain"][:, :TERRAIN_POINTS]
     starts, terrains = [], []
-    with make_env(WALKER) as env:
+    with make_env(kind.facts.recipe) as env:
         for seed in range(RESETS):
             starts.append(env.reset(seed=seed)[0])
-            terrains.append(read_state(env.unwrapped)["terrain"])
+            terrains.append(np.array(kind.read_twin(env)["terrain"])[:TERRAIN_POINTS])
 
     section = f"Terrain and reset against Gymnasium, over {RESETS} of each"
     ours, theirs = _terrain_statistics(our_terrains), _terrain_statistics(np.array(terrains))
@@ -109,13 +95,8 @@ def _terrain_statistics(heights: Array) -> dict[str, float]:
     }
 
 
-def check_steps(device: Device, stock: StockSteps) -> Iterator[Finding]:
-    walkers = SteppedWalkers(device, len(stock.action), SOME_SEED, STEP_LIMIT)
-    walkers.observe()
-    state = walkers.state()
-    state["terrain"][:, :TERRAIN_POINTS] = stock.states["terrain"]
-    walkers.load(state | stock.states | {"terrain": state["terrain"]})
-
+def check_steps(device: Device, kind: DeviceEnv, stock: TwinSteps) -> Iterator[Finding]:
+    walkers = envs_at(device, kind, stock)
     section = f"One step against Box2D, from {len(stock.action):,} of its states"
     sensed = np.abs(walkers.observe() - stock.observation)
     yield Finding(section, "lidar, largest error", float(sensed[:, LIDAR].max()), 1e-3)
@@ -137,3 +118,19 @@ def check_steps(device: Device, stock: StockSteps) -> Iterator[Finding]:
     yield Finding(
         section, f"falls, share of {falls} that differ", int((~same_end).sum()) / falls, 0.1
     )
+
+
+def check_laser(device: Device, kind: DeviceEnv, stock: TwinSteps) -> Iterator[Finding]:
+    section = f"The laser against its Box2D wrapper, from {len(stock.action):,} of its states"
+    start = SteppedEnvs(device, kind, 1, SOME_SEED).observe()[0, -1]
+    yield Finding(section, "distance at reset", float(abs(start - stock.observation[0, -1])), 1e-4)
+
+    walkers = envs_at(device, kind, stock)
+    after, distance = walkers.step(stock.action), stock.next_observation[:, -1]
+    errors = np.abs(after.final_observation[:, -1] - distance)
+    yield Finding(section, "distance, mean error", float(errors.mean()), 5e-4)
+    is_caught = (after.final_observation[:, -1] <= 0) & after.terminated
+    is_caught &= after.reward == FALL_REWARD
+    catches = int((distance <= 0).sum())
+    differing = int((is_caught != (distance <= 0)).sum()) / catches if catches else np.inf
+    yield Finding(section, f"catches, share of {catches} that differ", differing, 0.1)

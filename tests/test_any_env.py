@@ -1,0 +1,196 @@
+"""Users' own envs: their spaces, masks and faults, in this process and in workers."""
+
+import json
+import shutil
+from pathlib import Path
+
+import gymnasium
+import numpy as np
+import onnxruntime
+import psutil
+import pytest
+import torch
+import toy_envs
+from gymnasium import spaces
+from helpers import as_flags, last, read_json, read_rows, run_cli
+from stable_baselines3.common.env_util import make_vec_env
+from stable_baselines3.common.evaluation import evaluate_policy
+
+import walker_tui
+from walker_tui.cli import main
+from walker_tui.engine.evaluation import play_episode
+from walker_tui.envs.spaces import layout_of
+from walker_tui.errors import InputError, WalkerError
+from walker_tui.model.actions import ActionBounds
+from walker_tui.model.observations import ObservationLayout
+
+pytestmark = pytest.mark.usefixtures("short_stock_tests")
+
+BRIEF = {"num_envs": 3, "update_interval": 96, "steps": 192, "compute_chain": "torch"}
+NESTED = spaces.Dict(
+    grid=spaces.Box(0, 255, (2, 3), np.uint8),
+    hand=spaces.Tuple([spaces.Discrete(3, start=-1), spaces.MultiBinary(2)]),
+    dice=spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[0, 1], [5, 0]]),
+)
+
+
+def registered(observation_space, action_space):
+    """By a function of this process alone, which the stock test's children must still find."""
+    gymnasium.registry.pop("Spaces-v0", None)
+    gymnasium.register(
+        "Spaces-v0", lambda: toy_envs.Spaces(observation_space, action_space), max_episode_steps=5
+    )
+    return "Spaces-v0"
+
+
+@pytest.mark.parametrize("space", [NESTED, *NESTED.values(), spaces.Box(0, 1, ())], ids=str)
+def test_observations_flatten_as_gymnasium_does_singly_and_in_batches(space):
+    saved = layout_of(space).tensors()
+    layout, samples = ObservationLayout.from_tensors(saved, 0), [space.sample() for _ in range(6)]
+    expected = np.array([spaces.flatten(space, sample) for sample in samples])
+    vector = gymnasium.vector.utils
+    batch = vector.concatenate(space, samples, vector.create_empty_array(space, 6))
+    assert np.array_equal(layout.flatten(batch), expected)
+    assert np.array_equal(layout.flatten(samples[0]), expected[0])
+
+
+def test_actions_span_their_bounds_where_there_are_any():
+    bounds = ActionBounds(np.float32([2, 0, -np.inf, 5]), np.float32([6, np.inf, np.inf, np.inf]))
+    assert bounds.to_env(np.float32([[0.5] * 4, [-3] * 4])).tolist() == [
+        [5, 0.5, 0.5, 5.5],
+        [2, 0, -3, 5],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("seen", "actions", "raw_input"),
+    [
+        (NESTED, spaces.Box(-np.inf, np.inf, (2, 2)), False),
+        (spaces.Discrete(5, start=2), spaces.Discrete(3, start=-1), True),
+        (spaces.Box(0, 1, (2, 3)), spaces.Box(-3, 9, (2,), np.int32), True),
+    ],
+)
+def test_any_spaces_train_score_predict_and_export(seen, actions, raw_input):
+    summary = walker_tui.train(BRIEF, env=registered(seen, actions), run_dir="run")
+    assert summary["best_score"] == 5
+    observation = seen.sample()
+    action, _ = walker_tui.load_policy("run").predict(observation)
+    assert actions.contains(action)
+    assert main(["export", "run", "-o", "run.onnx"]) == 0
+    batch = np.array([observation if raw_input else np.float32(spaces.flatten(seen, observation))])
+    (exported,) = onnxruntime.InferenceSession("run.onnx").run(None, {"obs": batch})
+    assert exported[0] == pytest.approx(action, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("seen", "actions", "name"),
+    [
+        (spaces.Discrete(2), spaces.MultiDiscrete([2, 2]), "MultiDiscrete actions"),
+        (spaces.Dict(a=spaces.Sequence(spaces.Discrete(2))), spaces.Discrete(2), "Sequence obs"),
+    ],
+)
+def test_an_unsupported_space_is_refused_by_name(seen, actions, name):
+    with pytest.raises(InputError, match=name):
+        walker_tui.train(env=registered(seen, actions))
+    assert list(Path().iterdir()) == []
+
+
+@pytest.mark.parametrize(("env", "vector"), [("Masked", "async"), ("MaskedByMethod", "sync")])
+def test_a_masked_env_learns_with_no_illegal_move(env, vector):
+    assert (torch.ones(1500, 1500) @ torch.ones(1500, 1500)).max() == 1500  # starts torch's threads
+    settings = {"steps": 8192, "update_interval": 512, "gamma": 0, "lr": 0.01, "vector": vector}
+    summary = walker_tui.train(settings, env=f"toy_envs:{env}-v0", run_dir="run")
+    assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
+    returns = [float(row["training_return"]) for row in read_rows("run/training_log.csv")]
+    assert np.mean(returns[:40]) < 6 and np.mean(returns[-40:]) > 9
+    assert psutil.Process().children() == []
+
+    policy, masks = walker_tui.load_policy("run"), np.eye(2, toy_envs.CHOICES, 77, dtype=bool)
+    observations = np.zeros((2, 64), np.float32)
+    for deterministic in (True, False):
+        chosen, _ = policy.predict(observations, deterministic=deterministic, action_masks=masks)
+        assert chosen.tolist() == [87, 88]
+    assert main(["export", "run", "--masked", "-o", "run.onnx"]) == 0
+    feed = {"obs": observations, "action_mask": masks}
+    assert onnxruntime.InferenceSession("run.onnx").run(None, feed)[0].tolist() == [87, 88]
+
+
+@pytest.mark.parametrize(
+    ("fault", "vector", "cause"),
+    [
+        ("raise", "sync", r"ZeroDivisionError: the gearbox broke \(toy_envs.py, line"),
+        ("raise", "async", "ZeroDivisionError: the gearbox broke"),
+        ("exit", "async", "worker .* crashed.* status 7: last words"),
+        ("no move", "sync", "no legal action"),
+        ("short mask", "sync", "2 actions, but a mask of 1"),
+    ],
+)
+def test_a_failing_env_is_reported_and_the_run_is_saved(fault, vector, cause):
+    env = {"env": "toy_envs:Fragile-v0", "env_kwargs": {"fault": fault}, "vector": vector}
+    with pytest.raises(WalkerError, match=cause):
+        walker_tui.train(BRIEF | env, run_dir="run")
+    assert read_json("run/summary.json")["state"] == "failed"
+    assert last("run").progress["counts"]["steps"] == 96
+
+
+def test_workers_resume_with_new_episodes():
+    settings = BRIEF | {"env": "toy_envs:Fragile-v0", "vector": "async"}
+    walker_tui.train(settings, run_dir="run")
+    assert last("run").tensors["envs.episodes"].tolist() == [7, 7, 7]
+    walker_tui.train(resume="run", env=settings["env"], steps=288)
+    assert last("run").tensors["envs.episodes"].tolist() == [11, 11, 11]
+
+
+def test_an_episode_with_no_time_limit_is_cut_in_a_test():
+    walker_tui.train(BRIEF, env="toy_envs:Endless-v0", run_dir="run")
+    policy = walker_tui.engine.policy.read_policy("run", "toy_envs:Endless-v0")
+    assert play_episode(policy, 0)[1:] == (10_000, "timed out")
+
+
+def test_a_module_is_imported_only_when_the_command_line_names_it(capsys):
+    shutil.copy(toy_envs.__file__, "mine.py")
+    with Path("mine.py").open("a") as file:
+        file.write("open('imported', 'w').close()\n")
+    flags = as_flags({"update_interval": 64, "steps": 64, "vector": "async"})
+    done = run_cli("train", "--env=mine:Fragile-v0", "--run-dir=run", *flags, PYTHONSAFEPATH="1")
+    assert (done.returncode, done.stderr) == (0, "")
+    Path("imported").unlink()
+    for command in (
+        "eval run",
+        "replay run",
+        "train --resume run",
+        "train --config run/config.yaml",
+    ):
+        assert main(command.split()) == 2
+        assert "add --env mine:Fragile-v0" in capsys.readouterr().err
+    assert not Path("imported").exists()
+    done = run_cli("eval", "run", "--env=mine:Fragile-v0", "--episodes=2", "--json")
+    assert json.loads(done.stdout)["endings"] == {"timed out": 2}
+    done = run_cli("replay", "run", "--env=mine:Fragile-v0", "--video=none.mp4")
+    assert done.returncode == 2 and "draws no frames" in done.stderr
+
+
+def test_a_policy_is_refused_an_env_that_does_not_fit(tiny_run, capsys):
+    assert main(["eval", str(tiny_run), "--env=CartPole-v1"]) == 2
+    assert "24 observations and 4 continuous actions, but" in capsys.readouterr().err
+
+
+def test_cartpole_is_solved_in_the_eyes_of_stable_baselines3(cartpole_run):
+    envs = make_vec_env("CartPole-v1", 4, seed=0)
+    assert evaluate_policy(walker_tui.load_policy(cartpole_run), envs, 8)[0] >= 475
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"config": "a2c", "steps": "500k"},
+        {"backend": "layers", "steps": "50k", "env_backend": "gymnasium", "lr": 2e-3},
+    ],
+    ids=["a2c", "layers"],
+)
+def test_cartpole_is_learned_in_other_ways(settings):
+    summary = walker_tui.train(env="CartPole-v1", run_dir="run", **settings)
+    assert summary["best_score"] > 200 and summary["validation"] == "passed"
+    if layers := read_json("run/live_stats.json")["usage"]["layers"]:
+        assert layers["opencl_calls"] and layers["weights"]["hits"] and layers["scratch"]["hits"]
+    assert bool(layers) == (summary["backend"] == "layers")

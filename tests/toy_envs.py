@@ -1,0 +1,83 @@
+"""Small envs with awkward spaces and habits. Tests name them as `toy_envs:NAME-v0`."""
+
+import os
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+
+CHOICES = 4096
+
+
+class Masked(gymnasium.Env):
+    """Few of its many moves are legal, and the high ones pay."""
+
+    observation_space = spaces.Box(-np.inf, np.inf, (64,))
+    action_space = spaces.Discrete(CHOICES, start=10)
+
+    def _deal(self):
+        self.legal = np.zeros(CHOICES, bool)
+        self.legal[self.np_random.integers(2, size=8) * (CHOICES - 8) + np.arange(8)] = True
+        return self.np_random.standard_normal(64, np.float32), self._info()
+
+    def _info(self):
+        return {"action_mask": self.legal.astype(np.int8)}
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        return self._deal()
+
+    def step(self, action):
+        assert self.legal[action - 10], f"{action} is illegal"
+        observation, info = self._deal()
+        return observation, float(action > CHOICES / 2), False, False, info
+
+
+class MaskedByMethod(Masked):
+    def _info(self):
+        return {}
+
+    def action_masks(self):
+        return self.legal
+
+
+class Spaces(gymnasium.Env):
+    """It has any spaces, and accepts only actions that lie in its own."""
+
+    def __init__(self, observation_space, action_space):
+        self.observation_space, self.action_space = observation_space, action_space
+
+    def reset(self, *, seed=None, options=None):
+        np.random.RandomState(seed)  # as older envs do, which needs a 32-bit seed
+        return self.observation_space.sample(), {}
+
+    def step(self, action):
+        assert self.action_space.contains(np.asarray(action)), action
+        return self.observation_space.sample(), 1, False, False, {}
+
+
+class Fragile(gymnasium.Env):
+    observation_space = spaces.Discrete(2)
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, fault=None):
+        self._fault, self._steps = fault, 0
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        self._steps += 1
+        fault = self._fault if self._steps > 40 else None
+        if fault == "raise":
+            raise ZeroDivisionError("the gearbox broke")
+        if fault == "exit":
+            os.write(2, b"last words\n")
+            os._exit(7)
+        masks = {"no move": [0, 0], "short mask": [1]}
+        return 1, 0.0, False, False, {"action_mask": masks.get(fault)}
+
+
+for kind in (Masked, MaskedByMethod, Fragile):
+    gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=10)
+gymnasium.register("Endless-v0", Fragile)

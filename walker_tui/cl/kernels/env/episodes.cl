@@ -1,0 +1,35 @@
+// What every device env shares: counting steps and scores, the time limit, and starting afresh.
+
+// A build that stops here has a `State` that its class's `state` does not describe.
+typedef char state_differs_from_its_class[sizeof(State) == STATE_BYTES ? 1 : -1];
+
+// Mirrored by `EPISODE_FIELDS` in envs.py.
+typedef struct {
+    State state;
+    whole episodes;  // begun so far; with the seed, this picks the next one
+    whole steps;
+    real score;
+} Envs;
+
+INLINE void begin_episodes(__global Envs *envs, mask chosen, uint seed, int block) {
+    if (!any_lane(chosen)) return;
+    Stream stream = open_stream(seed, RESET_STREAM, block, envs->episodes);
+    reset_env(&envs->state, chosen, &stream);
+    envs->episodes = chosen ? envs->episodes + 1 : envs->episodes;
+    envs->steps = chosen ? (whole)0 : envs->steps;
+    envs->score = where(chosen, 0.0f, envs->score);
+}
+
+// Envs start as zeros, and begin their first episode in whichever kernel runs first.
+INLINE void start_new_envs(__global Envs *envs, uint seed, int block) {
+    begin_episodes(envs, envs->episodes == 0, seed, block);
+}
+
+INLINE Outcome take_step(__global Envs *envs, const real *action, int step_limit,
+                         mask *truncated) {
+    Outcome outcome = step_env(&envs->state, action);
+    envs->steps += 1;
+    envs->score += outcome.reward;
+    *truncated = (envs->steps >= step_limit) & !outcome.terminated;
+    return outcome;
+}

@@ -1,0 +1,131 @@
+"""Autograd for the layers' kernels. Work that they do not suit goes to torch, and is counted."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from walker_tui.model.layers import Slopes
+from walker_tui.model.network import Activation, Array
+
+if TYPE_CHECKING:
+    from walker_tui.cl.layers import LayerKernels
+
+MOST_ELEMENTS = 2**30  # of one tensor: the kernels count in 32 bits
+
+
+def activate_in_torch(x: Tensor, activation: Activation | None) -> Tensor:
+    return x if activation is None else x.tanh() if activation == "tanh" else x.relu()
+
+
+def dense_in_torch(
+    x: Tensor, weight: Tensor, bias: Tensor | None, activation: Activation | None
+) -> Tensor:
+    return activate_in_torch(functional.linear(x, weight, bias), activation)
+
+
+def dense(
+    kernels: LayerKernels,
+    x: Tensor,
+    weight: Tensor,
+    bias: Tensor | None,
+    activation: Activation | None,
+) -> Tensor:
+    # Torch has the better words for shapes that do not fit.
+    fits = x.shape[-1:] == weight.shape[1:] and (bias is None or bias.shape == weight.shape[:1])
+    if not _goes_to_device(kernels, fits * x.numel() * len(weight), x, weight, bias):
+        return dense_in_torch(x, weight, bias, activation)
+    y: Tensor = _Dense.apply(x, weight, bias, activation, kernels)  # type: ignore[no-untyped-call]
+    return y
+
+
+def activate(kernels: LayerKernels, x: Tensor, activation: Activation) -> Tensor:
+    if not _goes_to_device(kernels, x.numel(), x):
+        return activate_in_torch(x, activation)
+    y: Tensor = _Activate.apply(x, activation, kernels)  # type: ignore[no-untyped-call]
+    return y
+
+
+def _goes_to_device(kernels: LayerKernels, work: int, *tensors: Tensor | None) -> bool:
+    goes = work >= max(kernels.limits.min_elements, 1) and all(
+        t.dtype == torch.float32
+        and t.is_cpu
+        and t.layout == torch.strided
+        and t.numel() <= MOST_ELEMENTS
+        for t in tensors
+        if t is not None
+    )
+    kernels.calls["opencl" if goes else "torch"] += 1
+    return goes
+
+
+def _array(tensor: Tensor) -> Array:
+    return tensor.detach().contiguous().numpy()
+
+
+def _optional_array(tensor: Tensor | None) -> Array | None:
+    return None if tensor is None else _array(tensor)
+
+
+def _slope_in_torch(y: Tensor | None, y_slope: Tensor, activation: Activation | None) -> Tensor:
+    """For a gradient that will itself be differentiated, which needs torch's graph."""
+    if y is None:
+        return y_slope
+    return y_slope * (1 - y * y if activation == "tanh" else y > 0)
+
+
+class _Dense(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        context: Any,
+        x: Tensor,
+        weight: Tensor,
+        bias: Tensor | None,
+        activation: Activation | None,
+        kernels: LayerKernels,
+    ) -> Tensor:
+        y = x.new_empty(*x.shape[:-1], len(weight))
+        kernels.forward(_array(x), _array(weight), _optional_array(bias), activation, _array(y))
+        context.activation, context.kernels = activation, kernels
+        context.save_for_backward(x, weight, y if activation else None)
+        return y
+
+    @staticmethod
+    def backward(context: Any, y_slope: Tensor) -> tuple[Tensor | None, ...]:
+        (x, weight, y), activation = context.saved_tensors, context.activation
+        wanted, slopes = context.needs_input_grad[:3], list[Tensor | None]()
+        if torch.is_grad_enabled():
+            slope = _slope_in_torch(y, y_slope, activation)
+            rows = slope.reshape(-1, len(weight))
+            every = (slope @ weight, rows.T @ x.reshape(len(rows), -1), rows.sum(0))
+            slopes += (
+                each if is_wanted else None for each, is_wanted in zip(every, wanted, strict=True)
+            )
+        else:
+            shapes = zip((x.shape, weight.shape, weight.shape[:1]), wanted, strict=True)
+            slopes += (x.new_empty(shape) if is_wanted else None for shape, is_wanted in shapes)
+            given = (_array(x), _array(weight), activation, _optional_array(y), _array(y_slope))
+            context.kernels.backward(*given, Slopes(*map(_optional_array, slopes)))
+        return *slopes, None, None
+
+
+class _Activate(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, x: Tensor, activation: Activation, kernels: LayerKernels) -> Tensor:
+        y = x.new_empty(x.shape)
+        kernels.activate(activation, _array(x), _array(y))
+        context.activation, context.kernels = activation, kernels
+        context.save_for_backward(y)
+        return y
+
+    @staticmethod
+    def backward(context: Any, y_slope: Tensor) -> tuple[Tensor, None, None]:
+        (y,) = context.saved_tensors
+        if torch.is_grad_enabled():
+            return _slope_in_torch(y, y_slope, context.activation), None, None
+        x_slope = y.new_empty(y.shape)
+        context.kernels.deactivate(context.activation, _array(y), _array(y_slope), _array(x_slope))
+        return x_slope, None, None
