@@ -14,18 +14,22 @@ until: null  # a mean over 100 episodes of the stock env
 
 # Collecting
 num_envs: 256
-update_interval: 16384  # steps an update, over all envs; rounded up to a multiple of num_envs
+update_interval: 8192  # steps an update, over all envs; rounded up to a multiple of num_envs
 max_steps: null  # a training episode's limit; null is the env's own
 
 # PPO
 epochs_per_update: 1
-mini_batch_size: 1024
+mini_batch_size: 2048
 lr: 1.5e-3
+# adam, or muon for the hidden layers' weights, which needs fewer steps. auto takes muon if a
+# minibatch has at least 16 samples for each unit of the widest layer: else it costs too much.
+optimiser: auto
+muon_gain: 12  # Muon's rate, over lr
 anneal_lr: true  # linearly to zero over the budget
 gamma: 0.99
-lam: 0.9
+lam: 0.94
 clip: 0.2
-entropy_coef: 0.002
+entropy_coef: 0
 vf_coef: 0.5
 max_grad_norm: 0.5
 
@@ -39,15 +43,19 @@ squash_actions: false  # a tanh on the mean of continuous actions
 # over the budget. With less noise, gaits get quicker but fall more in the stock env.
 initial_log_std: -0.5
 min_log_std: -1.5
+log_std_power: 0.5  # the floor follows this power of the share used
 
 # Shaping. It changes what is learned from, never a score or a logged return.
 reward:
   scale: 0.1
   normalise: false  # keep returns about `scale` in size, whatever the env's rewards
   # For walkers: what replaces a fall's -100, at the start and at the end of the budget.
-  # It moves with the square of the share used.
   first_fall: -1
   last_fall: -100
+  fall_power: 1  # it follows this power of the share used
+  # For walkers: taken off the 4.33 that a metre earns, rising from 0 over the budget.
+  # Gaits then end up thriftier instead of ever faster.
+  last_metre_cost: 3.5
   # For walkers: treat the finish line, which they cannot see, as a time-out.
   bootstrap_finish: true
   # Bonuses: a step, a metre that a walker gains, and a centisecond under the laser at `fps`.

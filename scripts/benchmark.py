@@ -1,7 +1,8 @@
-"""Measures the figures in docs/performance.md. Run it on an otherwise idle machine.
+"""Measures the figures in docs/performance.md that `walker-tui bench` does not.
 
-    python scripts/benchmark.py [solve] [full] [presets] [laser] [start] [respond] [app] [--seeds 10]
+    python scripts/benchmark.py [full] [presets] [laser] [start] [respond] [app] [--seeds 10]
 
+Run it on an otherwise idle machine.
 Every measurement starts the real command as a process of its own.
 """
 
@@ -16,12 +17,9 @@ import time
 from pathlib import Path
 from statistics import median
 
-import gymnasium
-import numpy as np
 from pseudo_terminal import Terminal
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
-STOCK_STEPS = 10_000
 REPEATS = 3
 APP_STEPS = "4.9M"
 
@@ -43,18 +41,6 @@ def rescore(summary: dict) -> dict:
     return json.loads(subprocess.check_output(command))
 
 
-def stock_steps_per_second() -> float:
-    """One env, alone on one core, under random actions."""
-    env = gymnasium.make("BipedalWalker-v3")
-    env.reset(seed=0)
-    actions = np.random.default_rng(0).uniform(-1, 1, (STOCK_STEPS, 4)).astype(np.float32)
-    started = time.perf_counter()
-    for action in actions:
-        if any(env.step(action)[2:4]):
-            env.reset()
-    return STOCK_STEPS / (time.perf_counter() - started)
-
-
 def report(title: str, rows: list[dict[str, float]]) -> None:
     print(f"\n{title}\n{'':8}" + "".join(f"{name:>16}" for name in rows[0]))
     lines = [(str(number), row.values()) for number, row in enumerate(rows, 1)]
@@ -64,28 +50,10 @@ def report(title: str, rows: list[dict[str, float]]) -> None:
         print(f"{label:8}" + "".join(f"{value:16.4g}" for value in values), flush=True)
 
 
-def solve(seeds: range) -> None:
-    rows = []
-    for seed in seeds:
-        run = run_headless("--seed", str(seed), "--until", "300")
-        rows.append(
-            {
-                "status": run["status"],
-                "process s": run["process_seconds"],
-                "training s": run["train_seconds"],
-                "M steps": run["steps"] / 1e6,
-                "stock score": run["best_score"],
-                "other terrains": rescore(run)["mean"],
-            }
-        )
-    report("train --until 300, by seed", rows)
-
-
 def full(seeds: range) -> None:
     rows = []
     for seed in seeds:
-        stock_rate, run = stock_steps_per_second(), run_headless("--seed", str(seed))
-        stock_rate = (stock_rate + stock_steps_per_second()) / 2
+        run = run_headless("--seed", str(seed))
         final = run["stock_scores"][-1]
         rows.append(
             {
@@ -94,7 +62,6 @@ def full(seeds: range) -> None:
                 "final score": final["mean"],
                 "transfer gap": abs(final["mean"] - final["device_mean"]),
                 "k steps/s": run["steps_per_second"] / 1e3,
-                "over stock": run["steps_per_second"] / stock_rate,
                 "validation %": 100 * run["validation_seconds"] / run["train_seconds"],
                 "peak MB": run["peak_mb"],
             }
@@ -202,7 +169,7 @@ def app(_: range) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (solve, full, presets, laser, start, respond, app)}
+    parts = {part.__name__: part for part in (full, presets, laser, start, respond, app)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
     parser.add_argument("--seeds", type=int, default=10)

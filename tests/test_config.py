@@ -138,6 +138,11 @@ def test_an_env_gets_its_preset_and_others_the_general_one():
     assert on_host("env=CartPole-v1").num_envs == on_host("env=Acrobot-v1").num_envs
 
 
+def test_muon_is_taken_by_itself_only_where_it_is_cheap():
+    assert Config().uses_muon and Config(hidden=512, optimiser="muon").uses_muon
+    assert not Config(hidden=512).uses_muon and not Config(optimiser="adam").uses_muon
+
+
 def test_minutes_alone_replace_the_step_budget():
     assert from_file("", "minutes=2").steps is None
     assert from_file("", "minutes=2", "steps=5").steps == 5

@@ -1,9 +1,11 @@
 """The PPO kernels, on every device and at both lane widths."""
 
 import os
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from helpers import on_device, same_tensors
 
 from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
@@ -13,7 +15,7 @@ from walker_tui.cl.runtime import list_devices
 from walker_tui.config.schema import Config
 from walker_tui.engine.host_collector import HostCollector
 from walker_tui.engine.schedules import update_settings
-from walker_tui.engine.torch_learner import TorchLearner
+from walker_tui.engine.torch_learner import TorchLearner, evened_out
 from walker_tui.model.network import LOG_STD, Architecture
 from walker_tui.model.normaliser import Normaliser
 from walker_tui.model.ppo import LearnerState
@@ -51,18 +53,36 @@ def test_every_stage_agrees_with_torch(any_device, shape):
     assert finding.passed, finding
 
 
-def test_ten_steps_agree_with_torch(any_device):
+@pytest.mark.parametrize("optimiser", ["adam", "muon"])
+def test_ten_steps_agree_with_torch(any_device, optimiser):
     learner, _, _ = collected(any_device, 10, 17)
     twin = TorchLearner(NETWORK)
     twin.load(learner.state())
     twin.accept(learner.rollout.read())
-    settings = update_settings(Config(epochs_per_update=10, mini_batch_size=170), lr=1e-3)
+    settings = update_settings(
+        Config(epochs_per_update=10, mini_batch_size=170, optimiser=optimiser), lr=1e-3
+    )
     ours, theirs = (each.update(settings, np.random.default_rng(0)) for each in (learner, twin))
     assert ours.losses == pytest.approx(theirs.losses, rel=1e-3, abs=1e-5)
     assert ours.explained_variance == pytest.approx(theirs.explained_variance, abs=1e-3)
     for name, weight in twin.weights().items():
         assert learner.weights()[name] == pytest.approx(weight, abs=1e-4), name
         assert np.abs(weight - fresh_state(NETWORK).weights[name]).max() > 1e-3, name
+
+
+def test_muon_evens_out_singular_values_and_keeps_their_vectors():
+    left, right = (torch.linalg.qr(torch.randn(rows, 5))[0] for rows in (9, 6))
+    evened = evened_out(left * torch.tensor([1, 0.5, 0.2, 0.1, 0.03]) @ right.T)
+    core = left.T @ evened @ right
+    assert core.diag().numpy() == pytest.approx(1, abs=0.35)
+    assert (core - core.diag().diag()).numpy() == pytest.approx(0, abs=1e-4)
+
+
+def test_the_noise_stops_at_its_floor(device):
+    learner, _, _ = collected(device, 10, 17)
+    settings = replace(update_settings(Config(), lr=0.1), min_log_std=-0.55)
+    learner.update(settings, np.random.default_rng(0))
+    assert {round(x, 2) for x in learner.weights()[LOG_STD].tolist()} == {-0.55, -0.4}
 
 
 def test_a_trial_changes_no_state(device):
@@ -123,7 +143,7 @@ def test_the_kernel_shapes_rewards_as_the_host_does(device):
     network = Architecture(25, 4, (64, 64), "relu")
     learner = DeviceLearner(device, network, steps, 17)
     learner.load(fresh_state(network))
-    shaping = Shaping(0.5, -7.0, True, 0.01, 20.0, 0.1, 5, 0.2, 0.25)
+    shaping = Shaping(0.5, -7.0, True, 0.01, 20.0, 0.1, 5, 0.2, 0.25, 3.0)
     collector = FusedCollector(learner, ResidentEnvs(device, kind, 17, 1))
     collector.collect(Normaliser.identity(25), 0, shaping)
     rollout, stepped, bonuses = learner.rollout.read(), SteppedEnvs(device, kind, 17, 1), []
@@ -131,7 +151,11 @@ def test_the_kernel_shapes_rewards_as_the_host_does(device):
     for action, reward in zip(rollout.action, rollout.reward, strict=True):
         after = stepped.step(action)
         assert reward == pytest.approx(shaping.rewards(after), abs=1e-4)
-        bonuses += (2 * reward - np.where(after.fell, -7, after.reward)).round(4).tolist()
+        bonuses += (
+            (2 * reward - np.where(after.fell, -7, after.reward - 3 * after.metres))
+            .round(4)
+            .tolist()
+        )
     assert {0.01, 0.11, 0.2, 0.0025} <= {round(bonus, 4) for bonus in bonuses}
 
 

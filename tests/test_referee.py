@@ -12,6 +12,9 @@ from walker_tui.model.ppo import Episode
 class Players:
     """A policy here is the list of its stock scores."""
 
+    def warm_up(self, recipe):
+        self.played = 0
+
     def play(self, policy, seeds, while_waiting):
         self.played = 0
         for score in policy:

@@ -84,4 +84,4 @@ def falling(players, policy, seeds, while_waiting):
 def test_it_resumes_elsewhere_into_a_new_directory(tiny_run, change):
     summary = walker_tui.train(resume=tiny_run, steps=12_288, run_dir="fork", **change)
     assert (summary["steps"], summary["warnings"]) == (12_288, [])
-    assert last("fork").tensors["adam.steps"] == last(tiny_run).tensors["adam.steps"] + 2
+    assert last("fork").tensors["adam.steps"] == last(tiny_run).tensors["adam.steps"] + 1

@@ -40,10 +40,11 @@ def spoil(monkeypatch):
         (("- objective.entropy_coef", "+ objective.entropy_coef"), "gradient of log_std"),
         (("next_value + lam * advantage", "next_value + advantage"), ""),
         (
-            ("approx_kl += sum_lanes(ratio - 1.0f", "approx_kl += sum_lanes(ratio - 0.99f"),
+            ("KL] += ratio - 1.0f", "KL] += ratio - 0.99f"),
             "approx kl",
         ),
-        (("square * square_scale", "square"), "Adam step"),
+        (("square * square_scale", "square"), "step of"),
+        (("round < MUON_ROUNDS", "round < 2"), "step of"),
     ],
 )
 def test_the_comparison_names_a_wrong_stage(device, spoil, fault, quantity):

@@ -6,7 +6,6 @@ import weakref
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any, cast
@@ -17,11 +16,12 @@ import pyopencl as cl
 from numpy.typing import DTypeLike
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
+from walker_tui.cl.shape import KernelShape
 from walker_tui.errors import DeviceError, InputError
 from walker_tui.model.network import Array
 from walker_tui.model.usage import DeviceUsage
 
-COMMON_FILES = ("lanes.cl", "plane.cl", "random.cl", "activation.cl")
+COMMON_FILES = ("lanes.cl", "plane.cl", "random.cl", "activation.cl", "crew.cl", "square.cl")
 
 
 @contextmanager
@@ -36,25 +36,6 @@ def device_errors() -> Iterator[None]:
 
 def cache_directory() -> Path:
     return platformdirs.user_cache_path("walker-tui")
-
-
-@dataclass(frozen=True)
-class KernelShape:
-    """How a work-item holds its work: see lanes.cl and product.cl."""
-
-    lanes: int
-    tile_vectors: int
-
-    @classmethod
-    def for_device(cls, device: cl.Device, lanes: int | None) -> "KernelShape":
-        if lanes is None:
-            lanes = 16 if device.type & cl.device_type.CPU else 1
-        # A tile of four rows should fill about half of the vector registers.
-        tile_columns = 64 if device.native_vector_width_float >= 16 else 16
-        return cls(lanes, min(4, max(1, tile_columns // lanes)))
-
-    def blocks(self, envs: int) -> int:
-        return -(-envs // self.lanes)
 
 
 class Buffer:
@@ -87,10 +68,16 @@ class Kernel:
     """Launches with buffers, 32-bit ints and floats as plain Python values."""
 
     def __init__(self, device: "Device", kernel: cl.Kernel) -> None:
-        self._queue, self._kernel, self._group = device.queue, kernel, device.group
-        self._typed = False
+        self._queue, self._kernel, self._typed = device.queue, kernel, False
+        asked: Any = kernel.get_work_group_info(
+            cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.queue.device
+        )
+        self._crew = max(asked[0], 1)
+        # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
+        self._group = (self._crew,) if asked[0] or device.is_cpu else None
 
-    def __call__(self, work_items: int, *arguments: Argument, group: int | None = None) -> None:
+    def __call__(self, tasks: int, *arguments: Argument) -> None:
+        """A task is a crew's, if the kernel has crews, and else a work-item's."""
         if not self._typed:
             # Declared types spare pyopencl a slow guess at every launch.
             scalars = {int: np.uint32, float: np.float32}
@@ -99,7 +86,7 @@ class Kernel:
         values: list[Any] = [
             each.memory if isinstance(each, Buffer) else each for each in arguments
         ]
-        self._kernel(self._queue, (work_items,), (group,) if group else self._group, *values)
+        self._kernel(self._queue, (tasks * self._crew,), self._group, *values)
 
 
 class Device:
@@ -108,9 +95,7 @@ class Device:
         self.shape = KernelShape.for_device(handle, lanes)
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
         self.memory_bytes, self.largest_buffer = handle.global_mem_size, handle.max_mem_alloc_size
-        self.cores, self.largest_group = handle.max_compute_units, handle.max_work_group_size
-        # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
-        self.group = (1,) if self.is_cpu else None
+        self.cores = handle.max_compute_units
         self.context = cl.Context([handle])  # the queue alone does not keep it alive
         self.queue = cl.CommandQueue(self.context)
         self.pool = MemoryPool(ImmediateAllocator(self.queue))
@@ -129,7 +114,8 @@ class Device:
 
     def build(self, files: Sequence[Path | str], defines: dict[str, object]) -> dict[str, Kernel]:
         """The kernels of `files`, joined in order after the common ones."""
-        defines = {"LANES": self.shape.lanes, **defines}
+        hint = "float16" if self.is_cpu and self.shape.is_gpu else "real"
+        defines = {"LANES": self.shape.lanes, "CREW": self.shape.crew, "HINT": hint, **defines}
         lines = [f"#define {name} {_literal(value)}" for name, value in defines.items()]
         for file in [*COMMON_FILES, *files]:
             lines += [f'#line 1 "{Path(file).name}"', kernel_source(file)]

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from math import isqrt
 from threading import RLock
 from typing import Any
 
@@ -18,8 +19,7 @@ from walker_tui.model.usage import LayerUsage
 ACTIVATIONS = (None, "relu", "tanh")  # as `Activation` in activation.cl
 SLACK_BYTES = 256  # a tile's width: see elementwise.cl
 CPU_TASK_ROWS = 66
-GPU_REACH = 4
-GPU_WORK_ITEMS = 65_536  # for elementwise work
+GPU_REACH = 4  # as `REACH` in crew.cl
 
 
 class LayerKernels:
@@ -32,19 +32,19 @@ class LayerKernels:
         self.calls: Counter[str] = Counter()
         self._lock = RLock()
         self._transfers: list[cl.Event] = []
-        defines: dict[str, object]
-        if device.shape.lanes == 1:
-            side = next(side for side in (16, 8, 1) if side * side <= device.largest_group)
-            self._task, self._group = (GPU_REACH * side,) * 2, side * side
-            file, defines = "gpu", {"SIDE": side, "REACH": GPU_REACH}
+        shape = device.shape
+        if shape.is_gpu:
+            side = GPU_REACH * isqrt(shape.crew)
+            file, self._task = "layers/product_gpu.cl", (side, side)
         else:
-            self._task = CPU_TASK_ROWS, device.shape.lanes * device.shape.tile_vectors
-            self._group = 1
-            file, defines = "cpu", {"TASK_ROWS": self._task[0], "TASK_COLUMNS": self._task[1]}
-        self._work_items = device.cores if device.is_cpu else GPU_WORK_ITEMS
+            file, self._task = (
+                "layers/product_cpu.cl",
+                (CPU_TASK_ROWS, shape.lanes * shape.tile_vectors),
+            )
+        self._crews = shape.crews
         with device_errors():
-            files = ["layers/elementwise.cl", f"layers/product_{file}.cl"]
-            self._kernels = device.build(files, defines)
+            defines: dict[str, object] = {"TASK_ROWS": self._task[0], "TASK_COLUMNS": self._task[1]}
+            self._kernels = device.build(["layers/elementwise.cl", file], defines)
 
     def forward(
         self, x: Array, weight: Array, bias: Array | None, activation: Activation | None, y: Array
@@ -77,13 +77,13 @@ class LayerKernels:
                 self._product(slope, (1, outputs), self._upload(x), sizes, wanted.weight)
             if wanted.bias is not None:
                 sums = self._scratch(wanted.bias)
-                self._kernels["sum_rows"](self._work_items, slope, rows, outputs, sums)
+                self._kernels["sum_rows"](self._crews, slope, rows, outputs, sums)
                 self._copy(wanted.bias, sums)
 
     def activate(self, activation: Activation, x: Array, y: Array) -> None:
         with self._operation():
             values, kind = self._upload(x), ACTIVATIONS.index(activation)
-            self._kernels["apply_activation"](self._work_items, values, x.size, kind)
+            self._kernels["apply_activation"](self._crews, values, x.size, kind)
             self._copy(y, values)
 
     def deactivate(self, activation: Activation, y: Array, y_slope: Array, x_slope: Array) -> None:
@@ -127,7 +127,7 @@ class LayerKernels:
         buffers = spare or [cl.Buffer(self._context, flags, nbytes) for _ in weight.shape]
         self._copy(buffers[0], weight)
         if weight.ndim == 2:
-            self._kernels["transpose"](self._work_items, buffers[0], *weight.shape, buffers[1])
+            self._kernels["transpose"](self._crews, buffers[0], *weight.shape, buffers[1])
         return buffers
 
     def _slope_before(
@@ -135,7 +135,7 @@ class LayerKernels:
     ) -> cl.Buffer:
         slope, kind = self._upload(y_slope), ACTIVATIONS.index(activation)
         if y is not None:
-            self._kernels["undo_activation"](self._work_items, slope, self._upload(y), y.size, kind)
+            self._kernels["undo_activation"](self._crews, slope, self._upload(y), y.size, kind)
         return slope
 
     def _product(
@@ -152,5 +152,5 @@ class LayerKernels:
         (rows, _, columns), out = sizes, self._scratch(into)
         tasks = -(-rows // self._task[0]) * -(-columns // self._task[1])
         arguments = (a, *a_steps, b, bias, out, *sizes, ACTIVATIONS.index(activation))
-        self._kernels["product"](tasks * self._group, *arguments, group=self._group)
+        self._kernels["product"](tasks, *arguments)
         self._copy(into, out)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from walker_tui.cl.device import KernelShape
+from walker_tui.cl.shape import KernelShape
 from walker_tui.model.network import LOG_STD, NETWORKS, Architecture, Array, Tensors
 from walker_tui.model.ppo import mask_words
 
@@ -23,17 +23,19 @@ class Layout:
 
         self.size = 0
         self._positions: dict[str, Array] = {}
-        for layer in architecture.all_layers():
-            inputs = self._widths[layer.depth]
+        layers = architecture.all_layers()
+        for layer in (each for each in layers if not each.is_head):
+            weight = self._reserve(*self._widths[layer.depth : layer.depth + 2]).T
+            self._positions[layer.weight] = weight[: layer.outputs, : layer.inputs]
+        self.hidden_weights = self.size  # they come first, so that Muon's share is one run
+        for layer in layers:
+            outputs = self._widths[min(layer.depth + 1, len(architecture.hidden))]
             if layer.is_head:
                 outputs = _round_up(layer.outputs, TILE_ROWS)
-                weight = self._reserve(outputs, inputs)
-            else:
-                outputs = self._widths[layer.depth + 1]
-                weight = self._reserve(inputs, outputs).T
-            self._positions[layer.weight] = weight[: layer.outputs, : layer.inputs]
+                weight = self._reserve(outputs, self._widths[-1])
+                self._positions[layer.weight] = weight[: layer.outputs, : layer.inputs]
             self._positions[layer.bias] = self._reserve(outputs)[: layer.outputs]
-        self._log_std_at = self.size
+        self._log_std_at = self.size  # last, for the floor in adam.cl
         if not architecture.is_discrete:
             self._positions[LOG_STD] = self._reserve(architecture.actions)
 
@@ -61,6 +63,11 @@ class Layout:
         widest = max(self._widths[1:])
         return 2 * batch * widest + len(NETWORKS) * len(self.architecture.hidden) * widest**2
 
+    def muon_floats(self) -> int:
+        """The size of `MuonWorkspace`."""
+        widest = max(self._widths[1:])
+        return widest * (2 * widest + max(self._widths[:-1]))
+
     def files(self) -> list[str]:
         """The kernels for these networks and their actions."""
         actions = "categorical" if self.architecture.is_discrete else "gaussian"
@@ -74,6 +81,7 @@ class Layout:
         return {
             "BATCH": batch,
             "TILE_ROWS": min(TILE_ROWS, batch),
+            "WIDEST_INPUT": max(self._widths[:-1]),
             "TILE_VECTORS": self._shape.tile_vectors,
             "ACTIVATION": self.architecture.activation.upper(),
             "SQUASH": "TANH" if self.architecture.head == "squashed" else "IDENTITY",

@@ -7,11 +7,15 @@ import numpy as np
 from walker_tui.cl.device import Buffer, Device
 from walker_tui.cl.layout import Layout
 from walker_tui.cl.samples import DeviceRollout
-from walker_tui.model.network import Architecture, Array, Tensors
+from walker_tui.cl.shape import BATCH
+from walker_tui.model.network import NETWORKS, Architecture, Array, Tensors
 from walker_tui.model.ppo import (
     ADAM_BETAS,
     ADAM_EPSILON,
     ADVANTAGE_EPSILON,
+    MUON_EPSILON,
+    MUON_POLYNOMIAL,
+    MUON_ROUNDS,
     LearnerState,
     Losses,
     Rollout,
@@ -22,16 +26,10 @@ from walker_tui.model.ppo import (
     minibatch_bounds,
 )
 
-UPDATE_FILES = ["ppo/advantages.cl", "ppo/gradient.cl", "ppo/adam.cl"]
+UPDATE_FILES = ["ppo/advantages.cl", "ppo/gradient.cl", "ppo/adam.cl", "ppo/muon.cl"]
 TALLY = ("count", *Losses._fields)
 MOMENTS = ("count", "advantage_mean", "advantage_squares", "target_mean", "target_squares")
-GPU_SLICES = 256
-PARAMETERS_A_CORE = 32_768  # below this, waking another core costs more than Adam does
-
-
-def work_split(device: Device) -> tuple[int, int]:
-    """The samples that a work-item takes at once, and the work-items that share a minibatch."""
-    return (64, device.cores) if device.is_cpu else (max(4, device.shape.lanes), GPU_SLICES)
+SUMS_A_CORE = 65_536  # below this, waking another of a CPU's cores costs more than Adam does
 
 
 def _pooled(counts: Array, means: Array, squares: Array) -> tuple[float, float]:
@@ -45,18 +43,23 @@ class DeviceLearner:
         self.device, self.architecture = device, architecture
         self.layout = layout = Layout(architecture, device.shape)
         self.rollout = DeviceRollout(device, architecture, steps, envs)
-        batch, self._slices = work_split(device)
-        self._shares = GPU_SLICES
-        if device.is_cpu:
-            self._shares = min(device.cores, -(-layout.size // PARAMETERS_A_CORE))
+        self._slices = min(
+            device.shape.crews, -(-steps * self.rollout.blocks * device.shape.lanes // BATCH)
+        )
+        a_share = device.shape.crew if device.shape.is_gpu else SUMS_A_CORE // self._slices
+        self._shares = min(device.shape.crews, -(-layout.size // a_share))
+        self._blocks_a_launch = device.shape.rows_a_launch(6 * layout.size)
         constants = {
             "ADVANTAGE_EPSILON": ADVANTAGE_EPSILON,
             "ADAM_MEAN_RATE": 1 - ADAM_BETAS[0],
             "ADAM_SQUARE_RATE": 1 - ADAM_BETAS[1],
             "ADAM_EPSILON": ADAM_EPSILON,
+            "MUON_ROUNDS": MUON_ROUNDS,
+            "MUON_EPSILON": MUON_EPSILON,
+            **dict(zip(("MUON_A", "MUON_B", "MUON_C"), MUON_POLYNOMIAL, strict=True)),
         }
         self._kernels = device.build(
-            layout.files() + UPDATE_FILES, layout.defines(batch) | constants
+            layout.files() + UPDATE_FILES, layout.defines(BATCH) | constants
         )
 
         def floats(purpose: str, *shape: int) -> Buffer:
@@ -67,9 +70,12 @@ class DeviceLearner:
         self._adam_squares = floats("optimiser", layout.size)
         self._adam_steps = 0
         self._gradient = floats("gradients", layout.size)
+        self._headings = floats("gradients", layout.hidden_weights)
+        self._hidden_layers = len(NETWORKS) * len(architecture.hidden)
+        self._muon_workspaces = floats("scratch", self._hidden_layers, layout.muon_floats())
         self._slice_sums = floats("gradients", self._slices, layout.size)
         self._share_squares = floats("gradients", self._shares)
-        workspace = layout.activation_floats(batch) + layout.backward_floats(batch)
+        workspace = layout.activation_floats(BATCH) + layout.backward_floats(BATCH)
         self._workspaces = floats("scratch", self._slices, workspace)
         self._slice_tallies = floats("scratch", self._slices, len(TALLY))
         self._moments = floats("scratch", self.rollout.blocks, len(MOMENTS))
@@ -108,8 +114,10 @@ class DeviceLearner:
             for start, end in pairwise(bounds)
         ]
         order = np.concatenate([random.permutation(blocks) for _ in range(settings.epochs)])
+        # From here to the reading of the losses, the host only queues work.
+        on_device = self._uploaded(order)
         self._estimate_advantages(settings)
-        losses = self._learn(order, minibatches, settings)
+        losses = self._learn(on_device, minibatches, settings)
 
         counts, *moments = self._moments.read().astype(np.float64).T
         _, advantage_variance = _pooled(counts, *moments[:2])
@@ -122,7 +130,7 @@ class DeviceLearner:
         self._estimate_advantages(settings)
         (advantages,) = self.rollout.read_fields("advantage")
         blocks = self.rollout.set_weights(chosen)
-        losses = self._learn(blocks, [(0, len(blocks))], settings)
+        losses = self._learn(self._uploaded(blocks), [(0, len(blocks))], settings)
         trial = Trial(advantages, losses, self.layout.unpack(self._gradient.read()), self.state())
         self.load(before)
         return trial
@@ -139,31 +147,52 @@ class DeviceLearner:
         )
         self._kernels["measure_spread"](1, self._moments, rollout.blocks, self._spread)
 
-    def _learn(
-        self, block_order: Array, minibatches: list[tuple[int, int]], settings: UpdateSettings
-    ) -> Losses:
+    def _uploaded(self, block_order: Array) -> Buffer:
         order = self.device.buffer("scratch", np.int32, len(block_order))
         order.write(block_order.astype(np.int32))
+        return order
+
+    def _learn(
+        self, order: Buffer, minibatches: list[tuple[int, int]], settings: UpdateSettings
+    ) -> Losses:
         tallies = self.device.buffer("scratch", np.float32, len(minibatches), len(TALLY))
         for minibatch, (first, count) in enumerate(minibatches):
-            self._kernels["slice_gradients"](
-                self._slices,
-                *(self.parameters, self.rollout.buffer, self._spread, order, self._workspaces),
-                *(self._slice_sums, self._slice_tallies, first, count),
-                *(settings.clip, settings.entropy_coef, settings.vf_coef),
-            )
+            slices = min(self._slices, -(-count * self.rollout.lanes // BATCH))
+            for done in range(0, count, self._blocks_a_launch):
+                self._kernels["slice_gradients"](
+                    slices,
+                    *(self.parameters, self.rollout.buffer, self._spread, order, self._workspaces),
+                    *(self._slice_sums, self._slice_tallies),
+                    *(first + done, min(count - done, self._blocks_a_launch), int(done > 0)),
+                    *(settings.clip, settings.entropy_coef, settings.vf_coef),
+                )
             self._kernels["average_gradients"](
                 self._shares,
-                *(self._slice_sums, self._slice_tallies, self._slices),
+                *(self._slice_sums, self._slice_tallies, slices),
                 *(self._gradient, self._share_squares, tallies, minibatch),
             )
-            self._adam_steps += 1
-            mean_bias, square_bias = (1 - beta**self._adam_steps for beta in ADAM_BETAS)
-            self._kernels["adam_step"](
-                self._shares,
-                *(self._gradient, self._share_squares),
-                *(self.parameters, self._adam_means, self._adam_squares),
-                *(settings.max_grad_norm, settings.lr / mean_bias, 1 / square_bias),
-            )
+            self._step(settings)
         samples, *sums = tallies.read().sum(axis=0, dtype=np.float64)
         return Losses(*(float(total / samples) for total in sums))
+
+    def _step(self, settings: UpdateSettings) -> None:
+        self._adam_steps += 1
+        mean_bias, square_bias = (1 - beta**self._adam_steps for beta in ADAM_BETAS)
+        self._kernels["adam_step"](
+            self._shares,
+            *(self._gradient, self._share_squares),
+            *(self.parameters, self._adam_means, self._adam_squares),
+            *(self._headings, self.layout.hidden_weights if settings.muon_gain else 0),
+            *(
+                settings.max_grad_norm,
+                settings.lr / mean_bias,
+                1 / square_bias,
+                settings.min_log_std,
+            ),
+        )
+        if settings.muon_gain:
+            self._kernels["muon_step"](
+                self._hidden_layers,
+                *(self._headings, self._muon_workspaces, self.parameters),
+                settings.lr * settings.muon_gain,
+            )

@@ -1,5 +1,7 @@
 """Device envs and networks in one kernel: training rollouts, and test episodes."""
 
+from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,7 @@ from walker_tui.cl.device import Buffer
 from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.lanes import from_lanes
 from walker_tui.cl.learner import DeviceLearner
+from walker_tui.cl.shape import FILLING_ROWS
 from walker_tui.model.actions import Actions, Choices
 from walker_tui.model.facts import ENDLESS_STEPS
 from walker_tui.model.network import Array, Tensors
@@ -15,7 +18,8 @@ from walker_tui.model.normaliser import Normaliser
 from walker_tui.model.ppo import Episode
 from walker_tui.model.shaping import Shaping
 
-PLAY_STEPS_A_LAUNCH = 200  # a display's GPU is reset if one launch takes about 2 s
+ENV_STEP_FLOPS = 40_000  # about a walker's
+MOST_GPU_STEPS_A_LAUNCH = 200  # a lone work-item is slow, however little it has to do
 
 
 def ending_dtype(lanes: int) -> np.dtype[Any]:
@@ -30,9 +34,11 @@ class FusedCollector:
         self._learner, self.envs = learner, envs
         self._device = device = learner.device
         layout, observations = learner.layout, learner.architecture.observations
+        self._crew = device.shape.env_crew
+        defines = layout.defines(batch=envs.lanes * self._crew) | {"CREW": self._crew}
         self._kernels = device.build(
             [*envs.files(), *layout.files(), "ppo/shaping.cl", "ppo/rollout.cl"],
-            layout.defines(batch=envs.lanes) | envs.defines() | _spans(envs.kind.facts.actions),
+            defines | envs.defines() | _spans(envs.kind.facts.actions),
         )
         self._normaliser = device.buffer("weights", "f4", 2 * observations + 1)
         self._shaping = device.buffer("rollout", "f4", len(Shaping._fields))
@@ -42,9 +48,19 @@ class FusedCollector:
             "rollout", ending_dtype(envs.lanes), learner.rollout.steps, envs.blocks
         )
 
+    def _crews(self, envs: ResidentEnvs) -> int:
+        return -(-envs.blocks // self._crew)
+
     def _new_workspaces(self, envs: ResidentEnvs) -> Buffer:
-        floats = self._learner.layout.activation_floats(batch=envs.lanes)
-        return self._device.buffer("scratch", "f4", envs.blocks, floats)
+        floats = self._learner.layout.activation_floats(batch=envs.lanes * self._crew)
+        return self._device.buffer("scratch", "f4", self._crews(envs), floats)
+
+    def _launches(self, envs: ResidentEnvs, steps: int) -> Iterator[tuple[int, int]]:
+        """The first and the end step of each."""
+        shape = self._device.shape
+        rows = shape.rows_a_launch(2 * self._learner.layout.size + ENV_STEP_FLOPS)
+        most = min(rows // max(envs.count, FILLING_ROWS), MOST_GPU_STEPS_A_LAUNCH) or 1
+        return pairwise([*range(0, steps, most if shape.is_gpu else steps), steps])
 
     def _use(self, normaliser: Normaliser) -> None:
         self._normaliser.write(np.append(normaliser.shift_and_scale, np.float32(normaliser.clip)))
@@ -55,12 +71,13 @@ class FusedCollector:
         envs, rollout = self.envs, self._learner.rollout
         self._use(normaliser)
         self._shaping.write(np.array(shaping, np.float32))
-        self._kernels["collect"](
-            envs.blocks,
-            *(self._learner.parameters, self._normaliser, envs.buffer, self._workspaces),
-            *(envs.seed, envs.step_limit, rollout.steps, self._endings),
-            *(rollout.buffer, self._drifts, envs.count, number, self._shaping),
-        )
+        for span in self._launches(envs, rollout.steps):
+            self._kernels["collect"](
+                self._crews(envs),
+                *(self._learner.parameters, self._normaliser, envs.buffer, self._workspaces),
+                *(envs.seed, envs.step_limit, envs.count, self._endings, *span, rollout.steps),
+                *(rollout.buffer, self._drifts, number, self._shaping),
+            )
         sums, squares = self._drifts.read().sum(axis=0, dtype=np.float64)
         normaliser = normaliser.updated(rollout.steps * envs.count, sums, squares)
         return _episodes(self._endings.read(), envs.count), normaliser
@@ -76,11 +93,11 @@ class FusedCollector:
         parameters = device.buffer("scratch", "f4", layout.size)
         parameters.write(layout.pack(weights))
         self._use(normaliser)
-        for _ in range(0, envs.step_limit, PLAY_STEPS_A_LAUNCH):
+        for first, end in self._launches(envs, envs.step_limit):
             self._kernels["play"](
-                envs.blocks,
+                self._crews(envs),
                 *(parameters, self._normaliser, envs.buffer, workspaces),
-                *(seed, envs.step_limit, PLAY_STEPS_A_LAUNCH, endings),
+                *(seed, envs.step_limit, count, endings, end - first),
             )
         return _episodes(endings.read(), count)
 

@@ -19,6 +19,7 @@ COMMANDS = {
     "eval": "Score a policy in the stock Gymnasium env.",
     "doctor": "List OpenCL devices, try each, and give advice.",
     "check": "Compare the kernels with torch, and a device env with its Gymnasium twin.",
+    "bench": "Measure speed on this machine, against the usual tools.",
 }
 
 

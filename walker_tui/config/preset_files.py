@@ -7,7 +7,7 @@ from walker_tui.config.yaml_text import KWARGS, Settings, parse_settings
 from walker_tui.model.recipe import EnvRecipe
 
 FOLDER = resources.files("walker_tui.config").joinpath("presets")
-GENERAL, HOST = "general", "host"
+GENERAL, HOST, GPU = "general", "host", "gpu"
 # Each is tuned for one kind of physics, and for the env and the env_kwargs that it names.
 # The first that fits is taken.
 DEVICE_ENV_PRESETS = ("cartpole",)
@@ -33,13 +33,15 @@ def preset_descriptions() -> dict[str, str]:
     return {name: _text(name).splitlines()[0].removeprefix("# ") for name in names}
 
 
-def presets_beneath(env: EnvRecipe, host_physics: bool) -> Settings:
+def presets_beneath(env: EnvRecipe, host_physics: bool, on_gpu: bool) -> Settings:
     """What lies between the defaults and the user's own settings."""
     settings: Settings = {}
     if not env.is_walker:
         settings |= preset(GENERAL)
     if host_physics:
         settings |= preset(HOST)
+    elif on_gpu and env.is_walker:
+        settings |= preset(GPU)
     tuned = map(preset, HOST_ENV_PRESETS if host_physics else DEVICE_ENV_PRESETS)
     return settings | next((each for each in tuned if _fits(each, env)), {})
 

@@ -52,11 +52,11 @@ class Request:
     def recipe(self) -> EnvRecipe:
         return self.config().recipe(may_import=True)
 
-    def config(self, host_physics: bool = False) -> Config:
+    def config(self, host_physics: bool = False, on_gpu: bool = False) -> Config:
         asked = self.settings
         if "env" in asked and asked["env"].value == LASER_WALKER:
             asked = preset("laser") | asked | {"env": Setting(WALKER, asked["env"].origin)}
-        settings = presets_beneath(checked(asked).recipe(), host_physics) | asked
+        settings = presets_beneath(checked(asked).recipe(), host_physics, on_gpu) | asked
         clock = self.settings.get("minutes")
         if clock and clock.value is not None and "steps" not in self.settings:
             settings["steps"] = Setting(None, clock.origin)

@@ -10,6 +10,7 @@ from walker_tui.model.layers import LayerLimits
 from walker_tui.model.recipe import WALKER, WALKER_STEP_LIMITS, EnvRecipe, Laser
 
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
+MUON_SAMPLES_A_WIDTH = 16  # with fewer in a minibatch, Muon would add over half to an update
 BACKEND_ALIASES = {"aten": "torch", "cpu": "torch"}
 
 
@@ -61,6 +62,8 @@ class Reward(Section):
     normalise: bool = False
     first_fall: float = -1.0
     last_fall: float = -100.0
+    fall_power: Positive = 1.0
+    last_metre_cost: float = 3.5
     bootstrap_finish: bool = True
     step_coef: float = 0.0
     distance_coef: float = 0.0
@@ -96,15 +99,17 @@ class Config(Section):
     max_steps: Size | None = None
 
     num_envs: Annotated[int, _whole(1, 10**6), Count] = 256
-    update_interval: Size = 16_384
-    mini_batch_size: Size = 1024
+    update_interval: Size = 8192
+    mini_batch_size: Size = 2048
     epochs_per_update: Annotated[int, _whole(1, 1000), Count] = 1
     lr: Positive = 1.5e-3
+    optimiser: Literal["auto", "adam", "muon"] = "auto"
+    muon_gain: Positive = 12.0
     anneal_lr: bool = True
     gamma: Fraction = 0.99
-    lam: Fraction = 0.9
+    lam: Fraction = 0.94
     clip: Positive = 0.2
-    entropy_coef: NonNegative = 0.002
+    entropy_coef: NonNegative = 0.0
     vf_coef: NonNegative = 0.5
     max_grad_norm: Positive = 0.5
 
@@ -114,6 +119,7 @@ class Config(Section):
     squash_actions: bool = False
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
     min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
+    log_std_power: Positive = 0.5
     reward: Reward = Reward()
 
     laser_activate_after: Annotated[int, _whole(0, 10**15), Count] | None = None
@@ -151,6 +157,11 @@ class Config(Section):
     def rollout_steps(self) -> int:
         """Each env's steps in an update."""
         return -(-self.update_interval // self.num_envs)
+
+    @property
+    def uses_muon(self) -> bool:
+        is_cheap = self.mini_batch_size >= MUON_SAMPLES_A_WIDTH * max(self.hidden)
+        return self.optimiser == "muon" or (self.optimiser == "auto" and is_cheap)
 
     @property
     def laser(self) -> Laser | None:

@@ -33,18 +33,19 @@ Physics = Literal["opencl", "gymnasium"]
 class Chain:
     """Builds a trainer on the first backend that works, and later on the ones after it."""
 
-    def __init__(self, control: Control, facts: EnvFacts) -> None:
+    def __init__(self, control: Control, facts: EnvFacts, device: Device | None = None) -> None:
         self._control, self._request, self._facts = control, control.request, facts
         self._device_env = device_env_for(facts)
-        self._opened: Device | DeviceError | None = None
+        self._opened: Device | DeviceError | None = device
         self._host_envs = ExitStack()
 
     def first(self) -> Trainer:
         wishes = self._request.config()
         failure = None
         for backend, physics in product(wishes.compute_chain, self._physics_choices(wishes)):
-            config = self._request.config(host_physics=physics == "gymnasium")
             try:
+                on_gpu = physics == "opencl" and not self._device(wishes).is_cpu
+                config = self._request.config(physics == "gymnasium", on_gpu)
                 trainer = self._build(config.model_copy(update={"env_backend": physics}), backend)
             except DeviceError as error:
                 if wishes.device is not None:

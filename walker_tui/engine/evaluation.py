@@ -11,9 +11,10 @@ from typing import NamedTuple
 from walker_tui.children import Children, usable_cores
 from walker_tui.engine.player import Player
 from walker_tui.engine.policy import Policy, read_policy
-from walker_tui.envs.making import describe
+from walker_tui.envs.making import describe, make_env
+from walker_tui.model.recipe import EnvRecipe
 
-MOST_PLAYERS = 16
+MOST_PLAYERS = 50  # two episodes each
 EPISODES_IN_HAND = 4  # a player; few, so that a pause or an abandoned test soon frees the cores
 WAKE_SECONDS = 0.05
 
@@ -38,9 +39,18 @@ def play_episode(policy: Policy, seed: int) -> Played:
     return Played(player.score, player.steps, player.ending)
 
 
+def _warm_up(recipe: EnvRecipe) -> None:
+    make_env(recipe).close()
+
+
 class StockPlayers:
     def __init__(self) -> None:
         self._children = Children(min(usable_cores(), MOST_PLAYERS))
+
+    def warm_up(self, recipe: EnvRecipe) -> None:
+        """Loads the env meanwhile. If that fails, so does the first episode, which says why."""
+        for _ in range(self._children.count):
+            self._children.submit(_warm_up, recipe)
 
     def play(
         self, policy: Policy, seeds: Iterable[int], while_waiting: Callable[[], None] | None = None

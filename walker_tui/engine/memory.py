@@ -8,8 +8,8 @@ import psutil
 
 from walker_tui.cl.device import Device
 from walker_tui.cl.layout import Layout
-from walker_tui.cl.learner import work_split
 from walker_tui.cl.samples import sample_dtype
+from walker_tui.cl.shape import BATCH
 from walker_tui.config.schema import Config
 from walker_tui.engine.history import Series
 from walker_tui.errors import InputError
@@ -43,8 +43,9 @@ def check_fit(config: Config, architecture: Architecture, device: Device | None)
     on_host["num_envs"] = on_host.get("num_envs", 0) + env_bytes * config.num_envs
     _check(on_host, psutil.virtual_memory().available, "memory is free on this machine")
     if device:
-        (batch, slices), layout = work_split(device), Layout(architecture, device.shape)
-        a_slice = layout.size + layout.activation_floats(batch) + layout.backward_floats(batch)
+        layout = Layout(architecture, device.shape)
+        slices = min(device.shape.crews, -(-blocks * lanes // BATCH))
+        a_slice = layout.size + layout.activation_floats(BATCH) + layout.backward_floats(BATCH)
         on_device = {"update_interval": rollout, "hidden": 4 * slices * a_slice}
         _check(on_device, device.memory_bytes, f"memory is on {device.name}")
         for key, needed in on_device.items():

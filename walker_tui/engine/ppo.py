@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -14,7 +14,6 @@ from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.schedules import (
     learning_rate,
-    log_std_floor,
     reward_shaping,
     update_settings,
 )
@@ -22,7 +21,7 @@ from walker_tui.engine.trainer import Check, Iteration
 from walker_tui.engine.validation import compare_with_torch, gather_evidence
 from walker_tui.errors import BackendFault
 from walker_tui.model.facts import EnvFacts
-from walker_tui.model.network import LOG_STD, Tensors
+from walker_tui.model.network import Tensors
 from walker_tui.model.normaliser import Normaliser
 from walker_tui.model.ppo import Episode, Learner, LearnerState
 from walker_tui.model.shaping import Shaping
@@ -62,7 +61,7 @@ class PPOTrainer:
         layers: LayerKernels | None = None,
     ) -> None:
         self.config, self.platform = config, platform
-        self._facts, self._learner, self._collector = facts, learner, collector
+        self._facts, self.learner, self._collector = facts, learner, collector
         self._rehearsal, self._device, self._layers = rehearsal, device, layers
         self._architecture = network = learner.architecture
         self._normaliser = Normaliser.identity(network.observations, config.normalise_observations)
@@ -87,40 +86,29 @@ class PPOTrainer:
         started = time.perf_counter()
         episodes, self._normaliser = self._collector.collect(self._normaliser, number, shaping)
         collected = time.perf_counter()
-        report = self._learner.update(
-            update_settings(config, lr), self._random(SHUFFLE_STREAM, number)
+        report = self.learner.update(
+            update_settings(config, lr, budget_used), self._random(SHUFFLE_STREAM, number)
         )
         self._number, self._acting_weights = number, self._weights
-        learned = self._learner.weights()
-        amended = self._floored(learned, budget_used)
-        amended |= self._rescaled(learned, report.target_mean_square)
-        self._weights = learned | amended
-        if amended:
-            self._learner.set_weights(self._weights)
+        self._weights = self.learner.weights()
+        if config.reward.normalise and report.target_mean_square > 0:
+            self._weights |= self._rescaled_head(report.target_mean_square)
+            self.learner.set_weights(self._weights)
         if self._layers and config.opencl.drop_scratch_each_update:
             self._layers.scratch.drop()
 
-        outcome = report.losses._asdict() | self._weights | {"normaliser": self._normaliser.mean}
-        for name, value in outcome.items():
-            if not np.isfinite(value).all():
-                raise BackendFault(f"{name} is not finite after update {number + 1}")
-        metrics = report.losses._asdict() | {
+        losses = report.losses._asdict()
+        _check_finite(losses | self._weights | {"normaliser": self._normaliser.mean}, number)
+        metrics = losses | {
             "explained_variance": report.explained_variance,
             "lr": lr,
         }
         seconds = {"collecting": collected - started, "learning": time.perf_counter() - collected}
         return Iteration(config.rollout_steps * config.num_envs, episodes, metrics, seconds)
 
-    def _floored(self, weights: Tensors, budget_used: float) -> Tensors:
-        floor = log_std_floor(self.config, budget_used)
-        is_low = LOG_STD in weights and (weights[LOG_STD] < floor).any()
-        return {LOG_STD: weights[LOG_STD].clip(min=floor)} if is_low else {}
-
-    def _rescaled(self, weights: Tensors, target_mean_square: float) -> Tensors:
+    def _rescaled_head(self, target_mean_square: float) -> Tensors:
         """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
-        reward = self.config.reward
-        if not (reward.normalise and target_mean_square > 0):
-            return {}
+        reward, weights = self.config.reward, self._weights
         head = self._architecture.layers("critic")[-1]
         # What the head made of the first rewards, of unknown size, is not worth keeping.
         is_first = self._reward_gain == 1 and not self._acting_weights[head.weight].any()
@@ -133,7 +121,7 @@ class PPOTrainer:
 
     def prepare_check(self) -> Check:
         evidence = gather_evidence(
-            self._learner,
+            self.learner,
             self._acting_weights,
             update_settings(self.config, self.config.lr),
             self._random(CHECK_STREAM, self._number),
@@ -148,7 +136,7 @@ class PPOTrainer:
         return self._rehearsal(policy, count, seed) if self._rehearsal else None
 
     def state(self) -> Tensors:
-        learner = self._learner.state()
+        learner = self.learner.state()
         return (
             self.policy().tensors()
             | grouped("adam.means", learner.adam_means)
@@ -163,7 +151,7 @@ class PPOTrainer:
         self._reward_gain = float(state.get("reward_gain", 1.0))
         self._weights, self._normaliser = policy.weights, policy.normaliser
         means, squares = group("adam.means", state), group("adam.squares", state)
-        self._learner.load(LearnerState(policy.weights, means, squares, int(state["adam.steps"])))
+        self.learner.load(LearnerState(policy.weights, means, squares, int(state["adam.steps"])))
         if with_envs and (envs := group("envs", state)):
             self._collector.envs.load(envs)
 
@@ -176,3 +164,9 @@ class PPOTrainer:
             self._device.pool.free_held()
         if self._layers:
             self._layers.drop_caches()
+
+
+def _check_finite(values: dict[str, Any], number: int) -> None:
+    if not np.isfinite(np.concatenate([*values.values()], axis=None)).all():
+        name = next(name for name, value in values.items() if not np.isfinite(value).all())
+        raise BackendFault(f"{name} is not finite after update {number + 1}")

@@ -17,7 +17,7 @@ TEST_EPISODES = 100
 FIRST_TEST_SEED = 1_000_000
 EPISODES_BEFORE_GIVING_UP = 10
 
-SCREEN_EVERY_STEPS = 500_000
+SCREEN_EVERY_STEPS = 250_000
 GLANCE_EPISODES = 32
 SCREEN_EPISODES = 256
 REHEARSAL_STREAM = 200
@@ -38,6 +38,7 @@ class Referee:
         self.goal = facts.solved_score if until is None else until
         self.scores: tuple[StockScore, ...] = ()
         self.players = StockPlayers()
+        self.players.warm_up(facts.recipe)
         self._margin = WALKER_MARGIN if facts.recipe.is_walker else 0.0
         self._screen_at_steps = SCREEN_EVERY_STEPS
         self._routine_at_seconds = clock.seconds("training") + ROUTINE_SECONDS

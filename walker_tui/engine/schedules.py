@@ -7,13 +7,17 @@ from walker_tui.model.shaping import Shaping
 WALKER_STEPS_A_SECOND = 50
 
 
+def _between(first: float, last: float, share: float) -> float:
+    return first + (last - first) * share
+
+
 def learning_rate(config: Config, budget_used: float) -> float:
     return config.lr * (1.0 - budget_used if config.anneal_lr else 1.0)
 
 
-def log_std_floor(config: Config, budget_used: float) -> float:
+def _log_std_floor(config: Config, budget_used: float) -> float:
     """Noise that dies early locks in the first gait that works, which is often a poor one."""
-    return config.initial_log_std + (config.min_log_std - config.initial_log_std) * budget_used
+    return _between(config.initial_log_std, config.min_log_std, budget_used**config.log_std_power)
 
 
 def reward_shaping(config: Config, budget_used: float, gain: float = 1.0) -> Shaping:
@@ -22,7 +26,7 @@ def reward_shaping(config: Config, budget_used: float, gain: float = 1.0) -> Sha
     return Shaping(
         scale=gain * reward.scale,
         # A dear fall at first teaches kneeling; a cheap one to the end teaches recklessness.
-        fall=reward.first_fall + (reward.last_fall - reward.first_fall) * budget_used**2,
+        fall=_between(reward.first_fall, reward.last_fall, budget_used**reward.fall_power),
         bootstrap_finish=reward.bootstrap_finish and config.recipe().is_walker,
         step_bonus=reward.step_coef,
         metre_bonus=reward.distance_coef,
@@ -30,10 +34,12 @@ def reward_shaping(config: Config, budget_used: float, gain: float = 1.0) -> Sha
         chase_after=laser.activate_after if laser else 0,
         bonus_cap=reward.max_progress_bonus,
         fall_bonus_scale=reward.fall_progress_scale,
+        # Discounting pays for speed, which the score does not, and speed costs effort and falls.
+        metre_cost=reward.last_metre_cost * budget_used,
     )
 
 
-def update_settings(config: Config, lr: float) -> UpdateSettings:
+def update_settings(config: Config, lr: float, budget_used: float = 1.0) -> UpdateSettings:
     return UpdateSettings(
         lr=lr,
         gamma=config.gamma,
@@ -44,4 +50,6 @@ def update_settings(config: Config, lr: float) -> UpdateSettings:
         max_grad_norm=config.max_grad_norm,
         epochs=config.epochs_per_update,
         mini_batch_size=config.mini_batch_size,
+        muon_gain=config.muon_gain if config.uses_muon else 0.0,
+        min_log_std=_log_std_floor(config, budget_used),
     )

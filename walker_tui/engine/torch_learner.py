@@ -16,6 +16,9 @@ from walker_tui.model.ppo import (
     ADAM_BETAS,
     ADAM_EPSILON,
     ADVANTAGE_EPSILON,
+    MUON_EPSILON,
+    MUON_POLYNOMIAL,
+    MUON_ROUNDS,
     ROLLOUT_FIELDS,
     LearnerState,
     Losses,
@@ -43,6 +46,15 @@ def from_numpy(tensors: Tensors) -> Batch:
 
 def to_numpy(tensors: Batch) -> Tensors:
     return {name: tensor.detach().numpy().copy() for name, tensor in tensors.items()}
+
+
+def evened_out(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with values near 1. torch.optim.Muon's is in half precision."""
+    (a, b, c), matrix = MUON_POLYNOMIAL, matrix / (matrix.norm() + MUON_EPSILON)
+    for _ in range(MUON_ROUNDS):
+        gram = matrix.T @ matrix
+        matrix = a * matrix + matrix @ (b * gram + c * gram @ gram)
+    return matrix
 
 
 class TorchLearner:
@@ -170,6 +182,8 @@ class TorchLearner:
         for parameter, slope in zip(parameters, slopes, strict=True):
             parameter.grad = slope
         torch.nn.utils.clip_grad_norm_(parameters, settings.max_grad_norm)
+        hidden = (layer.weight for layer in self.architecture.all_layers() if not layer.is_head)
+        for_muon = {name: self._parameters[name].clone() for name in hidden if settings.muon_gain}
         # The function behind torch.optim.Adam. The class would take seconds to import a compiler.
         adam(
             parameters,
@@ -188,3 +202,9 @@ class TorchLearner:
             maximize=False,
         )
         self._adam_steps += 1
+        if LOG_STD in self._parameters:
+            self._parameters[LOG_STD].clamp_(min=settings.min_log_std)
+        for name, before in for_muon.items():  # in place of Adam's step
+            heading = self._adam_means[name].lerp(gradients[name], 1 - ADAM_BETAS[0])
+            step = settings.lr * settings.muon_gain * evened_out(heading.T).T
+            self._parameters[name].copy_(before - step)

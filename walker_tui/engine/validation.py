@@ -11,6 +11,7 @@ from walker_tui.model.ppo import Learner, LearnerState, Rollout, Trial, UpdateSe
 
 TOLERANCE = 5e-3
 SAMPLES = 1024
+STEP_FLOOR = 0.01  # a smaller step is lost in the weights' rounding
 CLIP_MARGIN = 1e-3
 RELU_MARGIN = 1e-5  # of a layer's largest sum
 # A gradient tensor is measured against at least this share of the largest, and at least this
@@ -105,7 +106,10 @@ def compare_with_torch(evidence: Evidence) -> dict[str, float]:
 
     twin.step(from_numpy(trial.gradients), settings)
     ours, theirs = _adam_outcome(state, trial.stepped), _adam_outcome(state, twin.state())
-    return errors | {name: relative_error(ours[name], theirs[name], 1e-12) for name in theirs}
+    return errors | {
+        name: relative_error(ours[name], theirs[name], STEP_FLOOR if "step" in name else 1e-12)
+        for name in theirs
+    }
 
 
 def _adam_outcome(before: LearnerState, after: LearnerState) -> Tensors:
@@ -113,7 +117,7 @@ def _adam_outcome(before: LearnerState, after: LearnerState) -> Tensors:
         return np.concatenate([tensors[name].ravel() for name in before.weights])
 
     return {
-        "Adam step": joined(after.weights) - joined(before.weights),
+        **{f"step of {name}": after.weights[name] - was for name, was in before.weights.items()},
         "Adam means": joined(after.adam_means),
         "Adam squares": joined(after.adam_squares),
     }

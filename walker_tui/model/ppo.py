@@ -9,6 +9,10 @@ from walker_tui.model.network import Architecture, Array, Tensors
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-5
+# Muon's Newton-Schulz rounds, with the published polynomial.
+MUON_ROUNDS = 3
+MUON_POLYNOMIAL = (3.4445, -4.7750, 2.0315)
+MUON_EPSILON = 1e-7
 ADVANTAGE_EPSILON = 1e-8  # under the square root, so that mere rounding is not blown up
 
 
@@ -60,6 +64,8 @@ class UpdateSettings:
     max_grad_norm: float
     epochs: int
     mini_batch_size: int
+    muon_gain: float  # on `lr`, for the hidden layers' weights; 0 leaves them to Adam
+    min_log_std: float  # a floor, after each step
 
 
 class Losses(NamedTuple):

@@ -20,14 +20,14 @@ class Shaping(NamedTuple):
     chase_after: int = 0
     bonus_cap: float = 0.0
     fall_bonus_scale: float = 1.0
+    metre_cost: float = 0.0
 
     def rewards(self, after: Transition) -> Array:
         is_chased = (after.length > self.chase_after) & ~after.fell
         bonus = self.step_bonus + self.metre_bonus * np.maximum(after.metres, 0)
         bonus = (bonus + self.chase_bonus * is_chased).clip(-self.bonus_cap, self.bonus_cap)
-        reward = np.where(
-            after.fell, self.fall + self.fall_bonus_scale * bonus, after.reward + bonus
-        )
+        earned = after.reward - self.metre_cost * after.metres + bonus
+        reward = np.where(after.fell, self.fall + self.fall_bonus_scale * bonus, earned)
         return np.asarray(self.scale * reward, np.float32)
 
     def has_no_future(self, after: Transition) -> Array:

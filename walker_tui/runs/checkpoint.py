@@ -15,7 +15,14 @@ from walker_tui.model.network import Tensors
 
 FORMAT_VERSION = 2
 # Format 1 lacks these keys. Its runs had these values, whatever a preset now says.
-FORMAT_1_CONFIG = {"vector": "sync", "reward.normalise": False}
+FORMAT_1_CONFIG = {
+    "vector": "sync",
+    "optimiser": "adam",
+    "log_std_power": 1,
+    "reward.normalise": False,
+    "reward.fall_power": 2,
+    "reward.last_metre_cost": 0,
+}
 MAX_HEADER_BYTES = 10**7
 MAX_FILE_BYTES = 8 * 10**9
 

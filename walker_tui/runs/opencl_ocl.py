@@ -89,6 +89,7 @@ def _as_checkpoint(weights: Tensors, lr: float) -> Checkpoint:
         "normalise_observations": False,
         "initial_log_std": round(float(weights[LOG_STD].min().clip(-10, 5)), 3),
         "lr": lr,
+        "optimiser": "adam",
         "reward": {"scale": REWARD_SCALE},
     }
     return Checkpoint(tensors, config, {"counts": {}, "seconds": {}, "stock_scores": []})

@@ -1,6 +1,7 @@
 """The live validator's comparison with torch, over shapes that strain the kernels' tiles."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -37,12 +38,13 @@ class Shape:
     steps: int
     device_env: DeviceEnv | None = None  # to collect with the fused kernel, instead of from noise
     backend: str = "opencl"
+    optimiser: Literal["adam", "muon"] = "muon"
 
     def __str__(self) -> str:
         net = self.architecture
         widths = "-".join(map(str, (net.observations, *net.hidden, net.actions)))
         source = f"{self.envs} {'device envs' if self.device_env else 'envs'} × {self.steps} steps"
-        return f"{self.backend} {widths} {net.activation} {net.head}, {source}"
+        return f"{self.backend} {widths} {net.activation} {net.head} {self.optimiser}, {source}"
 
 
 def shapes_for(facts: EnvFacts) -> list[Shape]:
@@ -53,7 +55,7 @@ def shapes_for(facts: EnvFacts) -> list[Shape]:
         Shape(usual, default.num_envs if kind else 16, default.rollout_steps, kind),
         Shape(Architecture(*sides, (50, 7, 65), "tanh", head), 17, 33, kind),
         Shape(Architecture(1, 1, (1,), "tanh"), 1, 65),
-        Shape(Architecture(7, 3, (65, 65), "tanh", "squashed"), 5, 13),
+        Shape(Architecture(7, 3, (65, 65), "tanh", "squashed"), 5, 13, optimiser="adam"),
         Shape(Architecture(65, 17, (256, 256), "relu"), 33, 40),
         Shape(Architecture(3, 70, (16, 32, 16, 8), "tanh", "categorical"), 1000, 2),
         Shape(Architecture(7, 3, (65, 130), "relu"), 5, 13, backend="layers"),
@@ -101,7 +103,9 @@ def _noise_facts(architecture: Architecture) -> EnvFacts:
 def check_learner(device: Device, shape: Shape) -> Finding:
     architecture = shape.architecture
     # A high rate and a tight clip, so that some ratios are clipped in every shape.
-    config = Config(mini_batch_size=64, lr=3e-3, clip=0.05, entropy_coef=0.01)
+    config = Config(
+        mini_batch_size=64, lr=3e-3, clip=0.05, entropy_coef=0.01, optimiser=shape.optimiser
+    )
     learner: Learner
     if shape.backend == "layers":
         limits = config.layer_limits._replace(min_elements=0)

@@ -30,7 +30,7 @@ typedef WIDE(int) mask;
 #define as_bits WIDE(as_uint)
 
 // Without the hint, Intel's compiler spends a minute vectorising across work-items as well.
-#define KERNEL __kernel __attribute__((vec_type_hint(real)))
+#define KERNEL __kernel __attribute__((vec_type_hint(HINT)))
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINED static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
@@ -38,6 +38,8 @@ typedef WIDE(int) mask;
 __constant int LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 INLINE whole env_numbers(int block) { return block * LANES + load_lanes(LANE_NUMBERS); }
+
+INLINE __global real *vectors_at(__global float *numbers) { return (__global real *)numbers; }
 
 // One instruction each, where the built-ins pay for their NaN rules. A NaN in `x` stays NaN.
 INLINE real larger(real x, real floor) { return x < floor ? floor : x; }
@@ -64,4 +66,38 @@ INLINE float sum_lanes(real x) {
 #else
     return x;
 #endif
+}
+
+#if LANES > 1
+#define evens_of(a, b) (real)((a).even, (b).even)
+#define odds_of(a, b) (real)((a).odd, (b).odd)
+#endif
+
+// Lane i of the result is the sum of vectors[i]'s lanes. It spoils `vectors`.
+INLINE real sum_each(real vectors[LANES]) {
+#if LANES > 1
+    UNROLL for (int left = LANES / 2; left > 0; left /= 2)
+        UNROLL for (int i = 0; i < LANES / 2; i++)
+            if (i < left)
+                vectors[i] = evens_of(vectors[2 * i], vectors[2 * i + 1])
+                             + odds_of(vectors[2 * i], vectors[2 * i + 1]);
+#endif
+    return vectors[0];
+}
+
+// Transposes LANES by LANES numbers. Each pass moves one bit of the column's number to the row's.
+INLINE void flip_square(__global const float *from, int from_step, __global float *to,
+                        int to_step) {
+    real rows[LANES], passed[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) rows[i] = load_lanes(from + i * from_step);
+#if LANES > 1
+    UNROLL for (int bit = 1; bit < LANES; bit *= 2) {
+        UNROLL for (int i = 0; i < LANES / 2; i++) {
+            passed[i] = evens_of(rows[2 * i], rows[2 * i + 1]);
+            passed[i + LANES / 2] = odds_of(rows[2 * i], rows[2 * i + 1]);
+        }
+        UNROLL for (int i = 0; i < LANES; i++) rows[i] = passed[i];
+    }
+#endif
+    UNROLL for (int i = 0; i < LANES; i++) store_lanes(rows[i], to + i * to_step);
 }

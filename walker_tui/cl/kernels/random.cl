@@ -21,9 +21,13 @@ INLINE Stream open_stream(uint seed, uint purpose, int block, whole occasion) {
                     scramble(scramble(root) + as_bits(occasion))};
 }
 
+#define STREAM_STRIDE 0x9e3779b9u
+
+INLINE void skip_draws(Stream *stream, uint draws) { stream->position += draws * STREAM_STRIDE; }
+
 // Strictly between 0 and 1.
 INLINE real uniform(Stream *stream) {
-    stream->position += 0x9e3779b9u;
+    skip_draws(stream, 1);
     bits drawn = scramble(scramble(stream->position) ^ stream->key);
     return (to_real(as_whole(drawn >> 9)) + 0.5f) * 0x1p-23f;
 }

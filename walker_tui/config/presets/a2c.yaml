@@ -6,3 +6,4 @@ mini_batch_size: 100M  # the whole rollout
 epochs_per_update: 1
 lam: 1
 lr: 3e-3
+optimiser: adam

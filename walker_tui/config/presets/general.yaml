@@ -1,10 +1,14 @@
 # What every env but the walker starts from. It assumes nothing about the size of rewards.
+update_interval: 16384
+mini_batch_size: 1024
 epochs_per_update: 4
+optimiser: adam
 lam: 0.95
 entropy_coef: 0.01
 activation: tanh
 initial_log_std: 0
 min_log_std: -5
+log_std_power: 1
 reward:
   scale: 1
   normalise: true

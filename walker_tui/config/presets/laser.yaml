@@ -5,3 +5,4 @@ laser_range: 5
 laser_speed: 0.06
 reward:
   distance_coef: 2
+  last_metre_cost: 0

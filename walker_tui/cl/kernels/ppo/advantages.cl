@@ -34,16 +34,22 @@ KERNEL void estimate_advantages(__global Samples *rollout, __global Moments *mom
         = (Moments){count, mean, sum_lanes(squares), target_mean, sum_lanes(target_squares)};
 }
 
-KERNEL void measure_spread(__global const Moments *moments, int blocks, __global Spread *spread) {
+// One crew.
+CREW_KERNEL void measure_spread(__global const Moments *moments, int blocks,
+                                __global Spread *spread) {
+    __local Shared shared;
     float count = 0.0f, sum = 0.0f, squares = 0.0f;
-    for (int block = 0; block < blocks; block++) {
+    FOR_CREW(block, blocks) {
         count += moments[block].count;
         sum += moments[block].count * moments[block].advantage_mean;
     }
-    float mean = sum / count;
-    for (int block = 0; block < blocks; block++) {
+    // Every lane holds the same number.
+    count = crew_sum(count, &shared) / LANES;
+    float mean = crew_sum(sum, &shared) / LANES / count;
+    FOR_CREW(block, blocks) {
         float gap = moments[block].advantage_mean - mean;
         squares += moments[block].advantage_squares + moments[block].count * gap * gap;
     }
-    *spread = (Spread){mean, 1.0f / sqrt(squares / count + ADVANTAGE_EPSILON)};
+    float variance = crew_sum(squares, &shared) / LANES / count;
+    if (MEMBER == 0) *spread = (Spread){mean, 1.0f / sqrt(variance + ADVANTAGE_EPSILON)};
 }

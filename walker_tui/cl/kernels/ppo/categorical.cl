@@ -3,6 +3,7 @@
 
 // A logit this far below the best has no chance at all, yet its product with 0 is still 0.
 #define FORBIDDEN_LOGIT -1e30f
+#define DRAWS_AN_ACTION 1
 
 // Turns one block's logits into log-probabilities.
 INLINE void log_softmax(__global float *output, int block) {
@@ -40,7 +41,7 @@ INLINE real sample_action(__global const float *parameters, __global float *outp
 // Replaces one block of the actor's outputs by the loss's slope at them.
 INLINE void policy_loss(__global const float *parameters, __global const Samples *samples,
                         real weight, Objective objective, __global float *output, int block,
-                        __global float *gradient, Tally *tally) {
+                        Sums *sums) {
     for (int a = 0; a < ACTIONS; a++) {
         mask forbidden = (samples->forbidden[a / 32] & (1u << a % 32)) != 0;
         *lanes_at(output, a, block) = where(forbidden, FORBIDDEN_LOGIT, *lanes_at(output, a, block));
@@ -53,7 +54,7 @@ INLINE void policy_loss(__global const float *parameters, __global const Samples
         chosen_log_prob = where(samples->action[0] == (float)a, log_prob, chosen_log_prob);
         entropy -= exp(log_prob) * log_prob;
     }
-    real slope = clipped_slope(samples, weight, chosen_log_prob, entropy, objective, tally);
+    real slope = clipped_slope(samples, weight, chosen_log_prob, entropy, objective, sums);
     for (int a = 0; a < ACTIONS; a++) {
         real log_prob = *lanes_at(output, a, block), chance = exp(log_prob);
         *lanes_at(output, a, block)

@@ -2,6 +2,7 @@
 // categorical.cl has the same functions.
 
 #define HALF_LOG_TWO_PI 0.91893853f
+#define DRAWS_AN_ACTION (ACTIONS + ACTIONS % 2)
 
 INLINE real mean_action(__global float *output, int a, int block) {
     return activate(SQUASH, *lanes_at(output, a, block));
@@ -29,7 +30,7 @@ INLINE real sample_action(__global const float *parameters, __global float *outp
 // Replaces one block of the actor's outputs by the loss's slope at them.
 INLINE void policy_loss(__global const float *parameters, __global const Samples *samples,
                         real weight, Objective objective, __global float *output, int block,
-                        __global float *gradient, Tally *tally) {
+                        Sums *sums) {
     float precision[ACTIONS], log_std_sum = 0.0f;
     real mean[ACTIONS], noise[ACTIONS], squares = 0.0f;
     for (int a = 0; a < ACTIONS; a++) {
@@ -41,11 +42,11 @@ INLINE void policy_loss(__global const float *parameters, __global const Samples
     }
     float peak = -log_std_sum - ACTIONS * HALF_LOG_TWO_PI;
     real slope = clipped_slope(samples, weight, peak - 0.5f * squares, 0.5f * ACTIONS - peak,
-                               objective, tally);
+                               objective, sums);
     for (int a = 0; a < ACTIONS; a++) {
         *lanes_at(output, a, block)
             = slope_before(SQUASH, mean[a], slope * noise[a] * precision[a]);
-        gradient[LOG_STD_AT + a]
-            += sum_lanes(slope * (noise[a] * noise[a] - 1.0f) - objective.entropy_coef * weight);
+        sums->log_std_slopes[a]
+            += slope * (noise[a] * noise[a] - 1.0f) - objective.entropy_coef * weight;
     }
 }

@@ -1,5 +1,5 @@
-// The whole loss and its gradient. A work-item takes one slice of a minibatch and keeps
-// its own sums, so that any number of cores add up in a fixed order.
+// The whole loss and its gradient. A crew takes one slice of a minibatch and keeps its own
+// sums, so that any number of them add up in a fixed order.
 
 typedef struct {
     Activations seen;
@@ -8,56 +8,76 @@ typedef struct {
 
 // A short last batch repeats its first block, with no weight.
 typedef struct {
-    __global const Samples *samples[BATCH_BLOCKS];
-    float present[BATCH_BLOCKS];
+    __global const Samples *rollout;
+    __global const int *order;
+    int blocks;
 } Batch;
 
-// Replaces the critic's output by the loss's slope at it.
-INLINE void value_loss(const Batch *batch, float vf_coef, __global float *output, Tally *tally) {
-    for (int block = 0; block < BATCH_BLOCKS; block++) {
-        __global const Samples *samples = batch->samples[block];
-        real error = *lanes_at(output, 0, block) - (samples->advantage + samples->value);
-        error *= samples->weight * batch->present[block];
-        *lanes_at(output, 0, block) = 2.0f * vf_coef * error;
-        for (int a = 1; a < TILE_ROWS; a++) *lanes_at(output, a, block) = 0.0f;
-        tally->value_loss += sum_lanes(error * error);
-    }
+INLINE __global const Samples *samples_in(Batch batch, int block) {
+    return &batch.rollout[batch.order[block < batch.blocks ? block : 0]];
 }
 
-// The minibatch is the blocks order[first .. first + count).
-KERNEL void slice_gradients(__global const float *parameters, __global const Samples *rollout,
-                            __global const Spread *spread, __global const int *order,
-                            __global Workspace *workspaces, __global float *slice_sums,
-                            __global Tally *slice_tallies, int first, int count, float clip,
-                            float entropy_coef, float vf_coef) {
-    int slice = get_global_id(0), slices = get_global_size(0);
-    __global Activations *seen = &workspaces[slice].seen;
-    __global Backward *back = &workspaces[slice].back;
-    __global float *gradient = slice_sums + (size_t)slice * PARAMETERS;
-    for (int v = 0; v < PARAMETERS / LANES; v++) ((__global real *)gradient)[v] = 0.0f;
-    for (int network = 0; network < NETWORKS; network++) flip_weights(parameters, network, back);
+INLINE real weight_in(Batch batch, int block) {
+    return samples_in(batch, block)->weight * (block < batch.blocks ? 1.0f : 0.0f);
+}
+
+// Replaces one block of the critic's output by the loss's slope at it.
+INLINE void value_loss(__global const Samples *samples, real weight, float vf_coef,
+                       __global float *output, int block, Sums *sums) {
+    real error = weight * (*lanes_at(output, 0, block) - (samples->advantage + samples->value));
+    *lanes_at(output, 0, block) = 2.0f * vf_coef * error;
+    for (int a = 1; a < TILE_ROWS; a++) *lanes_at(output, a, block) = 0.0f;
+    sums->tallies[VALUE_LOSS] += error * error;
+}
+
+// Takes the blocks order[first .. first + count). A long minibatch comes in several launches,
+// and all but the first `go_on` from the sums so far.
+CREW_KERNEL void slice_gradients(__global const float *parameters, __global const Samples *rollout,
+                                 __global const Spread *spread, __global const int *order,
+                                 __global Workspace *workspaces, __global float *slice_sums,
+                                 __global float *slice_tallies, int first, int count, int go_on,
+                                 float clip, float entropy_coef, float vf_coef) {
+    __local Shared shared;
+    __global Activations *seen = &workspaces[CREW_NUMBER].seen;
+    __global Backward *back = &workspaces[CREW_NUMBER].back;
+    __global float *gradient = slice_sums + (size_t)CREW_NUMBER * PARAMETERS;
+    __global float *tallies = slice_tallies + CREW_NUMBER * TALLIES;
+    if (!go_on) {
+        FOR_CREW(v, PARAMETERS / LANES) vectors_at(gradient)[v] = 0.0f;
+        FOR_CREW(tally, TALLIES) tallies[tally] = 0.0f;
+        for (int network = 0; network < NETWORKS; network++) flip_weights(parameters, network, back);
+    }
 
     Objective objective = {*spread, clip, entropy_coef};
-    Tally tally = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-    for (int start = slice * BATCH_BLOCKS; start < count; start += slices * BATCH_BLOCKS) {
-        Batch batch;
-        for (int block = 0; block < BATCH_BLOCKS; block++) {
-            bool present = start + block < count;
-            batch.present[block] = present;
-            batch.samples[block] = &rollout[order[first + start + (present ? block : 0)]];
+    Sums sums = {{0.0f}, {0.0f}};
+    for (int start = CREW_NUMBER * BATCH_BLOCKS; start < count; start += CREWS * BATCH_BLOCKS) {
+        Batch batch = {rollout, order + first + start, count - start};
+        FOR_CREW(block, BATCH_BLOCKS)
             for (int i = 0; i < OBSERVATIONS; i++)
-                *lanes_at(seen->input, i, block) = batch.samples[block]->observation[i];
-        }
-        forward(parameters, ACTOR, seen);
-        for (int block = 0; block < BATCH_BLOCKS; block++)
-            policy_loss(parameters, batch.samples[block],
-                        batch.samples[block]->weight * batch.present[block], objective,
-                        seen->output, block, gradient, &tally);
-        backward(parameters, ACTOR, seen, back, gradient);
+                *lanes_at(seen->input, i, block) = samples_in(batch, block)->observation[i];
 
-        forward(parameters, CRITIC, seen);
-        value_loss(&batch, vf_coef, seen->output, &tally);
-        backward(parameters, CRITIC, seen, back, gradient);
+        for (int network = 0; network < NETWORKS; network++) {
+            forward(parameters, network, seen, &shared);
+            FOR_CREW(block, BATCH_BLOCKS) {
+                __global const Samples *samples = samples_in(batch, block);
+                real weight = weight_in(batch, block);
+                if (network == ACTOR)
+                    policy_loss(parameters, samples, weight, objective, seen->output, block, &sums);
+                else
+                    value_loss(samples, weight, vf_coef, seen->output, block, &sums);
+            }
+            backward(parameters, network, seen, back, gradient, &shared);
+        }
     }
-    slice_tallies[slice] = tally;
+
+    for (int tally = 0; tally < TALLIES; tally++) {
+        float total = crew_sum(sums.tallies[tally], &shared);
+        if (MEMBER == 0) tallies[tally] += total;
+    }
+#if !MASK_WORDS
+    for (int a = 0; a < ACTIONS; a++) {
+        float total = crew_sum(sums.log_std_slopes[a], &shared);
+        if (MEMBER == 0) gradient[LOG_STD_AT + a] += total;
+    }
+#endif
 }

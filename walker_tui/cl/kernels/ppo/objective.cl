@@ -1,11 +1,13 @@
 // PPO's clipped objective, which is the same for any distribution of actions.
 
-#define BATCH_BLOCKS (BATCH / LANES)
+// Mirrored by `TALLY` in learner.py.
+enum { COUNT, POLICY_LOSS, VALUE_LOSS, ENTROPY, APPROX_KL, CLIP_FRACTION, TALLIES };
 
-// Sums over samples. Mirrored by `TALLY` in learner.py.
+// Over the samples that each lane has seen.
 typedef struct {
-    float count, policy_loss, value_loss, entropy, approx_kl, clip_fraction;
-} Tally;
+    real tallies[TALLIES];
+    real log_std_slopes[ACTION_WIDTH];
+} Sums;
 
 // What standardises the advantages.
 typedef struct {
@@ -19,7 +21,7 @@ typedef struct {
 
 // Tallies one block of samples, and returns the loss's slope at their log-probabilities.
 INLINE real clipped_slope(__global const Samples *samples, real weight, real log_prob,
-                          real entropy, Objective objective, Tally *tally) {
+                          real entropy, Objective objective, Sums *sums) {
     float clip = objective.clip;
     real log_ratio = where(weight > 0.0f, log_prob - samples->log_prob, 0.0f);
     real ratio = exp(log_ratio);
@@ -27,10 +29,10 @@ INLINE real clipped_slope(__global const Samples *samples, real weight, real log
     real gain = advantage * ratio;
     real clipped_gain = advantage * bounded(ratio, 1.0f - clip, 1.0f + clip);
 
-    tally->count += sum_lanes(weight);
-    tally->policy_loss -= sum_lanes(smaller(gain, clipped_gain));
-    tally->entropy += sum_lanes(weight * entropy);
-    tally->approx_kl += sum_lanes(ratio - 1.0f - log_ratio);
-    tally->clip_fraction += sum_lanes(where(absolute(ratio - 1.0f) > clip, weight, 0.0f));
+    sums->tallies[COUNT] += weight;
+    sums->tallies[POLICY_LOSS] -= smaller(gain, clipped_gain);
+    sums->tallies[ENTROPY] += weight * entropy;
+    sums->tallies[APPROX_KL] += ratio - 1.0f - log_ratio;
+    sums->tallies[CLIP_FRACTION] += where(absolute(ratio - 1.0f) > clip, weight, 0.0f);
     return where(clipped_gain < gain, 0.0f, -gain);
 }

@@ -1,38 +1,41 @@
-// The one matrix product behind every layer, forward and backward. It works in register
-// tiles of TILE_ROWS rows by TILE_VECTORS vectors of columns, and applies a `Finish` to each
-// tile before storing it.
+// The one matrix product behind every layer, forward and backward:
+//
+//   out[rows][columns] = finish(a[rows][depth] * b[depth][columns])
+//
+// On a CPU it works in register tiles of TILE_ROWS rows by TILE_VECTORS vectors of columns, so
+// sizes must be whole tiles. On a GPU a crew works through it a square at a time.
 
 typedef enum {
     ACTIVATE,  // add the bias row in `extra`, then tanh or ReLU
     DEACTIVATE,  // multiply by the activation's slope at the outputs in `extra`
     ACCUMULATE,  // add to what is there
+    STORE,
 } Finish;
 
-// A matrix read one number at a time, so that a transposed one costs nothing.
-typedef struct {
-    __global const float *at;
-    int row_step, column_step;
-} Strided;
+INLINE void finish_one(Finish finish, real sum, __global float *out, __global const float *extra,
+                       int at) {
+    __global real *to = (__global real *)out + at;
+    if (finish == ACTIVATE) sum = activate(ACTIVATION, sum);
+    if (finish == DEACTIVATE)
+        sum = slope_before(ACTIVATION, ((__global const real *)extra)[at], sum);
+    *to = finish == ACCUMULATE ? *to + sum : sum;
+}
 
-INLINE Strided transposed(Strided a) { return (Strided){a.at, a.column_step, a.row_step}; }
-
-// out[rows][columns] = finish(a[rows][depth] * b[depth][columns])
+#if CREW == 1
 INLINE void multiply(Strided a, __global const float *b, __global float *out, int rows, int depth,
-                     int columns, Finish finish, __global const float *extra) {
+                     int columns, Finish finish, __global const float *extra,
+                     __local Shared *shared) {
     int vectors = columns / LANES;
-    __global const real *b_vectors = (__global const real *)b;
-    __global const real *extra_vectors = (__global const real *)extra;
-    __global real *out_vectors = (__global real *)out;
-
     for (int column = 0; column < vectors; column += TILE_VECTORS)
         for (int row = 0; row < rows; row += TILE_ROWS) {
             real tile[TILE_ROWS][TILE_VECTORS];
             UNROLL for (int r = 0; r < TILE_ROWS; r++)
                 UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-                    tile[r][v] = finish == ACTIVATE ? extra_vectors[column + v] : (real)0.0f;
+                    tile[r][v] = finish == ACTIVATE ? ((__global const real *)extra)[column + v]
+                                                    : (real)0.0f;
 
             __global const float *left = a.at + row * a.row_step;
-            __global const real *right = b_vectors + column;
+            __global const real *right = (__global const real *)b + column;
             _Pragma("unroll 4")
             for (int k = 0; k < depth; k++, left += a.column_step, right += vectors)
                 UNROLL for (int r = 0; r < TILE_ROWS; r++)
@@ -40,13 +43,29 @@ INLINE void multiply(Strided a, __global const float *b, __global float *out, in
                         tile[r][v] += left[r * a.row_step] * right[v];
 
             UNROLL for (int r = 0; r < TILE_ROWS; r++)
-                UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
-                    int at = (row + r) * vectors + column + v;
-                    real sum = tile[r][v];
-                    if (finish == ACTIVATE) sum = activate(ACTIVATION, sum);
-                    if (finish == DEACTIVATE) sum = slope_before(ACTIVATION, extra_vectors[at], sum);
-                    if (finish == ACCUMULATE) sum += out_vectors[at];
-                    out_vectors[at] = sum;
-                }
+                UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+                    finish_one(finish, tile[r][v], out, extra, (row + r) * vectors + column + v);
         }
 }
+
+#else
+// The crew meets before it reads the factors, and again when the result is whole.
+static void multiply(Strided a, __global const float *b, __global float *out, int rows, int depth,
+                     int columns, Finish finish, __global const float *extra,
+                     __local Shared *shared) {
+    int bands = (rows + SQUARE - 1) / SQUARE, squares = bands * ((columns + SQUARE - 1) / SQUARE);
+    for (int square = 0; square < squares; square++) {
+        int top = square % bands * SQUARE, left = square / bands * SQUARE;
+        float sums[REACH][REACH];
+        multiply_square(a, (Strided){b, columns, 1}, rows, depth, columns, top, left, shared, sums);
+        UNROLL for (int r = 0; r < REACH; r++)
+            UNROLL for (int c = 0; c < REACH; c++) {
+                int row = square_row(top, r), column = square_column(left, c);
+                if (row < rows && column < columns)
+                    finish_one(finish, sums[r][c] + (finish == ACTIVATE ? extra[column] : 0.0f),
+                               out, extra, row * columns + column);
+            }
+    }
+    meet();
+}
+#endif

@@ -3,6 +3,7 @@
 typedef struct {
     float scale, fall, bootstrap_finish;
     float step_bonus, metre_bonus, chase_bonus, chase_after, bonus_cap, fall_bonus_scale;
+    float metre_cost;
 } Shaping;
 
 INLINE real shaped_reward(Shaping shaping, Outcome outcome, whole steps) {
@@ -11,7 +12,7 @@ INLINE real shaped_reward(Shaping shaping, Outcome outcome, whole steps) {
                  + where(is_chased, shaping.chase_bonus, 0.0f);
     bonus = bounded(bonus, -shaping.bonus_cap, shaping.bonus_cap);
     return shaping.scale * where(outcome.fell, shaping.fall + shaping.fall_bonus_scale * bonus,
-                                 outcome.reward + bonus);
+                                 outcome.reward - shaping.metre_cost * outcome.metres + bonus);
 }
 
 INLINE mask has_no_future(Shaping shaping, Outcome outcome) {
