@@ -6,6 +6,7 @@
 #define MEMBER 0
 #define meet()
 #define UNROLL_ALONE UNROLL
+#define CREW_FUNCTION OUTLINED
 
 typedef struct {
     float unused;
@@ -16,6 +17,9 @@ typedef struct {
 #define MEMBER ((int)get_local_id(0))
 #define meet() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
 #define UNROLL_ALONE  // copies of a barrier slow a compiler down, and gain nothing
+// Not static: an optimiser would then name the kernel's local memory inside the function,
+// and PoCL 3.1 would give all work-groups the same copy of it.
+#define CREW_FUNCTION __attribute__((noinline))
 
 // For square.cl, which sets the members out SIDE by SIDE.
 #define SIDE (CREW == 256 ? 16 : CREW == 64 ? 8 : 4)

@@ -31,8 +31,8 @@ INLINE Strided layer_input(__global const Activations *seen, int layer) {
     return (Strided){seen->hidden[layer - 1], WIDTH[layer], 1};
 }
 
-OUTLINED void forward(__global const float *parameters, int network, __global Activations *seen,
-                      __local Shared *shared) {
+CREW_FUNCTION void forward(__global const float *parameters, int network,
+                           __global Activations *seen, __local Shared *shared) {
     UNROLL_ALONE for (int layer = 0; layer < DEPTH; layer++)
         multiply(layer_input(seen, layer), parameters + WEIGHTS_AT[network][layer],
                  seen->hidden[layer], BATCH, WIDTH[layer], WIDTH[layer + 1], ACTIVATE,
@@ -83,9 +83,9 @@ INLINE void add_rows(__global const float *matrix, int columns, __global float *
 
 // Adds to `gradient`, given the loss's slope at each output in place of `seen->output`.
 // Rows of it past the network's outputs must be zero.
-OUTLINED void backward(__global const float *parameters, int network,
-                       __global const Activations *seen, __global Backward *back,
-                       __global float *gradient, __local Shared *shared) {
+CREW_FUNCTION void backward(__global const float *parameters, int network,
+                            __global const Activations *seen, __global Backward *back,
+                            __global float *gradient, __local Shared *shared) {
     int outputs = outputs_of(network);
     Strided output_slopes = {seen->output, BATCH, 1};
     __global const float *last = seen->hidden[DEPTH - 1];

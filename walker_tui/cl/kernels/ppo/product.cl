@@ -50,9 +50,9 @@ INLINE void multiply(Strided a, __global const float *b, __global float *out, in
 
 #else
 // The crew meets before it reads the factors, and again when the result is whole.
-static void multiply(Strided a, __global const float *b, __global float *out, int rows, int depth,
-                     int columns, Finish finish, __global const float *extra,
-                     __local Shared *shared) {
+CREW_FUNCTION void multiply(Strided a, __global const float *b, __global float *out, int rows,
+                            int depth, int columns, Finish finish, __global const float *extra,
+                            __local Shared *shared) {
     int bands = (rows + SQUARE - 1) / SQUARE, squares = bands * ((columns + SQUARE - 1) / SQUARE);
     for (int square = 0; square < squares; square++) {
         int top = square % bands * SQUARE, left = square / bands * SQUARE;
