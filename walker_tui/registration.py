@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from walker_tui.model.recipe import LASER_WALKER, WALKER
+from walker_tui.model.recipe import HARDCORE, LASER_WALKER, WALKER
 
 DEVICE_IDS = {
     "walker_tui/DeviceWalker-v0": WALKER,
+    "walker_tui/DeviceWalkerHardcore-v0": HARDCORE,
     "walker_tui/DeviceCartPole-v0": "CartPole-v1",
 }
 

@@ -34,7 +34,7 @@ class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
         config = checked(from_values(sizes | settings, "make_vec()"))
         mode, kind = AutoresetMode(autoreset_mode), device_env_for(describe(config.recipe(True)))
         if kind is None:
-            raise InputError(f"only {' and '.join(twins())} run on the device, with no env_kwargs")
+            raise InputError(f"only {', '.join(twins())} run on the device, with no env_kwargs")
         if mode == AutoresetMode.DISABLED or render_mode:
             raise InputError("a device env always resets by itself, and draws nothing")
         with make_env(kind.facts.recipe) as twin:

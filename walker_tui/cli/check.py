@@ -6,12 +6,15 @@ from walker_tui.cl.device import device_errors
 from walker_tui.config.request import Request, from_values
 from walker_tui.device_envs.base import device_env_for
 from walker_tui.envs.making import describe
-from walker_tui.model.recipe import WALKER
+from walker_tui.model.recipe import HARDCORE, WALKER
 from walker_tui.runs.files import to_json
 from walker_tui.study.finding import Finding
 from walker_tui.study.learner_check import check_learner, shapes_for
+from walker_tui.study.obstacle_check import check_hardcore
 from walker_tui.study.twin_check import check_twin
 from walker_tui.study.walker_check import check_walker
+
+OWN_CHECKS = {WALKER: check_walker, HARDCORE: check_hardcore}
 
 
 @device_errors()
@@ -30,7 +33,7 @@ def run(*, env: str = WALKER, device: str | None = None, json: bool = False) -> 
     facts = describe(Request(from_values({"env": env}, "--env")).recipe())
     opened, kind = open_device(device), device_env_for(facts)
     learner = (check_learner(opened, shape) for shape in shapes_for(facts))
-    check_physics = check_walker if facts.recipe.is_walker else check_twin
+    check_physics = OWN_CHECKS.get(facts.recipe.name, check_twin)
     findings: list[Finding] = []
     if not json:
         print(f"Checking {opened.name}")

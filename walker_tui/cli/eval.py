@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from walker_tui.cli.options import Count, Env, Seed
-from walker_tui.engine.evaluation import StockPlayers, read_playable_policy
+from walker_tui.engine.evaluation import Played, StockPlayers, read_playable_policy
+from walker_tui.model.obstacles import KINDS, OPEN_GROUND
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.files import to_json
 
@@ -36,16 +37,39 @@ def run(
     policy = read_playable_policy(path, env)
     with closing(StockPlayers()) as players:
         played = list(players.play(policy, range(seed, seed + episodes)))
-    scores, lengths, endings = zip(*played, strict=True)
-    tally = dict(Counter(endings).most_common())
+    scores, lengths, endings, _ = zip(*played, strict=True)
+    tally, places = dict(Counter(endings).most_common()), _by_place(played)
     mean, std, low, high = (float(measure(scores)) for measure in (np.mean, np.std, np.min, np.max))
     if json:
         document = {"checkpoint": str(path), "env": policy.env, "episodes": episodes, "seed": seed}
         document |= {"mean": mean, "std": std, "min": low, "max": high, "endings": tally}
+        document |= {"places": places} if places else {}
         print(to_json(document | {"scores": scores, "lengths": lengths}))
     else:
         print(f"{path}: {episodes} episodes of Gymnasium's {policy.recipe}, from seed {seed}")
         print(f"mean {mean:.1f} ± {std:.1f}, worst {low:.1f}, best {high:.1f}, ", end="")
         print(f"{np.mean(lengths):.0f} steps an episode")
         print(", ".join(f"{number} {ending}" for ending, number in tally.items()))
+        if places:
+            _print_places(places)
     return 0
+
+
+def _by_place(played: list[Played]) -> dict[str, dict[str, int]]:
+    """How often each kind of obstacle was reached, and how episodes ended there."""
+    journeys = [(episode.journey, episode.ending) for episode in played if episode.journey]
+    reached = Counter(kind for journey, _ in journeys for kind in journey.reached)
+    reached[OPEN_GROUND] = len(journeys)
+    ended = Counter((journey.last_place, ending) for journey, ending in journeys)
+    failures = sorted({"fell", "timed out", *(ending for _, ending in ended)} - {"finished"})
+    return {
+        place: {"reached": reached[place]} | {how: ended[place, how] for how in failures}
+        for place in (*KINDS, OPEN_GROUND)
+        if journeys
+    }
+
+
+def _print_places(places: dict[str, dict[str, int]]) -> None:
+    print(f"\n{'':12}" + "".join(f"{column:>11}" for column in places[OPEN_GROUND]))
+    for place, counts in places.items():
+        print(f"{place:12}" + "".join(f"{number:11,}" for number in counts.values()))

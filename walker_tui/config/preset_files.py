@@ -10,7 +10,7 @@ FOLDER = resources.files("walker_tui.config").joinpath("presets")
 GENERAL, HOST, GPU = "general", "host", "gpu"
 # Each is tuned for one kind of physics, and for the env and the env_kwargs that it names.
 # The first that fits is taken.
-DEVICE_ENV_PRESETS = ("cartpole",)
+DEVICE_ENV_PRESETS = ("cartpole", "hardcore")
 HOST_ENV_PRESETS = ("pendulum", "lunarlander-continuous", "lunarlander")
 
 

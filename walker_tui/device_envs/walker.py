@@ -1,24 +1,29 @@
-"""BipedalWalker on the device. Its kernels are in cl/kernels/walker."""
+"""BipedalWalker and its Hardcore version on the device. The kernels are in cl/kernels/walker."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from walker_tui.device_envs.base import DeviceEnv, Field
 from walker_tui.model.facts import EnvFacts
-from walker_tui.model.recipe import WALKER
+from walker_tui.model.network import Array
+from walker_tui.model.obstacles import CELL, read_boxes
+from walker_tui.model.recipe import HARDCORE, WALKER
 
-STAGES = "body terrain contacts hull rows velocity position impact laser env"
+STAGES = "body boxes terrain course contacts hull rows velocity position impact laser env"
 BODIES = 5
 BODY_FIELDS = ("x", "y", "angle", "velocity_x", "velocity_y", "spin")
 TERRAIN_POINTS = 200
 TERRAIN_STORED = 208  # lidar reads a little past the last point
 ABYSS = -1000.0  # the height there, where it finds nothing
-EDGE_BITS = 16  # as `edge_bit` in contacts.cl
+BOXES_STORED = 40  # a course of narrow pits has 36, and lidar reads 4 from any place
+FAR_AWAY = 1000.0  # where the spare ones are
+EDGE_BITS, BOX_BITS = 16, 8
 
 
 class Walker(DeviceEnv):
     twin = WALKER
+    has_obstacles: ClassVar[bool] = False
     kernel_files = tuple(f"walker/{stage}.cl" for stage in STAGES.split())
 
     def __init__(self, facts: EnvFacts) -> None:
@@ -29,32 +34,51 @@ class Walker(DeviceEnv):
             Field("foot_edges", (2,), "i4"),
             Field("foot_flags", (2,)),
             Field("terrain", (TERRAIN_STORED,), by_lane=True),
+            *([Field("boxes", (BOXES_STORED, 4))] if self.has_obstacles else []),
             *([Field("beam_x"), Field("beam_age", dtype="i4")] if self._laser else []),
         ]
 
     def defines(self) -> dict[str, object]:
         laser = self._laser._asdict() if self._laser else {}
-        sizes = {"TERRAIN_STORED": TERRAIN_STORED, "ABYSS": ABYSS, "LASER": int(bool(laser))}
-        return sizes | {f"LASER_{name.upper()}": value for name, value in laser.items()}
+        return {
+            "TERRAIN_STORED": TERRAIN_STORED,
+            "BOXES_STORED": BOXES_STORED,
+            "ABYSS": ABYSS,
+            "FAR_AWAY": FAR_AWAY,
+            "OBSTACLES": int(self.has_obstacles),
+            "LASER": int(bool(laser)),
+        } | {f"LASER_{name.upper()}": value for name, value in laser.items()}
 
     def read_twin(self, env: Any) -> dict[str, Any]:
         walker = env.unwrapped
-        shins, edge_length = walker.legs[1::2], walker.terrain_x[1]
-        touched = [
-            [link.contact.fixtureA.shape for link in shin.contacts if link.contact.touching]
-            for shin in shins
-        ]
+        shins, boxes = walker.legs[1::2], read_boxes(walker)
+        spare_boxes = [[FAR_AWAY, ABYSS, FAR_AWAY, ABYSS]] * (BOXES_STORED - len(boxes))
         state = {
             "bodies": [
                 [*body.worldCenter, body.angle, *body.linearVelocity, body.angularVelocity]
                 for body in (walker.hull, *walker.legs)
             ],
             "foot_edges": [
-                sum(1 << round(edge.vertex1[0] / edge_length) % EDGE_BITS for edge in edges)
-                for edges in touched
+                sum(_touch_bit(link.other, boxes) for link in shin.contacts if link.contact.touching)
+                for shin in shins
             ],
             "foot_flags": [shin.ground_contact for shin in shins],
             "terrain": np.array(walker.terrain_y + [ABYSS] * (TERRAIN_STORED - TERRAIN_POINTS)),
+            "boxes": np.vstack([boxes, spare_boxes]),
         }
         beam = ("beam_x", "beam_age") if self._laser else ()
         return state | {name: env.get_wrapper_attr(name) for name in beam}
+
+
+class HardcoreWalker(Walker):
+    twin = HARDCORE
+    has_obstacles = True
+
+
+def _touch_bit(ground: Any, boxes: Array) -> int:
+    """As `edge_bit` and `box_bit` in contacts.cl."""
+    corners = ground.fixtures[0].shape.vertices
+    left: float = min(corners)[0]
+    if len(corners) == 2:
+        return 1 << round(left / CELL) % EDGE_BITS
+    return 1 << EDGE_BITS + int(np.abs(boxes[:, 0] - left).argmin()) % BOX_BITS

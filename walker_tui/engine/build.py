@@ -72,7 +72,7 @@ class Chain:
     def _physics_choices(self, config: Config) -> list[Physics]:
         if config.env_backend == "opencl" and not self._device_env:
             raise InputError(
-                f"env_backend is opencl, but only {' and '.join(twins())} run there, "
+                f"env_backend is opencl, but only {', '.join(twins())} run there, "
                 f"and with no env_kwargs: not {config.env}"
             )
         if config.env_backend != "auto":

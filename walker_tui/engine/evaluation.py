@@ -12,6 +12,7 @@ from walker_tui.children import Children, usable_cores
 from walker_tui.engine.player import Player
 from walker_tui.engine.policy import Policy, read_policy
 from walker_tui.envs.making import describe, make_env
+from walker_tui.model.obstacles import Journey, journey_of
 from walker_tui.model.recipe import EnvRecipe
 
 MOST_PLAYERS = 50  # two episodes each
@@ -23,6 +24,7 @@ class Played(NamedTuple):
     score: float
     length: int
     ending: str
+    journey: Journey | None  # on a course with obstacles
 
 
 def read_playable_policy(path: Path, env: str | None) -> Policy:
@@ -36,7 +38,8 @@ def play_episode(policy: Policy, seed: int) -> Played:
     with closing(Player(policy.recipe, seed)) as player:
         while not player.ended:
             player.step(policy)
-    return Played(player.score, player.steps, player.ending)
+        journey = journey_of(player.env.unwrapped) if policy.recipe.is_walker else None
+    return Played(player.score, player.steps, player.ending, journey)
 
 
 def _warm_up(recipe: EnvRecipe) -> None:

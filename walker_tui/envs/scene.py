@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from walker_tui.model.network import Array
+from walker_tui.model.obstacles import read_boxes
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,7 @@ class Scene:
     """Shapes are arrays of [point, xy]."""
 
     ground: Array
+    boxes: Array  # [box, left bottom right top]
     hull: Array
     legs: list[tuple[Array, Array]]  # left and right: thigh and shin
     position: Array
@@ -35,6 +37,7 @@ def read_scene(env: Any) -> Scene:
     rays = [position + ray.fraction * (np.array(ray.p2) - position) for ray in walker.lidar]
     return Scene(
         ground=np.array([walker.terrain_x, walker.terrain_y]).T,
+        boxes=read_boxes(walker),
         hull=_outline(walker.hull),
         legs=[(limbs[0], limbs[1]), (limbs[2], limbs[3])],
         position=position,

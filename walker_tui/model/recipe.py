@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 WALKER = "BipedalWalker-v3"
+HARDCORE = "BipedalWalkerHardcore-v3"
 LASER_WALKER = "walker_tui/LaserWalker-v0"
-WALKER_STEP_LIMITS = {WALKER: 1600, "BipedalWalkerHardcore-v3": 2000}
+WALKER_STEP_LIMITS = {WALKER: 1600, HARDCORE: 2000}
 FALL_REWARD = -100.0  # what a walker gets for a fall, or for being caught
 
 

@@ -8,11 +8,13 @@ from walker_tui.envs.scene import Scene
 from walker_tui.model.network import Array
 from walker_tui.screens.canvas import Canvas
 
-WALKER_INKS = ("soil", "lidar", "ground", "left-leg", "right-leg", "hull", "beam")
+WALKER_INKS = ("soil", "lidar", "ground", "obstacle", "left-leg", "right-leg", "hull", "beam")
 VIEW_METRES = np.array([7.0, 3.6])  # at least this much is in view
 HULL_AT = np.array([0.33, 0.24])  # shares of the width and the height
 CAMERA_LAG = 0.97  # a frame; the camera's height should not bob with each stride
+CAMERA_SPAN = np.linspace(-2.5, 2.5, 11)  # metres around the hull
 MARK_METRES = 5
+BOX_CORNERS = [[0, 1], [2, 1], [2, 3], [0, 3]]
 HATCH = np.array([[-depth, depth] for depth in range(3, 16, 2)])  # dots under each metre's mark
 
 
@@ -23,7 +25,8 @@ class WalkerView:
 
     def follow(self, scene: Scene, lag: float = CAMERA_LAG) -> None:
         self.scene = scene
-        below = np.interp(scene.position[0], *scene.ground.T)
+        # A median, so that the camera does not dive into a pit.
+        below = np.median(np.interp(scene.position[0] + CAMERA_SPAN, *scene.ground.T))
         self._camera_y = lag * self._camera_y + (1 - lag) * (below + 2.2)
 
     def paint(self, canvas: Canvas) -> None:
@@ -49,6 +52,9 @@ class WalkerView:
         dots_a_ray = int(np.abs(ends - eye).max() / 6) + 2
         canvas.dots(np.linspace(eye, ends, dots_a_ray), "lidar")
         canvas.line(seen(scene.ground), "ground")
+        for corners in seen(scene.boxes[:, BOX_CORNERS]):
+            if corners[1, 0] >= 0 and corners[0, 0] < canvas.width:
+                canvas.shape(corners, "obstacle", filled=False)
         for limb in scene.legs[0]:
             canvas.shape(seen(limb), "left-leg", filled=False)  # told apart without colour too
         for limb in scene.legs[1]:

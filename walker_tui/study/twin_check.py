@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from gymnasium import Wrapper
 
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import SteppedEnvs
@@ -53,11 +54,12 @@ def record_twin(
     count: int,
     step_limit: int,
     new_controller: Callable[[Env, np.random.Generator], Controller],
+    wrapper: Callable[[Env], Env] = Wrapper,
 ) -> TwinSteps:
     random, recipe = np.random.default_rng(SOME_SEED), kind.facts.recipe
     rows: list[tuple[Any, ...]] = []
     with make_env(recipe, step_limit) as env, env_errors(recipe):
-        flat = FlatEnv(env)
+        flat = FlatEnv(wrapper(env))
         while len(rows) < count:
             seen = flat.reset(int(random.integers(2**32)))
             controller, ended = new_controller(env, random), False

@@ -23,7 +23,7 @@ NOISE_LEVELS = (0.0, 0.2, 0.5, 2.0)  # from a steady walk to flailing
 LASER_STATES = 2000
 QUICK_LASER = Laser(activate_after=10, range=0.5, speed=0.02, acceleration=1e-3)
 
-FLAGS = [8, 13]
+ANGLES, SPEEDS, FLAGS = [4, 6, 9, 11], [5, 7, 10, 12], [8, 13]
 LIDAR = slice(14, 24)
 # Each channel's place in the observation, and the limit on its mean error after one step.
 CHANNELS = {
@@ -42,7 +42,7 @@ CHANNELS = {
 }
 
 
-def _noisy_walk(_: Any, random: np.random.Generator) -> Controller:
+def noisy_walk(_: Any, random: np.random.Generator) -> Controller:
     """Gymnasium's own hand-written controller, plus noise."""
     from gymnasium.envs.box2d.bipedal_walker import BipedalWalkerHeuristics
 
@@ -54,7 +54,7 @@ def _noisy_walk(_: Any, random: np.random.Generator) -> Controller:
 
 
 def record_walks(kind: DeviceEnv, count: int) -> TwinSteps:
-    return record_twin(kind, count, LONGEST_EPISODE, _noisy_walk)
+    return record_twin(kind, count, LONGEST_EPISODE, noisy_walk)
 
 
 def check_walker(device: Device, kind: DeviceEnv) -> Iterator[Finding]:

@@ -1,4 +1,4 @@
-// BipedalWalker-v3's rules: a step, its reward and ending, the observation, and reset.
+// The walker's rules: a step, its reward and ending, the observation, and reset.
 
 #define START_X (0.5f * START_PAD_POINTS * TERRAIN_STEP)
 #define START_Y (TERRAIN_LEVEL + 2.0f * LIMB_LENGTH)

@@ -77,7 +77,7 @@ INLINE void prepare_lone_push(int limb, Vec arm, Vec direction, mask touching, R
 }
 
 INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
-    ContactRows rows[FEATURES];
+    ContactRows rows[LIMB_CONTACTS];
     Vec turn = rotation(body->pose.angle);
     for (int i = 0; i < contacts->count; i++) {
         const Contact *contact = &contacts->at[i];

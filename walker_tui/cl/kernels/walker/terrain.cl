@@ -1,4 +1,4 @@
-// The ground: a row of heights for each walker, its generator, and the lidar that reads it.
+// The ground: a row of heights for each walker, Hardcore's boxes, and the lidar that reads both.
 
 #define TERRAIN_STEP (14.0f / 30.0f)
 #define TERRAIN_POINTS 200
@@ -8,32 +8,14 @@
 #define RAYS 10
 #define LIDAR_RANGE (160.0f / 30.0f)
 #define LIDAR_POINTS 14  // from the point behind the hull to past the flattest ray's end
+#define LIDAR_BOXES 4  // the most within its range
 
 typedef struct {
     float height[LANES][TERRAIN_STORED];
+#if OBSTACLES
+    Box boxes[BOXES_STORED];  // from left to right
+#endif
 } Terrain;
-
-// A damped random walk, pulled towards its starting level, with a flat edge every 5 to 9 points.
-OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, Stream *stream) {
-    int wanted[LANES];
-    store_lanes(*chosen, wanted);
-    real height = TERRAIN_LEVEL, climb = 0.0f;
-    whole until_flat = START_PAD_POINTS;
-    for (int point = 0; point < TERRAIN_STORED; point++) {
-        mask flat = until_flat == 0;
-        real pull = height < TERRAIN_LEVEL ? (real)0.01f : (real)-0.01f;
-        real next_climb = 0.8f * climb + (height == TERRAIN_LEVEL ? (real)0.0f : pull);
-        if (point > START_PAD_POINTS) next_climb += (2.0f * uniform(stream) - 1.0f) / 30.0f;
-        climb = flat ? climb : next_climb;
-        height = flat ? height : height + climb;
-        until_flat = (flat ? 5 + to_whole(5.0f * uniform(stream)) : until_flat) - 1;
-
-        float heights[LANES];
-        store_lanes(point < TERRAIN_POINTS ? height : (real)ABYSS, heights);
-        for (int lane = 0; lane < LANES; lane++)
-            if (wanted[lane]) terrain->height[lane][point] = heights[lane];
-    }
-}
 
 // Reads `count` heights from the point at or before `x`, and returns that point's number.
 INLINE whole read_heights(__global const Terrain *terrain, real x, int count, real *heights) {
@@ -50,6 +32,10 @@ INLINE whole read_heights(__global const Terrain *terrain, real x, int count, re
 INLINE void cast_lidar(__global const Terrain *terrain, Vec origin, real *fractions) {
     real heights[LIDAR_POINTS];
     real first_x = to_real(read_heights(terrain, origin.x, LIDAR_POINTS, heights)) * TERRAIN_STEP;
+#if OBSTACLES
+    Box boxes[LIDAR_BOXES];
+    read_boxes(terrain->boxes, origin.x, LIDAR_BOXES, boxes);
+#endif
     for (int ray = 0; ray < RAYS; ray++) {
         Vec turn = rotation(0.15f * ray);
         Vec direction = vec(turn.y, -turn.x);
@@ -66,7 +52,11 @@ INLINE void cast_lidar(__global const Terrain *terrain, Vec origin, real *fracti
         }
         Vec edge = vec(TERRAIN_STEP, far_height - near_height);
         real distance = wedge(vec(far_x, far_height - origin.y), edge) / wedge(direction, edge);
-        mask seen = (far_side >= 0.0f) & (distance >= 0.0f);
-        fractions[ray] = seen ? smaller(distance * (1.0f / LIDAR_RANGE), 1.0f) : (real)1.0f;
+        distance = where((far_side >= 0.0f) & (distance >= 0.0f), distance, INFINITY);
+#if OBSTACLES
+        UNROLL for (int box = 0; box < LIDAR_BOXES; box++)
+            distance = smaller(distance, distance_to_box(boxes[box], origin, direction));
+#endif
+        fractions[ray] = smaller(distance * (1.0f / LIDAR_RANGE), 1.0f);
     }
 }

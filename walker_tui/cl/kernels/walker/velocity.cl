@@ -143,7 +143,7 @@ OUTLINED void solve_velocities(Body *bodies, const real *actions, const Stops *s
     for (int joint = 0; joint < JOINTS; joint++)
         prepare_motor(&linkage, joint, actions[joint], stops[joint], &motors[joint]);
 
-    ContactRows rows[JOINTS * FEATURES];
+    ContactRows rows[JOINTS * LIMB_CONTACTS];
     for (int i = 0; i < contacts->count; i++) {
         const Contact *contact = &contacts->at[i];
         int limb = contacts->limb[i];
