@@ -1,6 +1,6 @@
 """Measures the figures in docs/performance.md that `walker-tui bench` does not.
 
-    python scripts/benchmark.py [full] [presets] [laser] [start] [respond] [app] [--seeds 10]
+    python scripts/benchmark.py PART... [--seeds 10]
 
 Run it on an otherwise idle machine.
 Every measurement starts the real command as a process of its own.
@@ -9,6 +9,7 @@ Every measurement starts the real command as a process of its own.
 import argparse
 import csv
 import json
+import math
 import os
 import subprocess
 import sys
@@ -67,6 +68,30 @@ def full(seeds: range) -> None:
             }
         )
     report("train, by seed", rows)
+
+
+def hardcore(seeds: range, *flags: str) -> None:
+    rows = []
+    for seed in seeds:
+        run = run_headless("--env", "BipedalWalkerHardcore-v3", "--seed", str(seed), *flags)
+        played = rescore(run)
+        rows.append(
+            {
+                "process s": run["process_seconds"],
+                "M steps": run["steps"] / 1e6,
+                "solved at s": run["solved_seconds"] or math.nan,
+                "best score": run["best_score"],
+                "our physics": run["device_score"],
+                "eval": played["mean"],
+                "eval finishes": played["endings"].get("finished", 0),
+            }
+        )
+        print(seed, {place: counts["fell"] for place, counts in played["places"].items()})
+    report(f"Hardcore {' '.join(flags)}, by seed", rows)
+
+
+def half_hour(seeds: range) -> None:
+    hardcore(seeds, "--minutes", "30")
 
 
 def presets(seeds: range) -> None:
@@ -169,9 +194,12 @@ def app(_: range) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (full, presets, laser, start, respond, app)}
+    every_part = (full, hardcore, half_hour, presets, laser, start, respond, app)
+    parts = {part.__name__: part for part in every_part}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=list(parts), help=", ".join(parts))
+    parser.add_argument(
+        "parts", nargs="+", choices=list(parts), metavar="PART", help=", ".join(parts)
+    )
     parser.add_argument("--seeds", type=int, default=10)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -40,10 +40,9 @@ def presets_beneath(env: EnvRecipe, host_physics: bool, on_gpu: bool) -> Setting
         settings |= preset(GENERAL)
     if host_physics:
         settings |= preset(HOST)
-    elif on_gpu and env.is_walker:
-        settings |= preset(GPU)
     tuned = map(preset, HOST_ENV_PRESETS if host_physics else DEVICE_ENV_PRESETS)
-    return settings | next((each for each in tuned if _fits(each, env)), {})
+    settings |= next((each for each in tuned if _fits(each, env)), {})
+    return settings | preset(GPU) if on_gpu and env.is_walker else settings
 
 
 def _fits(settings: Settings, env: EnvRecipe) -> bool:

@@ -59,7 +59,9 @@ class Walker(DeviceEnv):
                 for body in (walker.hull, *walker.legs)
             ],
             "foot_edges": [
-                sum(_touch_bit(link.other, boxes) for link in shin.contacts if link.contact.touching)
+                sum(
+                    _touch_bit(link.other, boxes) for link in shin.contacts if link.contact.touching
+                )
                 for shin in shins
             ],
             "foot_flags": [shin.ground_contact for shin in shins],

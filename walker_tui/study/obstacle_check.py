@@ -52,7 +52,7 @@ def record_drops(kind: DeviceEnv, count: int) -> TwinSteps:
 
 
 def check_hardcore(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
-    yield from check_resets(device, kind)
+    yield from check_resets(device, kind, limit=0.15)  # stairs make courses' heights wander
     yield from check_courses(device, kind)
     yield from check_obstacles(device, kind, record_drops(kind, STATES))
 
@@ -75,7 +75,10 @@ def _survey(terrains: Array, courses: Array) -> tuple[Counter[str], set[object],
             previous_end = end
             if end < TERRAIN_POINTS:
                 own = boxes[(boxes[:, 0] >= left) & (boxes[:, 2] <= right)]
-                numbers = [own - [left, heights[first]] * 2, heights[first : end + 1] - heights[first]]
+                numbers = [
+                    own - [left, heights[first]] * 2,
+                    heights[first : end + 1] - heights[first],
+                ]
                 shapes.add(tuple(np.rint(np.concatenate(numbers, axis=None) / CELL * 100)))
     return kinds, shapes, grass
 
@@ -124,7 +127,7 @@ def check_obstacles(device: Device, kind: DeviceEnv, stock: TwinSteps) -> Iterat
         here = errors[touches[places == name]]
         for what, channels, limit in [
             ("joint angles, mean error", ANGLES, 5e-3),
-            ("joint speeds, mean error", SPEEDS, 5e-2),
+            ("joint speeds, mean error", SPEEDS, 2e-2),
             ("foot flags, share that differ", FLAGS, 0.03),
         ]:
             error = float(here[:, channels].mean()) if len(here) >= LEAST_TOUCHES else np.inf

@@ -66,7 +66,7 @@ def check_walker(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     yield from check_laser(device, chased, record_walks(chased, LASER_STATES))
 
 
-def check_resets(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
+def check_resets(device: Device, kind: DeviceEnv, limit: float = 0.05) -> Iterator[Finding]:
     walkers = SteppedEnvs(device, kind, RESETS, SOME_SEED)
     our_starts, our_terrains = walkers.observe(), walkers.state()["terrain"][:, :TERRAIN_POINTS]
     starts, terrains = [], []
@@ -79,7 +79,7 @@ def check_resets(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     ours, theirs = _terrain_statistics(our_terrains), _terrain_statistics(np.array(terrains))
     for name, value in theirs.items():
         label = f"{name}: {ours[name]:.4f} against {value:.4f}"
-        yield Finding(section, label, abs(ours[name] / value - 1), 0.05)
+        yield Finding(section, label, abs(ours[name] / value - 1), limit)
     gap = np.abs(our_starts.mean(axis=0) - np.mean(starts, axis=0)).max()
     yield Finding(section, "the mean first observation, in its worst channel", float(gap), 2e-2)
 
