@@ -22,6 +22,7 @@ COMMAND = [sys.executable, "-m", "walker_tui"]
 # At this rate the policy stays limp, so that its stock episodes are short.
 TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 40, "lr": 1e-5}
 ENDLESS = TINY | {"steps": 10**12, "lr": 1e-9}
+POLE = {"env": "CartPole-v1", "steps": 16_384}  # too short to learn, so its tests are short too
 PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed
 
 

@@ -105,7 +105,7 @@ def test_other_widths_and_core_counts_agree_with_torch(changes, monkeypatch):
 def test_a_gpu_gets_its_preset(monkeypatch):
     device = opened(0, 1)
     monkeypatch.setattr(device, "is_cpu", False)
-    chain = Chain(Control(Request({})), on_device().facts, device)
+    chain = Chain(Control(Request({})), on_device().facts, lambda *_: device)
     assert chain.first().config.num_envs == int(preset("gpu")["num_envs"].value) > 1000
 
 

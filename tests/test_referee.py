@@ -32,9 +32,8 @@ def trainer(on_device=320.0):
 
 
 @pytest.fixture
-def referee(monkeypatch):
-    monkeypatch.setattr("walker_tui.engine.referee.StockPlayers", Players)
-    return Referee(Clock(), on_device().facts, until=None)
+def referee():
+    return Referee(Clock(), on_device().facts, None, Players())
 
 
 def test_only_stock_episodes_solve(referee):

@@ -23,23 +23,33 @@ P = ParamSpec("P")
 R = TypeVar("R")
 
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+CORES_VARIABLE = "WALKER_TUI_CORES"
+
+
+def core_limits(cores: int) -> dict[str, str]:
+    """Variables that hold a process to so many cores: ours, Intel's runtime, PoCL and torch."""
+    names = (CORES_VARIABLE, "DPCPP_CPU_NUM_CUS", "POCL_MAX_PTHREAD_COUNT", "OMP_NUM_THREADS")
+    return dict.fromkeys(names, str(cores))
 
 
 def usable_cores() -> int:
+    if CORES_VARIABLE in os.environ:
+        return int(os.environ[CORES_VARIABLE])
     if sys.platform == "linux":
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
 
 
 class Child:
-    def __init__(self) -> None:
+    def __init__(self, variables: dict[str, str] | None = None) -> None:
+        own = {"PYTHONPATH": os.pathsep.join(sys.path), **ONE_THREAD, **(variables or {})}
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._errors,
-            env=os.environ | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | own,
             start_new_session=True,
         )
         self._requests = cast(IO[bytes], self._process.stdin)
@@ -121,4 +131,6 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    with suppress(BrokenPipeError):
+        _serve()
+    os._exit(0)  # the parent has gone, so no thread is waited for

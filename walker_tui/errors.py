@@ -19,6 +19,10 @@ class ChildError(WalkerError):
     """A child process died."""
 
 
+class ClusterError(WalkerError):
+    """A Ray cluster can no longer run anything."""
+
+
 class EnvError(WalkerError):
     """An env raised an error, or returned what it may not."""
 

@@ -17,6 +17,8 @@ COMMANDS = {
     "dashboard": "Serve a read-only web page for a run.",
     "export": "Write a policy as one ONNX file.",
     "eval": "Score a policy in the stock Gymnasium env.",
+    "compare": "Compare runs over seeds, and plot them.",
+    "sweep": "Search config keys for the best score, or the least time to solve.",
     "doctor": "List OpenCL devices, try each, and give advice.",
     "check": "Compare the kernels with torch, and a device env with its Gymnasium twin.",
     "bench": "Measure speed on this machine, against the usual tools.",

@@ -5,8 +5,8 @@ import os
 import signal
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from threading import Event
 from types import FrameType
 from typing import TYPE_CHECKING, Any, NoReturn, Self
@@ -24,11 +24,22 @@ if TYPE_CHECKING:
     from textual.screen import Screen
 
 LINE_SECONDS = 2.0
+BUDGET_ENDED_FIRST = 3  # an exit status
 STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
 
 
 def has_terminal() -> bool:
     return all(map(os.isatty, (0, 1, 2))) and os.environ.get("TERM") != "dumb"
+
+
+@contextmanager
+def needing_extra(feature: str, extra: str) -> Iterator[None]:
+    """For the imports that an extra provides."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        advice = f"in walker-tui's folder, run pip install '.[{extra}]'"
+        raise WalkerError(f"{feature} needs {error.name}: {advice}") from error
 
 
 class Interrupts:

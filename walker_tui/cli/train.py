@@ -1,11 +1,10 @@
 import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Annotated
 
-from cyclopts import Parameter
-
+from walker_tui.cli.options import Assignments, Cores, Devices, Ray
 from walker_tui.cli.terminal import (
+    BUDGET_ENDED_FIRST,
     Interrupts,
     has_terminal,
     leave_at_once,
@@ -16,12 +15,11 @@ from walker_tui.cli.terminal import (
 from walker_tui.config.request import Request, from_assignments, make_request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.control import Control
-from walker_tui.errors import Stopped
+from walker_tui.errors import InputError, Stopped
 from walker_tui.runs.commands import Command
 from walker_tui.viewers.companion import dashboard_beside
 from walker_tui.viewers.following import FollowingWindow
 
-BUDGET_ENDED_FIRST = 3
 # By default, kernels that have finished wait up to 5 ms for the drawing to yield Python's lock.
 SWITCH_SECONDS = 0.0003
 
@@ -31,7 +29,8 @@ def run(
     config: str | None = None,
     env: str | None = None,
     seed: str | None = None,
-    assignments: Annotated[tuple[str, ...], Parameter(name="--set", consume_multiple=False)] = (),
+    seeds: str | None = None,
+    assignments: Assignments = (),
     steps: str | None = None,
     minutes: str | None = None,
     until: str | None = None,
@@ -39,6 +38,9 @@ def run(
     resume: Path | None = None,
     backend: str | None = None,
     device: str | None = None,
+    ray: Ray = None,
+    cores: Cores = None,
+    devices: Devices = None,
     no_ui: bool = False,
     render: bool = False,
 ) -> int:
@@ -52,8 +54,8 @@ def run(
         A Gymnasium id, or `module:Env-v0` to import your own. By default BipedalWalker-v3.
     seed
         The same seed gives the same run on one device.
-    assignments
-        KEY=VALUE for any config key. It may be repeated.
+    seeds
+        A run for each, such as 1,2,3 or 1-10, in RUN_DIR/seed-N.
     steps
         The budget, such as 5M. The learning rate falls to zero over it.
     minutes
@@ -82,7 +84,16 @@ def run(
     }
     settings = from_assignments(assignments) | given
     request = Request(settings) if resume and not config else make_request(config, settings)
-    return _train(Control(request, run_dir, resume), has_terminal() and not no_ui, render)
+    in_app, place = has_terminal() and not no_ui, (ray, cores, devices)
+    if seeds is None:
+        if any(place):
+            raise InputError("--ray, --cores and --devices share out several runs: add --seeds")
+        return _train(Control(request, run_dir, resume), in_app, render)
+    if render or "seed" in settings:
+        raise InputError(f"--seeds does not go with {'--render' if render else 'one seed'}")
+    from walker_tui.cli.seeds import parse_seeds, run_seeds
+
+    return run_seeds(request, parse_seeds(seeds), run_dir, resume, place, in_app)
 
 
 def _train(control: Control, in_app: bool, render: bool) -> int:

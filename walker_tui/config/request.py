@@ -86,12 +86,16 @@ def _local_settings(overrides: Settings) -> Settings | None:
 
 
 def _read(path: Path) -> Settings:
+    if not path.expanduser().exists():
+        raise InputError(f"{path}: no such file or preset (presets: {', '.join(preset_names())})")
+    return parse_settings(read_bytes(path), str(path))
+
+
+def read_bytes(path: Path) -> bytes:
+    """Enough of a file to tell whether it is too large."""
     try:
         with path.expanduser().open("rb") as file:
-            return parse_settings(file.read(MAX_BYTES + 1), str(path))
-    except FileNotFoundError as error:
-        presets = ", ".join(preset_names())
-        raise InputError(f"{path}: no such file or preset (presets: {presets})") from error
+            return file.read(MAX_BYTES + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
 
@@ -122,19 +126,28 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     return flat
 
 
+def nested(values: Mapping[str, Any]) -> dict[str, Any]:
+    """The inverse of `flattened`."""
+    tree: dict[str, Any] = {}
+    for key, value in values.items():
+        section, dot, name = key.partition(".")
+        (tree.setdefault(section, {}) if dot else tree)[name or key] = value
+    return tree
+
+
 def checked(settings: Settings) -> Config:
     known = [key for key in all_keys() if key != KWARGS]
-    tree: dict[str, Any] = {}
+    values = {}
     for key, setting in settings.items():
-        section, dot, name = key.partition(".")
+        section, dot, _ = key.partition(".")
         if key == f"{KWARGS}.render_mode":
             raise InputError(f"{setting.origin}: {key} cannot be set: --render opens a window")
         if key in known or (dot and section == KWARGS):
-            (tree.setdefault(section, {}) if dot else tree)[name or key] = setting.value
+            values[key] = setting.value
         elif not (key in Config.model_fields and setting.value is None):  # an empty section
             raise InputError(f"{setting.origin}: {_unknown(key, known)}")
     try:
-        config = Config.model_validate(tree)
+        config = Config.model_validate(nested(values))
     except ValidationError as error:
         problem = error.errors()[0]
         path = ".".join(map(str, problem["loc"]))

@@ -45,7 +45,7 @@ def parse_settings(text: bytes | str, source: str) -> Settings:
             raise InputError(f"{source}: {key} is given twice, on lines {lines[key]} and {line}")
         lines[key] = line
         if not _is_section(key, node):
-            value = _value(node, key.startswith(KWARGS))
+            value = _value(node, KWARGS in key.split(".")[:2])  # second, in a sweep's file
             settings[key] = Setting(value, f"{source}, line {line}", is_from_file=True)
     return settings
 
@@ -96,7 +96,9 @@ def _entries(mapping: yaml.MappingNode, prefix: str) -> Iterator[tuple[str, int,
 
 
 def _is_section(key: str, node: yaml.Node) -> bool:
-    return isinstance(node, yaml.MappingNode) and not key.startswith(f"{KWARGS}.")
+    return isinstance(node, yaml.MappingNode) and not key.removeprefix("set.").startswith(
+        f"{KWARGS}."
+    )
 
 
 def _value(node: yaml.Node, guessing: bool = False) -> Any:

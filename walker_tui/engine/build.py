@@ -1,5 +1,6 @@
 """The only place that chooses a backend, and where the physics runs."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from functools import partial
 from itertools import product
@@ -28,15 +29,17 @@ from walker_tui.model.ppo import Episode, Learner
 from walker_tui.runs.snapshot import Platform
 
 Physics = Literal["opencl", "gymnasium"]
+Opener = Callable[[str | None, int | None], Device]
 
 
 class Chain:
     """Builds a trainer on the first backend that works, and later on the ones after it."""
 
-    def __init__(self, control: Control, facts: EnvFacts, device: Device | None = None) -> None:
+    def __init__(self, control: Control, facts: EnvFacts, opener: Opener = open_device) -> None:
         self._control, self._request, self._facts = control, control.request, facts
         self._device_env = device_env_for(facts)
-        self._opened: Device | DeviceError | None = device
+        self._open_device = opener
+        self._opened: Device | DeviceError | None = None
         self._host_envs = ExitStack()
 
     def first(self) -> Trainer:
@@ -82,7 +85,7 @@ class Chain:
     def _device(self, config: Config) -> Device:
         if self._opened is None:
             try:
-                self._opened = open_device(config.device, config.opencl.lanes)
+                self._opened = self._open_device(config.device, config.opencl.lanes)
             except DeviceError as error:
                 self._opened = error
         if isinstance(self._opened, DeviceError):

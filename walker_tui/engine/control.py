@@ -14,6 +14,7 @@ from threading import RLock
 from typing import Any, Protocol
 
 from walker_tui.config.request import Request, from_values
+from walker_tui.engine.helpers import Helpers
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.resume import Resumption, open_resumption
 from walker_tui.errors import Stopped
@@ -41,7 +42,11 @@ class Feed(Protocol):
 
 class Control:
     def __init__(
-        self, request: Request, run_dir: Path | None = None, resume: Path | None = None
+        self,
+        request: Request,
+        run_dir: Path | None = None,
+        resume: Path | None = None,
+        helpers: Helpers | None = None,
     ) -> None:
         """With `resume`, the request holds only what should differ from the checkpoint's."""
         self._plan(request, run_dir, resume)
@@ -49,6 +54,7 @@ class Control:
         self.snapshot = Snapshot(config.env, config.seed, activity="loading", pid=os.getpid())
         self.policy: Policy | None = None
         self.outcome: Future[Summary] | None = None
+        self.lent_helpers = helpers
         self.logged_notices = 0
         self._publishing = RLock()
 

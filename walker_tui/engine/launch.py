@@ -5,6 +5,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from walker_tui.engine.control import Control, Summary
+from walker_tui.engine.helpers import Helpers
 from walker_tui.engine.progress import Clock
 from walker_tui.engine.validator import LiveValidator
 from walker_tui.errors import WalkerError
@@ -24,11 +25,13 @@ def launch(control: Control) -> Summary:
         check_stats_path(Path(stats_path))
 
     with ExitStack() as stack:
+        helpers = control.lent_helpers or stack.enter_context(closing(Helpers()))
         validator = None
         if control.request.config().compute_chain != ("torch",):
-            validator = stack.enter_context(closing(LiveValidator(control.note)))
+            validator = LiveValidator(helpers.torch_child, control.note)
         # Only now, so that the validator's child loads torch meanwhile.
         from walker_tui.engine.build import Chain
+        from walker_tui.engine.referee import Referee
         from walker_tui.engine.session import Session
         from walker_tui.envs.making import describe
 
@@ -38,15 +41,15 @@ def launch(control: Control) -> Summary:
         if facts.step_limit is None:
             control.note(f"The env has no time limit, so a test cuts episodes at {ENDLESS_STEPS:,}")
         control.publish(activity="building kernels")
-        chain = stack.enter_context(closing(Chain(control, facts)))
+        chain = stack.enter_context(closing(Chain(control, facts, helpers.open_device)))
         trainer = chain.first()
         control.begin()
         directory = stack.enter_context(closing(RunDirectory(control.run_dir)))
         if not control.continues_in_place:
             check_vacant(directory.path)  # again, now that it is locked
         try:
-            session = Session(control, clock, chain, trainer, facts, directory, validator)
-            return stack.enter_context(closing(session)).run()
+            referee = Referee(clock, facts, trainer.config.until, helpers.players)
+            return Session(control, clock, chain, trainer, referee, directory, validator).run()
         except WalkerError:
             raise
         except Exception as bug:

@@ -33,11 +33,13 @@ ROUTINE_SHARE = 0.1  # of the time, at most
 
 
 class Referee:
-    def __init__(self, clock: Clock, facts: EnvFacts, until: float | None) -> None:
+    def __init__(
+        self, clock: Clock, facts: EnvFacts, until: float | None, players: StockPlayers
+    ) -> None:
         self._clock, self.solved_score = clock, facts.solved_score
         self.goal = facts.solved_score if until is None else until
         self.scores: tuple[StockScore, ...] = ()
-        self.players = StockPlayers()
+        self.recipe, self.players = facts.recipe, players
         self.players.warm_up(facts.recipe)
         self._margin = WALKER_MARGIN if facts.recipe.is_walker else 0.0
         self._screen_at_steps = SCREEN_EVERY_STEPS
@@ -125,9 +127,6 @@ class Referee:
         score = StockScore(mean, spread, len(scores), steps, seconds, device_mean)
         self.scores += (score,)
         return score
-
-    def close(self) -> None:
-        self.players.close()
 
 
 def _cautious_mean(scores: list[float]) -> float:

@@ -21,7 +21,6 @@ from walker_tui.engine.summary import summarise
 from walker_tui.engine.trainer import Trainer
 from walker_tui.engine.validator import LiveValidator
 from walker_tui.errors import BackendFault, DeviceError, InputError, Stopped, WalkerError
-from walker_tui.model.facts import EnvFacts
 from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.commands import TUNABLE_KEYS, Command, take_commands
 from walker_tui.runs.directory import BEST, LAST, SUMMARY, RunDirectory
@@ -40,15 +39,15 @@ class Session:
         clock: Clock,
         chain: Chain,
         trainer: Trainer,
-        facts: EnvFacts,
+        referee: Referee,
         directory: RunDirectory,
         validator: LiveValidator | None,
     ) -> None:
         self._control, self._clock, self._chain, self._trainer = control, clock, chain, trainer
         self._directory, self._validator = directory, validator
-        self._recipe = facts.recipe
+        self._recipe = referee.recipe
         self._recorder = Recorder(control, clock, directory, self._config)
-        self._referee = Referee(clock, facts, self._config.until)
+        self._referee = referee
         self._memory = MemoryWatch()
         self._progress = Progress()
         self._is_paused = self._stays_paused = False  # they differ in a test asked for in a pause
@@ -319,6 +318,3 @@ class Session:
                 f"the end of the run is not saved: {self._directory.path}: {error.strerror}"
             )
         return summary
-
-    def close(self) -> None:
-        self._referee.close()

@@ -26,11 +26,11 @@ def _timed(check: Check) -> tuple[dict[str, float], float]:
 
 
 class LiveValidator:
-    def __init__(self, note: Callable[[str, bool], None]) -> None:
+    def __init__(self, child: Children, note: Callable[[str, bool], None]) -> None:
         self.status = Validation("waiting")
         self._note = note
         self._is_asked_for = False
-        self._child = Children(1)
+        self._child = child
         self._child.submit(_load_torch)  # if this fails, so does the first check, which says why
         self._pending: Future[tuple[dict[str, float], float]] | None = None
         self._started = self._due = self._gathering_seconds = 0.0
@@ -92,6 +92,3 @@ class LiveValidator:
         """The backend under test has failed, and no verdict on it matters any more."""
         self._pending = None
         self.status = replace(self.status, state="failed")
-
-    def close(self) -> None:
-        self._child.close()

@@ -79,7 +79,7 @@ class RunDirectory:
         self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._last_written: bytes | None = None
         try:
-            self.path = path or _dated_directory()
+            self.path = path or dated_directory()
             self.path.mkdir(parents=True, exist_ok=True)
             self._lock = FileLock(self.path / LOCK, thread_local=False)
             self._lock.acquire(blocking=False)
@@ -127,7 +127,7 @@ class RunDirectory:
         self._lock.release()
 
 
-def _dated_directory() -> Path:
+def dated_directory() -> Path:
     RUNS.mkdir(exist_ok=True)
     stamp = datetime.now().strftime("%Y-%m-%d_%H-%M-%S")
     attempts = count(2)

@@ -25,7 +25,9 @@ def round_ticks(low: float, high: float, most: int) -> list[float]:
 class Axes:
     """Draws the frame and its ticks, and places points inside it."""
 
-    def __init__(self, canvas: Canvas, last_step: float, values: Array) -> None:
+    def __init__(
+        self, canvas: Canvas, last_step: float, values: Array, unit: str = "steps"
+    ) -> None:
         low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
         margin = max(0.03 * (high - low), 1e-3 * abs(high), 1e-9)
         self._low = np.array([0.0, low - margin])
@@ -40,7 +42,7 @@ class Axes:
             row = int(self.place(0, value)[1] / 4)
             canvas.label(0, row, f"{value:.4g}".rjust(AXIS_COLUMNS - 1) + "┤", "axis")
         canvas.label(
-            AXIS_COLUMNS - 7, rows, "steps └" + "─" * (canvas.columns - AXIS_COLUMNS), "axis"
+            AXIS_COLUMNS - 7, rows, f"{unit:>5} └" + "─" * (canvas.columns - AXIS_COLUMNS), "axis"
         )
         for step in round_ticks(1, max(last_step, 10), canvas.columns // COLUMNS_A_TICK):
             text = f" {count(step)} "

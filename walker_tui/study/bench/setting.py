@@ -34,7 +34,7 @@ class Setting:
 
     def trainer(self, **settings: object) -> Trainer:
         request = self._request(settings)
-        chain = Chain(Control(request), describe(request.recipe()), self.device)
+        chain = Chain(Control(request), describe(request.recipe()), lambda *_: self.device)
         return self.cleanups.enter_context(closing(chain)).first()
 
 

@@ -1,0 +1,170 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+import optuna
+import psutil
+import pytest
+import yaml
+from helpers import COMMAND, POLE, ROOT, read_json, run_cli, wait_until
+
+from walker_tui.cli import main
+from walker_tui.config.request import make_request
+from walker_tui.errors import WalkerError
+from walker_tui.runs.snapshot import Snapshot
+from walker_tui.study.experiments.batch import Batch
+from walker_tui.study.experiments.plan import Choices, Range, read_plan
+from walker_tui.study.experiments.ranking import importances, value_of
+from walker_tui.study.experiments.store import open_study
+from walker_tui.study.experiments.sweep import Sweep
+
+LR = {"low": 1e-4, "high": 1e-2, "log": True}
+
+
+def write_sweep(**document):
+    Path("space.yaml").write_text(yaml.safe_dump({"set": POLE, "space": {"lr": LR}} | document))
+    return Path("space.yaml")
+
+
+def stored_trials(directory):
+    return optuna.load_study(study_name="sweep", storage=f"sqlite:///{directory}/study.db").trials
+
+
+def test_the_example_starts_from_its_poor_config():
+    plan = read_plan(ROOT / "examples/sweep.yaml", {})
+    assert plan.starting_parameters().keys() == plan.axes.keys()
+    assert (plan.base.config().lr, plan.base.config().until) == (3e-5, 300)
+
+
+def test_each_key_is_searched_in_its_own_type():
+    text = """
+        set: {env: Pendulum-v1}
+        space:
+          lr: {low: 3e-4, high: 1}
+          steps: {low: 1k, high: 2M, log: yes}
+          hidden: [32, [8, 8, 8]]
+          reward: {scale: {choices: [1, 2]}}
+          env_kwargs.g: {low: 5.5, high: 10}
+    """
+    Path("space.yaml").write_text(text, "utf-16")
+    assert repr(read_plan(Path("space.yaml"), {}).axes) == repr(
+        {
+            "lr": Range(3e-4, 1.0, False),
+            "steps": Range(1000, 2_000_000, True),
+            "hidden": Choices(("[32, 32]", "[8, 8, 8]")),
+            "reward.scale": Choices(("1.0", "2.0")),
+            "env_kwargs.g": Range(5.5, 10, False),
+        }
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("trials: 3", "needs a `space:`"),
+        ("space: [lr]", "should hold config keys"),
+        ("space: {gama: [0.9]}", "the nearest is gamma"),
+        ("space: {gamma: {low: 0.9, high: 9.9}}", "gamma is '9.9'"),
+        ("space: {activation: [tanh, gelu]}", "'gelu'"),
+        ("space: {activation: {low: tanh, high: relu}}", "is no number"),
+        ("space: {lr: {low: 2, high: 1}}", "low < high"),
+        ("space: {lam: {low: 0, high: 1, log: true}}", "0 < low"),
+        ("space: {lr: {low: 1}}", "a list of choices, or"),
+        ("space: {lr: []}", "a list of choices, or"),
+        ("space: {seed: [1, 2]}", "seed is not searched"),
+        ("space: {env: ['os:A-v0']}", "would import code"),
+        ("{space: {lr: [1]}, set: {lr: 2}}", "also searched"),
+        ("{space: {lr: [1]}, trails: 3}", "unknown key 'trails'"),
+        ("{space: {lr: [1]}, objective: speed}", "'score' or 'time'"),
+        ("{space: {lr: [1]}, objective: time, set: {env: Pendulum-v1}}", "set `until`"),
+    ],
+)
+def test_a_bad_space_is_refused_before_any_trial(text, cause, capsys):
+    Path("space.yaml").write_text(text)
+    assert main(["sweep", "space.yaml"]) == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "space.yaml" in line and cause in line and not Path("runs").exists()
+
+
+class MadeUpRunner:
+    """The score peaks at a rate of 1e-3, whatever the clip. Above 6e-3 a run diverges."""
+
+    slots = 2
+
+    def __init__(self):
+        self.seeds = []
+
+    def run(self, job, watch):
+        config = job.request.config()
+        self.seeds.append(config.seed)
+        if config.lr > 6e-3:
+            raise WalkerError("loss is not finite")
+        score = 500 - 200 * abs(np.log10(config.lr) + 3)
+        history = {"steps": (0, 100), "training_return": (0, score)}
+        is_stopped = watch(Snapshot("env", 1, steps=100, budget_used=1, history=history))
+        summary = {"state": "stopped" if is_stopped else "finished", "best_score": score}
+        return summary | {"steps": 100, "solved": False, "until_met": None}
+
+
+def test_the_search_prunes_survives_divergence_and_finds_the_key_that_matters():
+    space = {"lr": LR | {"high": 3e-2}, "clip": {"low": 0.1, "high": 0.3}}
+    plan, runner = read_plan(write_sweep(space=space, trials=40), {}), MadeUpRunner()
+    directory = Path("a 100% {odd}? name")
+    with open_study(plan, directory) as study:
+        sweep = Sweep(plan, study, Batch(runner, directory, Event()))
+        sweep.run()
+        shares = importances(study)
+    states = [standing.state for standing in sweep.standings]
+    assert len(states) == 40 and set(states) == {"complete", "pruned", "failed"}
+    assert runner.seeds.count(2) == states.count("complete")
+    assert sorted(runner.seeds[-3:]) == [1002, 1003, 1004]
+    best = make_request(directory / "best.yaml", {}).config()
+    assert best.lr == pytest.approx(1e-3, rel=0.3) and best.env == POLE["env"]
+    assert shares["lr"] > shares["clip"]
+
+
+def test_any_solve_beats_a_miss_and_a_near_miss_beats_a_far_one():
+    def value(seconds, score):
+        summary = {"train_seconds": seconds, "best_score": score, "until": 300}
+        return value_of([summary | {"until_met": score >= 300}], "time")
+
+    assert value(3, 310) == 3 < value(3000, 300) < value(2, 299) < value(1, -100)
+
+
+def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
+    fixed = POLE | {"max_grad_norm": 1e30}
+    write_sweep(set=fixed, space={"lr": [1e-3, 1e30]}, trials=6, seeds=1, confirm_seeds=1)
+    directory = Path("runs/sweep-space")
+    with subprocess.Popen([*COMMAND, "sweep", "space.yaml"], stdout=subprocess.DEVNULL) as first:
+        wait_until((directory / "trial-001/seed-1/last.safetensors").exists)
+        children = psutil.Process(first.pid).children(recursive=True)
+        first.kill()
+    wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
+    done = run_cli("sweep", "space.yaml")
+    assert done.returncode == 0 and "Going on" in done.stdout, done
+
+    trials = stored_trials(directory)
+    outcomes = {(json.loads(trial.params["lr"]), trial.state.name) for trial in trials}
+    assert len(trials) == 6 and outcomes - {(1e-3, "PRUNED")} == {
+        (1e-3, "COMPLETE"),
+        (1e30, "FAIL"),
+    }
+    assert make_request(directory / "best.yaml", {}).config().lr == 1e-3
+    write_sweep(set=fixed, space={"lr": [1e-3, 1]}, seeds=1)
+    assert "another space.lr" in run_cli("sweep", "space.yaml").stderr
+
+
+def test_a_cluster_finishes_a_sweep_though_a_node_is_killed():
+    write_sweep(set=POLE | {"steps": "300k"}, trials=6, seeds=1, confirm_seeds=1, prune=False)
+    script = [sys.executable, ROOT / "scripts/lose_a_node.py", "space.yaml", "sweep"]
+    done = subprocess.run(script, capture_output=True, text=True)
+    assert done.returncode == 0 and "Killed the second node" in done.stdout, done
+
+    trials, runs = stored_trials("sweep"), sorted(Path("sweep").glob("trial-*/seed-1"))
+    summaries = [read_json(run / "summary.json") for run in runs]
+    assert len(trials) == 6 and [t.value for t in trials] == [s["best_score"] for s in summaries]
+    assert [summary["run_dir"] for summary in summaries] == [*map(str, runs)]
+    assert main(["eval", str(runs[-1]), "--episodes=1"]) == 0
