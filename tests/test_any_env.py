@@ -144,7 +144,7 @@ def test_workers_resume_with_new_episodes():
 def test_an_episode_with_no_time_limit_is_cut_in_a_test():
     walker_tui.train(BRIEF, env="toy_envs:Endless-v0", run_dir="run")
     policy = walker_tui.engine.policy.read_policy("run", "toy_envs:Endless-v0")
-    assert play_episode(policy, 0)[1:] == (10_000, "timed out")
+    assert play_episode(policy, 0)[1:3] == (10_000, "timed out")
 
 
 def test_a_module_is_imported_only_when_the_command_line_names_it(capsys):
