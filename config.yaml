@@ -5,6 +5,7 @@
 env: BipedalWalker-v3
 env_kwargs: {}  # for gymnasium.make
 seed: 1
+algorithm: ppo  # or rainbow, for discrete actions
 
 # Training stops at the first of these. The learning rate follows the first that is set.
 steps: 30M
@@ -64,6 +65,35 @@ reward:
   laser_survive_per_cs: 0
   max_progress_bonus: 0.5  # their cap, a step
   fall_progress_scale: 0.25  # their scale in the step of a fall
+
+# With the five switches off and n_step at 1, it is plain DQN. docs/discrete.md has the rest.
+rainbow:
+  double: true
+  duelling: true
+  noisy: true  # else epsilon-greedy
+  prioritised: true
+  n_step: 3
+  distributional: true
+  atoms: 51
+  min_value: -10  # the range of discounted returns, after reward.scale
+  max_value: 10
+  buffer_size: 100k
+  learning_starts: 2000  # random steps before the first update
+  target_interval: 50  # minibatches between updates of the target network
+  target_tau: 1  # how far each moves it: 1 is a hard update, and less a soft one
+  priority_exponent: 0.5
+  first_correction: 0.4  # the importance weights' exponent, which rises to 1 over the budget
+  initial_noise: 0.5
+  last_epsilon: 0.05  # it falls from 1 to this
+  epsilon_share: 0.2  # over this share of the budget
+
+# Board games
+self_play:
+  pool_size: 16  # earlier selves that are kept
+  pool_interval: 250k  # steps between two of them
+  newest_share: 0.5  # of the boards, where the opponent is the newest policy
+  random_moves: 0.05  # the share of an opponent's moves that are random
+  match_interval: 250k  # steps between the games against fixed opponents
 
 # A beam that chases a walker. It is off if no episode lasts until it activates.
 laser_activate_after: null  # steps

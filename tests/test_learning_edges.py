@@ -8,6 +8,7 @@ from gymnasium.spaces import Box
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.learner import DeviceLearner
 from walker_tui.config.schema import Config
+from walker_tui.engine.equipment import Equipment
 from walker_tui.engine.host_collector import HostCollector
 from walker_tui.engine.ppo import PPOTrainer
 from walker_tui.engine.schedules import update_settings
@@ -58,7 +59,9 @@ class Rig:
         envs = GymnasiumEnvs(facts.recipe, range(ENVS), 1, LIMIT)
         self.collector = HostCollector(self.learner, envs, facts.actions, STEPS, seed=1)
         platform = Platform(backend, "gymnasium", "any")
-        self.trainer = PPOTrainer(self.config, platform, facts, self.learner, self.collector)
+        self.trainer = PPOTrainer(
+            self.config, Equipment(platform), facts, self.learner, self.collector
+        )
 
     def collect(self):
         self.collector.collect(Normaliser.identity(1), 0, Shaping())

@@ -25,9 +25,11 @@ class Players:
 def trainer(on_device=320.0):
     return SimpleNamespace(
         config=Config(),
-        platform=SimpleNamespace(env_backend="opencl"),
+        equipment=SimpleNamespace(
+            platform=SimpleNamespace(env_backend="opencl"),
+            rehearsal=lambda policy, count, seed: [Episode(on_device, 1)] * count,
+        ),
         policy=lambda: None,
-        rehearse=lambda policy, count, seed: [Episode(on_device, 1)] * count,
     )
 
 
@@ -63,7 +65,7 @@ def test_the_screen_wants_a_margin_which_a_failed_test_widens(referee):
 def test_the_favourite_is_the_steadiest_late_policy(referee):
     def considers(scores, share):
         candidate = trainer()
-        candidate.rehearse = lambda *_: [Episode(score, 1) for score in scores]
+        candidate.equipment.rehearsal = lambda *_: [Episode(score, 1) for score in scores]
         return referee.is_new_favourite(candidate, 10**7, share)
 
     assert not considers([340.0] * 100, 0.5)

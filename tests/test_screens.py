@@ -48,7 +48,9 @@ def made_up_run():
         budget_used=0.4,
         seconds=25,
         seconds_left=20,
-        metrics={name: float(series[-1]) for name, series in history.items()},
+        metrics=dict.fromkeys(["approx_kl", "entropy", "explained_variance", "lr"], math.nan)
+        | {name: float(series[-1]) for name, series in history.items()},
+        tunables={"lr": 1e-3, "entropy_coef": 0, "clip": 0.2},
         history={name: tuple(series.tolist()) for name, series in history.items()},
         phase_seconds={"collecting": 9.0, "learning": 6.0, "testing": 8.0},
         solved_score=300,

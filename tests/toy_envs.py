@@ -78,6 +78,29 @@ class Fragile(gymnasium.Env):
         return 1, 0.0, False, False, {"action_mask": masks.get(fault)}
 
 
-for kind in (Masked, MaskedByMethod, Fragile):
+class Spot(gymnasium.Env):
+    """A noisy picture with a bright spot. The right action names its quarter."""
+
+    observation_space = spaces.Box(0, 255, (10, 12, 3), np.uint8)
+    action_space = spaces.Discrete(4)
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        picture = self.np_random.integers(40, size=(10, 12, 3), dtype=np.uint8)
+        row, column = self.np_random.integers([5, 6])
+        self.answer = int(self.np_random.integers(4))
+        picture[row + 5 * (self.answer // 2), column + 6 * (self.answer % 2)] = 255
+        return picture, {}
+
+    def step(self, action):
+        return np.zeros((10, 12, 3), np.uint8), float(action == self.answer), True, False, {}
+
+
+class Steady(Fragile):
+    def step(self, action):
+        return 0, 1.0, False, False, {}
+
+
+for kind in (Masked, MaskedByMethod, Fragile, Spot, Steady):
     gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=10)
 gymnasium.register("Endless-v0", Fragile)

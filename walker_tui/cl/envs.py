@@ -94,7 +94,7 @@ class SteppedEnvs(ResidentEnvs):
         self._kernels["look"](self.blocks, self.buffer, self._transitions, self.seed)
         return from_lanes(self._transitions.read()["observation"], self.count)
 
-    def legal(self) -> None:
+    def legal(self, is_final: bool = False) -> None:
         """Every move of a device env is."""
 
     def step(self, actions: Array, resets_late: bool = False) -> Transition:

@@ -1,12 +1,15 @@
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from walker_tui.cli.options import Count, Env, Seed
 from walker_tui.engine.evaluation import Played, StockPlayers, read_playable_policy
+from walker_tui.errors import InputError
 from walker_tui.model.obstacles import KINDS, OPEN_GROUND
+from walker_tui.report import maker_of, score_text
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.files import to_json
 
@@ -18,6 +21,7 @@ def run(
     episodes: Count = 100,
     seed: Seed = 0,
     env: Env = None,
+    opponent: Seed | None = None,
     json: bool = False,
 ) -> int:
     """Score a policy in the stock Gymnasium env, with deterministic actions.
@@ -30,11 +34,19 @@ def run(
         How many to play. By default 100.
     seed
         The first episode's seed; each next one adds 1. By default 0.
+    opponent
+        For a board game: the plies that the opponent searches, where 0 is random.
     json
         Print one JSON document.
     """
     path = find_checkpoint(checkpoint)
     policy = read_playable_policy(path, env)
+    if opponent is not None:
+        if not (game := policy.recipe.game):
+            raise InputError(f"--opponent is for board games, which {policy.env} is not")
+        if opponent > game.most_plies:
+            raise InputError(f"--opponent is {opponent}, but {policy.env} allows {game.most_plies}")
+        policy = replace(policy, recipe=replace(policy.recipe, opponents=(opponent,)))
     with closing(StockPlayers()) as players:
         played = list(players.play(policy, range(seed, seed + episodes)))
     scores, lengths, endings, _ = zip(*played, strict=True)
@@ -46,9 +58,11 @@ def run(
         document |= {"places": places} if places else {}
         print(to_json(document | {"scores": scores, "lengths": lengths}))
     else:
-        print(f"{path}: {episodes} episodes of Gymnasium's {policy.recipe}, from seed {seed}")
-        print(f"mean {mean:.1f} ± {std:.1f}, worst {low:.1f}, best {high:.1f}, ", end="")
-        print(f"{np.mean(lengths):.0f} steps an episode")
+        print(
+            f"{path}: {episodes} episodes of {maker_of(policy.env)}'s {policy.recipe}, from seed {seed}"
+        )
+        spread = f"{score_text(mean, policy.env)} ± {std:.1f}, worst {low:.1f}, best {high:.1f}"
+        print(f"mean {spread}, {np.mean(lengths):.0f} steps an episode")
         print(", ".join(f"{number} {ending}" for ending, number in tally.items()))
         if places:
             _print_places(places)

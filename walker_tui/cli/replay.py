@@ -22,6 +22,7 @@ def run(
     *,
     window: bool = False,
     video: Path | None = None,
+    play: bool = False,
     episodes: Count | None = None,
     seed: Seed = 0,
     env: Env = None,
@@ -37,6 +38,8 @@ def run(
         Open the pygame window.
     video
         Record to an .mp4, .webm or .gif file. It needs no display.
+    play
+        Play a board game against the policy, with the keyboard.
     episodes
         How many to play. By default 1 in a video, 5 with --no-ui, and otherwise no end.
     seed
@@ -48,6 +51,14 @@ def run(
         raise InputError("--window and --video cannot be used together")
     path = find_checkpoint(checkpoint)
     policy = read_playable_policy(path, env)
+    if play:
+        if not policy.recipe.game:
+            raise InputError(f"--play is for board games, which {policy.env} is not")
+        if window or video or no_ui or not has_terminal():
+            raise InputError("--play needs a terminal, and no --window, --video or --no-ui")
+        from walker_tui.screens.game import GameScreen
+
+        return show_screen(GameScreen(policy, str(path)))[0]
     if video:
         if video.name and not (video.suffix or video.is_dir()):
             container = saved_config(open_checkpoint(path), path).record_video_container

@@ -3,15 +3,18 @@
 from functools import cache
 from importlib import resources
 
+from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import KWARGS, Settings, parse_settings
 from walker_tui.model.recipe import EnvRecipe
 
 FOLDER = resources.files("walker_tui.config").joinpath("presets")
-GENERAL, HOST, GPU = "general", "host", "gpu"
-# Each is tuned for one kind of physics, and for the env and the env_kwargs that it names.
+GENERAL, HOST, GPU, RAINBOW, GAMES = "general", "host", "gpu", "rainbow", "games"
+# Each is tuned for the env and the env_kwargs that it names, and PPO's for one kind of physics.
 # The first that fits is taken.
-DEVICE_ENV_PRESETS = ("cartpole", "hardcore")
-HOST_ENV_PRESETS = ("pendulum", "lunarlander-continuous", "lunarlander")
+GAME_PRESETS = ("tictactoe", "connect-four")
+DEVICE_ENV_PRESETS = ("cartpole", "hardcore", *GAME_PRESETS)
+HOST_ENV_PRESETS = ("pendulum", "lunarlander-continuous", "lunarlander", *GAME_PRESETS)
+RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
 
 
 def preset_names() -> list[str]:
@@ -29,20 +32,27 @@ def preset(name: str) -> Settings:
 
 def preset_descriptions() -> dict[str, str]:
     """The opening comment of each preset that a run can start from, the walker's first."""
-    names = sorted(set(preset_names()) - {GENERAL}, key=lambda n: (n != "walker", n == HOST, n))
+    names = sorted(
+        set(preset_names()) - {GENERAL, RAINBOW, GAMES}, key=lambda n: (n != "walker", n == HOST, n)
+    )
     return {name: _text(name).splitlines()[0].removeprefix("# ") for name in names}
 
 
-def presets_beneath(env: EnvRecipe, host_physics: bool, on_gpu: bool) -> Settings:
+def presets_beneath(asked: Config, host_physics: bool, on_gpu: bool) -> Settings:
     """What lies between the defaults and the user's own settings."""
-    settings: Settings = {}
-    if not env.is_walker:
-        settings |= preset(GENERAL)
-    if host_physics:
-        settings |= preset(HOST)
-    tuned = map(preset, HOST_ENV_PRESETS if host_physics else DEVICE_ENV_PRESETS)
-    settings |= next((each for each in tuned if _fits(each, env)), {})
-    return settings | preset(GPU) if on_gpu and env.is_walker else settings
+    env, is_rainbow = asked.recipe(), asked.algorithm == RAINBOW
+    tuned = HOST_ENV_PRESETS if host_physics else DEVICE_ENV_PRESETS
+    own = [name for name in (RAINBOW_PRESETS if is_rainbow else tuned) if _fits(preset(name), env)]
+    layers = {
+        GENERAL: not env.is_walker,
+        HOST: host_physics,
+        RAINBOW: is_rainbow,
+        GAMES: env.game is not None,
+        **dict.fromkeys(own[:1], True),
+        GPU: on_gpu and env.is_walker,
+    }
+    chosen = (preset(name) for name, applies in layers.items() if applies)
+    return {key: setting for settings in chosen for key, setting in settings.items()}
 
 
 def _fits(settings: Settings, env: EnvRecipe) -> bool:

@@ -48,6 +48,10 @@ class Request:
         if config.laser and not config.recipe().is_walker:
             origin = self.settings["laser_activate_after"].origin
             raise InputError(f"{origin}: the laser chases only walkers, not {config.env}")
+        if config.max_steps and config.recipe().game:
+            raise InputError(f"{self.settings['max_steps'].origin}: a game has no max_steps")
+        if config.rainbow.min_value >= config.rainbow.max_value:
+            raise InputError("rainbow.min_value should be less than rainbow.max_value")
 
     def recipe(self) -> EnvRecipe:
         return self.config().recipe(may_import=True)
@@ -56,7 +60,7 @@ class Request:
         asked = self.settings
         if "env" in asked and asked["env"].value == LASER_WALKER:
             asked = preset("laser") | asked | {"env": Setting(WALKER, asked["env"].origin)}
-        settings = presets_beneath(checked(asked).recipe(), host_physics, on_gpu) | asked
+        settings = presets_beneath(checked(asked), host_physics, on_gpu) | asked
         clock = self.settings.get("minutes")
         if clock and clock.value is not None and "steps" not in self.settings:
             settings["steps"] = Setting(None, clock.origin)

@@ -72,6 +72,36 @@ class Reward(Section):
     fall_progress_scale: float = 0.25
 
 
+class Rainbow(Section):
+    double: bool = True
+    duelling: bool = True
+    noisy: bool = True
+    prioritised: bool = True
+    n_step: Annotated[int, _whole(1, 1000), Count] = 3
+    distributional: bool = True
+
+    atoms: Annotated[int, _whole(2, 1000), Count] = 51
+    min_value: float = -10.0
+    max_value: float = 10.0
+    buffer_size: Size = 100_000
+    learning_starts: Size = 2000
+    target_interval: Size = 50
+    target_tau: Annotated[float, Field(gt=0, le=1)] = 1.0
+    priority_exponent: Fraction = 0.5
+    first_correction: Fraction = 0.4
+    initial_noise: NonNegative = 0.5
+    last_epsilon: Fraction = 0.05
+    epsilon_share: Annotated[float, Field(gt=0, le=1)] = 0.2
+
+
+class SelfPlay(Section):
+    pool_size: Annotated[int, _whole(1, 1000), Count] = 16
+    pool_interval: Size = 250_000
+    newest_share: Fraction = 0.5
+    random_moves: Fraction = 0.05
+    match_interval: Size = 250_000
+
+
 class OpenCL(Section):
     lanes: Annotated[Literal[1, 4, 8, 16], Count] | None = None
     max_param_cache_mb: Megabytes = 256.0
@@ -91,6 +121,8 @@ class Config(Section):
     env: str = WALKER
     env_kwargs: dict[str, Annotated[JsonValue, BeforeValidator(_plain_data)]] = {}
     seed: Annotated[int, _whole(0, 2**32 - 1), Count] = 1
+
+    algorithm: Literal["ppo", "rainbow"] = "ppo"
 
     steps: Total | None = 30_000_000
     minutes: Positive | None = None
@@ -121,6 +153,8 @@ class Config(Section):
     min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
     log_std_power: Positive = 0.5
     reward: Reward = Reward()
+    rainbow: Rainbow = Rainbow()
+    self_play: SelfPlay = SelfPlay()
 
     laser_activate_after: Annotated[int, _whole(0, 10**15), Count] | None = None
     laser_range: Positive = 2.0

@@ -1,7 +1,8 @@
-"""The only place that chooses a backend, and where the physics runs."""
+"""The only place that chooses an algorithm, a backend, and where the physics runs."""
 
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import Literal
@@ -15,17 +16,20 @@ from walker_tui.cl.rollout import FusedCollector
 from walker_tui.config.schema import Backend, Config
 from walker_tui.device_envs.base import DeviceEnv, device_env_for, twins
 from walker_tui.engine.control import Control
+from walker_tui.engine.equipment import Equipment, Rehearsal
 from walker_tui.engine.host_collector import HostCollector, play_first_episodes
 from walker_tui.engine.memory import check_fit
-from walker_tui.engine.policy import Policy, head_for
-from walker_tui.engine.ppo import Collector, PPOTrainer, Rehearsal
+from walker_tui.engine.policy import Policy, architecture_for
+from walker_tui.engine.ppo import Collector, PPOTrainer
+from walker_tui.engine.self_play import OneSeat, SelfPlay, play_fixed_opponents
 from walker_tui.engine.trainer import Trainer
 from walker_tui.engine.worker_collector import WorkerCollector
 from walker_tui.envs.gymnasium_envs import GymnasiumEnvs
 from walker_tui.errors import DeviceError, InputError
+from walker_tui.model.actions import Choices
 from walker_tui.model.facts import ENDLESS_STEPS, EnvFacts
-from walker_tui.model.network import Architecture
 from walker_tui.model.ppo import Episode, Learner
+from walker_tui.model.transition import Envs
 from walker_tui.runs.snapshot import Platform
 
 Physics = Literal["opencl", "gymnasium"]
@@ -44,6 +48,10 @@ class Chain:
 
     def first(self) -> Trainer:
         wishes = self._request.config()
+        if wishes.algorithm == "rainbow" and not isinstance(self._facts.actions, Choices):
+            raise InputError(
+                f"algorithm is rainbow, which needs Discrete actions, but {wishes.env} has Box"
+            )
         failure = None
         for backend, physics in product(wishes.compute_chain, self._physics_choices(wishes)):
             try:
@@ -57,7 +65,7 @@ class Chain:
                 continue
             if failure:
                 self._control.warn(
-                    f"Falling back to {trainer.platform}, which is far slower: {failure}"
+                    f"Falling back to {trainer.equipment.platform}, which is far slower: {failure}"
                 )
             return trainer
         assert failure
@@ -65,7 +73,7 @@ class Chain:
 
     def after(self, failed: Trainer) -> Trainer | None:
         chain = failed.config.compute_chain
-        later = chain[[*map(str, chain)].index(failed.platform.backend) + 1 :]
+        later = chain[[*map(str, chain)].index(failed.equipment.platform.backend) + 1 :]
         self.close()
         return self._build(failed.config, later[0]) if later else None
 
@@ -94,51 +102,71 @@ class Chain:
 
     @device_errors()
     def _build(self, config: Config, backend: Backend) -> Trainer:
-        facts = self._facts
+        game = self._facts.recipe.game
         needs_device = backend != "torch" or config.env_backend == "opencl"
         device = self._device(config) if needs_device else None
-        sides, head = (facts.observations.size, facts.actions.size), head_for(facts.actions, config)
-        architecture = Architecture(*sides, config.hidden, config.activation, head)
-        check_fit(config, architecture, device)
+        check_fit(config, self._facts, device)
+        platform = Platform(backend, config.env_backend, device.name if device else "CPU")
+        # Only PPO has a fused learner, so for Rainbow `opencl` means the layers too.
+        is_fused = backend == "opencl" and config.algorithm == "ppo"
+        has_layers = device and backend != "torch" and not is_fused
+        layers = LayerKernels(device, config.layer_limits) if device and has_layers else None
+
+        rehearsal: Rehearsal | None = None
+        if device and self._device_env and config.env_backend == "opencl":
+            stepwise = partial(_rehearse_stepwise, device, self._device_env)
+            rehearsal = partial(play_fixed_opponents, game) if game else stepwise
+        equipment = Equipment(platform, device, layers, rehearsal)
+        build = {"ppo": self._ppo, "rainbow": self._rainbow}[config.algorithm]
+        if game is None:
+            return build(config, equipment, None)
+        seat = OneSeat(self._stepped_envs(config, device), game)
+        return SelfPlay(build(config, equipment, seat), seat, game)
+
+    def _rainbow(self, config: Config, equipment: Equipment, envs: Envs | None) -> Trainer:
+        from walker_tui.engine.rainbow.trainer import RainbowTrainer
+
+        envs = envs or self._stepped_envs(config, equipment.device)
+        return RainbowTrainer(config, equipment, self._facts, envs)
+
+    def _ppo(self, config: Config, equipment: Equipment, envs: Envs | None) -> Trainer:
+        facts, device, kind = self._facts, equipment.device, self._device_env
+        architecture = architecture_for(facts, config)
         learner: Learner
-        layers = None
-        if device and backend == "opencl":
+        if device and equipment.platform.backend == "opencl":
             learner = DeviceLearner(device, architecture, config.rollout_steps, config.num_envs)
         else:
             from walker_tui.engine.torch_learner import TorchLearner
 
-            if device and backend == "layers":
-                layers = LayerKernels(device, config.layer_limits)
-            learner = TorchLearner(architecture, layers)
-        if device and self._device_env and config.env_backend == "opencl":
-            collector, rehearsal = _on_device(config, learner, device, self._device_env)
+            learner = TorchLearner(architecture, equipment.layers)
+
+        collector: Collector
+        is_on_device = config.env_backend == "opencl"
+        if not envs and is_on_device and kind and isinstance(learner, DeviceLearner):
+            sizes = (config.num_envs, config.seed, config.max_steps)
+            collector = fused = FusedCollector(learner, ResidentEnvs(learner.device, kind, *sizes))
+            equipment = replace(equipment, rehearsal=partial(_rehearse_fused, fused))
+        elif not envs and not is_on_device and config.vector == "async":
+            workers = WorkerCollector(learner, facts, config, self._control.heed_stop)
+            collector = self._host_envs.enter_context(closing(workers))
         else:
-            collector, rehearsal = self._on_host(config, learner), None
-        platform = Platform(backend, config.env_backend, device.name if device else "CPU")
-        return PPOTrainer(config, platform, facts, learner, collector, rehearsal, device, layers)
+            acting = (facts.actions, config.rollout_steps, config.seed)
+            collector = HostCollector(learner, envs or self._stepped_envs(config, device), *acting)
+        return PPOTrainer(config, equipment, facts, learner, collector)
 
-    def _on_host(self, config: Config, learner: Learner) -> Collector:
-        # A rollout there can take seconds, and dropping one loses nothing that a resume keeps.
-        facts, heed_stop = self._facts, self._control.heed_stop
-        if config.vector == "async":
-            workers = WorkerCollector(learner, facts, config, heed_stop)
-            return self._host_envs.enter_context(closing(workers))
-        numbers = range(config.num_envs)
-        envs = GymnasiumEnvs(facts.recipe, numbers, config.seed, config.max_steps, heed_stop)
-        self._host_envs.enter_context(closing(envs))
-        return HostCollector(learner, envs, facts.actions, config.rollout_steps, config.seed)
+    def _stepped_envs(self, config: Config, device: Device | None) -> Envs:
+        """A board game's have both seats."""
+        recipe, kind = replace(self._facts.recipe, opponents=()), self._device_env
+        if device and kind and config.env_backend == "opencl":
+            return SteppedEnvs(device, kind, config.num_envs, config.seed, config.max_steps)
+        # A rollout here can take seconds, and dropping one loses nothing that a resume keeps.
+        numbers, heed_stop = range(config.num_envs), self._control.heed_stop
+        envs = GymnasiumEnvs(recipe, numbers, config.seed, config.max_steps, heed_stop)
+        return self._host_envs.enter_context(closing(envs))
 
 
-def _on_device(
-    config: Config, learner: Learner, device: Device, kind: DeviceEnv
-) -> tuple[Collector, Rehearsal]:
-    envs = (device, kind, config.num_envs, config.seed, config.max_steps)
-    if isinstance(learner, DeviceLearner):
-        fused = FusedCollector(learner, ResidentEnvs(*envs))
-        return fused, lambda policy, *rest: fused.play(policy.weights, policy.normaliser, *rest)
-    acting = (kind.facts.actions, config.rollout_steps, config.seed)
-    collector = HostCollector(learner, SteppedEnvs(*envs), *acting)
-    return collector, partial(_rehearse_stepwise, device, kind)
+def _rehearse_fused(fused: FusedCollector, policy: Policy, count: int, seed: int) -> list[Episode]:
+    return fused.play(policy.weights, policy.normaliser, count, seed)
 
 
 def _rehearse_stepwise(

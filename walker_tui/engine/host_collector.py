@@ -40,7 +40,7 @@ class RolloutOrder:
     shaping: Shaping
 
     def fill(self, envs: Envs, random: np.random.Generator) -> Harvest:
-        observation = _finite(envs.observe(), "an observation")
+        observation = finite(envs.observe(), "an observation")
         shape = (self.steps, len(observation))
         forbidden = np.zeros((*shape, mask_words(self.architecture)), np.uint32)
         choices, transitions = [], []
@@ -52,15 +52,15 @@ class RolloutOrder:
             action = chances.sample(random)
             choices.append((observation, inputs, action, chances.log_prob(action)))
             transitions.append(envs.step(self.actions.to_env(action)))
-            observation = _finite(transitions[-1].observation, "an observation")
+            observation = finite(transitions[-1].observation, "an observation")
         raw, inputs, action, log_prob = map(np.array, zip(*choices, strict=True))
         after = Transition(*map(np.array, zip(*transitions, strict=True)))
-        _finite(after.reward, "a reward")
+        finite(after.reward, "a reward")
 
         ended, no_future = after.terminated | after.truncated, self.shaping.has_no_future(after)
         cut_off = ended & ~no_future
         cut_off[-1] = ~no_future[-1]
-        cut_off_states = _finite(after.final_observation[cut_off], "an observation")
+        cut_off_states = finite(after.final_observation[cut_off], "an observation")
         tail_value = np.zeros(shape, np.float32)
         tail_value[cut_off] = self._values(self.normaliser.apply(cut_off_states))
         rollout = Rollout(
@@ -101,7 +101,7 @@ class HostCollector:
         return harvest.deliver(self._learner, normaliser)
 
 
-def _finite(values: Array, what: str) -> Array:
+def finite(values: Array, what: str) -> Array:
     if not np.isfinite(values).all():
         raise EnvError(f"the env returned {what} that is NaN or infinite")
     return values

@@ -12,12 +12,13 @@ from walker_tui.cl.samples import sample_dtype
 from walker_tui.cl.shape import BATCH
 from walker_tui.config.schema import Config
 from walker_tui.engine.history import Series
+from walker_tui.engine.policy import architecture_for, q_network_for
 from walker_tui.errors import InputError
-from walker_tui.model.network import Architecture
+from walker_tui.model.facts import EnvFacts
 from walker_tui.report import size
 
 # Rough counts of the copies that validation, saves and torch hold on the host at once.
-ROLLOUT_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES = 6, 40, 4
+ROLLOUT_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES, BUFFER_COPIES = 6, 40, 4, 8
 HOST_ENV_BYTES, DEVICE_WALKER_BYTES = 200_000, 6000
 
 LOW_MEMORY_BYTES = 200_000_000
@@ -26,8 +27,9 @@ GROWTH_PARTS = 5
 GROWTH_A_PART = 1.03
 
 
-def check_fit(config: Config, architecture: Architecture, device: Device | None) -> None:
+def check_fit(config: Config, facts: EnvFacts, device: Device | None) -> None:
     """Sizes are by the key that would lower them."""
+    architecture = architecture_for(facts, config)
     lanes = device.shape.lanes if device else 1
     blocks = config.rollout_steps * -(-config.num_envs // lanes)
     rollout = blocks * sample_dtype(architecture, lanes).itemsize
@@ -41,8 +43,10 @@ def check_fit(config: Config, architecture: Architecture, device: Device | None)
         "epochs_per_update": 20 * blocks * config.epochs_per_update,
     }
     on_host["num_envs"] = on_host.get("num_envs", 0) + env_bytes * config.num_envs
+    if config.algorithm == "rainbow":
+        on_host |= _rainbow_needs(config, facts)
     _check(on_host, psutil.virtual_memory().available, "memory is free on this machine")
-    if device:
+    if device and config.algorithm == "ppo":
         layout = Layout(architecture, device.shape)
         slices = min(device.shape.crews, -(-blocks * lanes // BATCH))
         a_slice = layout.size + layout.activation_floats(BATCH) + layout.backward_floats(BATCH)
@@ -50,6 +54,17 @@ def check_fit(config: Config, architecture: Architecture, device: Device | None)
         _check(on_device, device.memory_bytes, f"memory is on {device.name}")
         for key, needed in on_device.items():
             _check({key: needed}, device.largest_buffer, f"memory fits one buffer of {device.name}")
+
+
+def _rainbow_needs(config: Config, facts: EnvFacts) -> dict[str, int]:
+    network = q_network_for(facts.observations, facts.actions, config)
+    sample = 2 * network.observations * (1 if facts.observes_bytes else 4) + network.actions + 20
+    widths = network.observations + sum(config.hidden) + network.actions * network.atoms
+    return {
+        "rainbow.buffer_size": BUFFER_COPIES * config.rainbow.buffer_size * sample,
+        "hidden": WEIGHT_COPIES * 4 * sum(map(math.prod, network.shapes().values())),
+        "mini_batch_size": 4 * ACTIVATION_COPIES * 4 * config.mini_batch_size * widths,
+    }
 
 
 def _check(needs: dict[str, int], available: int, where: str) -> None:

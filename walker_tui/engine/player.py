@@ -34,8 +34,11 @@ class Player:
 
     def step(self, policy: Policy) -> None:
         with env_errors(self.recipe):
-            self.action = policy.act(self.observation, self._flat.legal())
-            self.observation, self.reward, self.terminated, truncated = self._flat.step(self.action)
+            self.take(policy.act(self.observation, self._flat.legal()))
+
+    def take(self, action: Any) -> None:
+        self.action = action
+        self.observation, self.reward, self.terminated, truncated = self._flat.step(action)
         self.steps += 1
         self.score += self.reward
         self.ended = self.terminated or truncated or self.steps >= self._step_limit
@@ -44,6 +47,8 @@ class Player:
     def ending(self) -> str:
         if not self.terminated:
             return "timed out"
+        if self.recipe.game:
+            return str(self._flat.info["ending"])
         if not self.recipe.is_walker:
             return "terminated"
         if self._flat.info.get("laser_hit"):

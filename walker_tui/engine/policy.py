@@ -15,11 +15,12 @@ from walker_tui.errors import InputError
 from walker_tui.model.actions import Actions, Choices, actions_from
 from walker_tui.model.distributions import action_distribution
 from walker_tui.model.facts import EnvFacts
-from walker_tui.model.network import Architecture, Array, Head, Tensors
+from walker_tui.model.network import Architecture, Array, Head, Tensors, group, grouped
 from walker_tui.model.normaliser import Normaliser
 from walker_tui.model.observations import ObservationLayout
+from walker_tui.model.qnetwork import Image, QNetwork
 from walker_tui.model.recipe import EnvRecipe
-from walker_tui.runs.checkpoint import Checkpoint, group, grouped
+from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.directory import find_checkpoint, with_newest_run
 from walker_tui.runs.opening import open_checkpoint
 
@@ -32,10 +33,30 @@ def head_for(actions: Actions, config: Config) -> Head:
     return "squashed" if config.squash_actions else "gaussian"
 
 
+def architecture_for(facts: EnvFacts, config: Config) -> Architecture:
+    sides, head = (facts.observations.size, facts.actions.size), head_for(facts.actions, config)
+    return Architecture(*sides, config.hidden, config.activation, head)
+
+
+def q_network_for(layout: ObservationLayout, actions: Actions, config: Config) -> QNetwork:
+    rainbow = config.rainbow
+    return QNetwork(
+        layout.size,
+        actions.size,
+        config.hidden,
+        config.activation,
+        Image.of(layout),
+        rainbow.atoms if rainbow.distributional else 1,
+        (rainbow.min_value, rainbow.max_value),
+        rainbow.duelling,
+        rainbow.noisy,
+    )
+
+
 @dataclass(frozen=True)
 class Policy:
     recipe: EnvRecipe
-    architecture: Architecture
+    architecture: Architecture | QNetwork
     weights: Tensors
     normaliser: Normaliser
     observations: ObservationLayout
@@ -101,7 +122,11 @@ class Policy:
         hidden = tuple(len(weights[name]) for name in names)[:-1]
         mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
         layout, head = ObservationLayout.from_tensors(tensors, len(mean)), head_for(actions, config)
-        architecture = Architecture(layout.size, actions.size, hidden, config.activation, head)
+        architecture = (
+            q_network_for(layout, actions, config)
+            if config.algorithm == "rainbow"
+            else Architecture(layout.size, actions.size, hidden, config.activation, head)
+        )
         normaliser = Normaliser(mean, variance, float(seen), config.normalise_observations)
         return cls(recipe, architecture, weights, normaliser, layout, actions)
 

@@ -1,41 +1,32 @@
 """PPO as a `Trainer`: any collector, feeding either learner."""
 
 import time
-from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
-from walker_tui.cl.device import Device
-from walker_tui.cl.layers import LayerKernels
 from walker_tui.config.schema import Config
+from walker_tui.engine.equipment import Equipment
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.schedules import (
     learning_rate,
     reward_shaping,
     update_settings,
 )
-from walker_tui.engine.trainer import Check, Iteration
+from walker_tui.engine.trainer import Check, Iteration, check_finite
 from walker_tui.engine.validation import compare_with_torch, gather_evidence
-from walker_tui.errors import BackendFault
 from walker_tui.model.facts import EnvFacts
-from walker_tui.model.network import Tensors
+from walker_tui.model.network import Tensors, group, grouped
 from walker_tui.model.normaliser import Normaliser
 from walker_tui.model.ppo import Episode, Learner, LearnerState
 from walker_tui.model.shaping import Shaping
 from walker_tui.model.transition import Restorable
-from walker_tui.model.usage import DeviceUsage
-from walker_tui.runs.checkpoint import group, grouped
-from walker_tui.runs.snapshot import Platform
 
 # Each use of chance has its own stream.
 WEIGHTS_STREAM, SHUFFLE_STREAM, CHECK_STREAM = range(3)
 
 GAIN_RATE = 0.05  # an update's weight in the running size of the returns
-
-Rehearsal = Callable[[Policy, int, int], list[Episode]]
 
 
 class Collector(Protocol):
@@ -49,20 +40,18 @@ class Collector(Protocol):
 
 
 class PPOTrainer:
+    tunables: tuple[str, ...] = ("lr", "entropy_coef", "clip")
+
     def __init__(
         self,
         config: Config,
-        platform: Platform,
+        equipment: Equipment,
         facts: EnvFacts,
         learner: Learner,
         collector: Collector,
-        rehearsal: Rehearsal | None = None,
-        device: Device | None = None,
-        layers: LayerKernels | None = None,
     ) -> None:
-        self.config, self.platform = config, platform
+        self.config, self.equipment = config, equipment
         self._facts, self.learner, self._collector = facts, learner, collector
-        self._rehearsal, self._device, self._layers = rehearsal, device, layers
         self._architecture = network = learner.architecture
         self._normaliser = Normaliser.identity(network.observations, config.normalise_observations)
         weights = network.initial_weights(self._random(WEIGHTS_STREAM, 0), config.initial_log_std)
@@ -71,10 +60,6 @@ class PPOTrainer:
         self._weights = self._acting_weights = weights
         self._number, self._reward_gain = 0, 1.0
         learner.load(LearnerState(weights, network.zeros(), network.zeros(), 0))
-
-    @property
-    def needs_validation(self) -> bool:
-        return self.platform.backend != "torch"
 
     def _random(self, stream: int, number: int) -> np.random.Generator:
         return np.random.default_rng([self.config.seed, stream, number])
@@ -94,11 +79,11 @@ class PPOTrainer:
         if config.reward.normalise and report.target_mean_square > 0:
             self._weights |= self._rescaled_head(report.target_mean_square)
             self.learner.set_weights(self._weights)
-        if self._layers and config.opencl.drop_scratch_each_update:
-            self._layers.scratch.drop()
+        if self.equipment.layers and config.opencl.drop_scratch_each_update:
+            self.equipment.layers.scratch.drop()
 
         losses = report.losses._asdict()
-        _check_finite(losses | self._weights | {"normaliser": self._normaliser.mean}, number)
+        check_finite(losses | self._weights | {"normaliser": self._normaliser.mean}, number)
         metrics = losses | {
             "explained_variance": report.explained_variance,
             "lr": lr,
@@ -132,16 +117,10 @@ class PPOTrainer:
         facts, networks = self._facts, (self._architecture, self._weights, self._normaliser)
         return Policy(facts.recipe, *networks, facts.observations, facts.actions)
 
-    def rehearse(self, policy: Policy, count: int, seed: int) -> list[Episode] | None:
-        return self._rehearsal(policy, count, seed) if self._rehearsal else None
-
     def state(self) -> Tensors:
-        learner = self.learner.state()
         return (
             self.policy().tensors()
-            | grouped("adam.means", learner.adam_means)
-            | grouped("adam.squares", learner.adam_squares)
-            | {"adam.steps": np.array(learner.adam_steps, np.int64)}
+            | self.learner.state().optimiser_tensors()
             | ({"reward_gain": np.array(self._reward_gain)} if self._reward_gain != 1 else {})
             | grouped("envs", self._collector.envs.state())
         )
@@ -150,23 +129,6 @@ class PPOTrainer:
         policy = Policy.from_tensors(state, self.config, self._facts.recipe)
         self._reward_gain = float(state.get("reward_gain", 1.0))
         self._weights, self._normaliser = policy.weights, policy.normaliser
-        means, squares = group("adam.means", state), group("adam.squares", state)
-        self.learner.load(LearnerState(policy.weights, means, squares, int(state["adam.steps"])))
+        self.learner.load(LearnerState.from_tensors(policy.weights, state))
         if with_envs and (envs := group("envs", state)):
             self._collector.envs.load(envs)
-
-    def usage(self) -> DeviceUsage | None:
-        layers = self._layers.usage() if self._layers else None
-        return replace(self._device.usage(), layers=layers) if self._device else None
-
-    def drop_caches(self) -> None:
-        if self._device:
-            self._device.pool.free_held()
-        if self._layers:
-            self._layers.drop_caches()
-
-
-def _check_finite(values: dict[str, Any], number: int) -> None:
-    if not np.isfinite(np.concatenate([*values.values()], axis=None)).all():
-        name = next(name for name, value in values.items() if not np.isfinite(value).all())
-        raise BackendFault(f"{name} is not finite after update {number + 1}")

@@ -68,7 +68,7 @@ class Referee:
         """A cheap guess, from the device's physics or else from the training returns."""
         if self.goal is None or self.goal_is_met:
             return False
-        if trainer.platform.env_backend == "gymnasium":
+        if trainer.equipment.platform.env_backend == "gymnasium":
             rested = self._clock.seconds("training") >= self._attempt_at_seconds
             return rested and training_return >= self.goal
         if steps < self._screen_at_steps:
@@ -83,7 +83,9 @@ class Referee:
 
     def is_new_favourite(self, trainer: Trainer, steps: int, budget_used: float) -> bool:
         """Late policies walk alike, but their rare falls come and go. The steadiest is tested."""
-        is_affordable = trainer.platform.env_backend == "opencl" and steps >= CONTEST_LEAST_STEPS
+        is_affordable = (
+            trainer.equipment.platform.env_backend == "opencl" and steps >= CONTEST_LEAST_STEPS
+        )
         if not is_affordable or budget_used < self._contest_at:
             return False
         self._contest_at = min(budget_used + CONTEST_EVERY, 1.0)
@@ -143,5 +145,5 @@ def _is_hopeless(scores: list[float], bar: float) -> bool:
 def _rehearse(trainer: Trainer, policy: Policy, count: int, steps: int) -> list[float]:
     """Scores in the device's physics, on terrains that neither training nor another call saw."""
     random = np.random.default_rng([trainer.config.seed, REHEARSAL_STREAM, steps, count])
-    episodes = trainer.rehearse(policy, count, int(random.integers(2**32)))
-    return [episode.score for episode in episodes or []]
+    rehearse, seed = trainer.equipment.rehearsal, int(random.integers(2**32))
+    return [episode.score for episode in rehearse(policy, count, seed)] if rehearse else []

@@ -15,8 +15,10 @@ from walker_tui.runs.opening import open_checkpoint
 from walker_tui.runs.snapshot import StockScore
 
 SHAPES_THE_WEIGHTS = (
-    *("env", "env_kwargs", "hidden", "activation", "initial_log_std"),
-    *("squash_actions", "normalise_observations"),
+    *("env", "hidden", "activation", "initial_log_std"),
+    *("squash_actions", "normalise_observations", "algorithm"),
+    *(f"rainbow.{name}" for name in ("duelling", "noisy", "distributional", "atoms")),
+    *("rainbow.min_value", "rainbow.max_value"),
 )
 SHAPES_THE_ENVS = ("env_backend", "num_envs")
 
@@ -32,7 +34,7 @@ class Resumption:
         saved = from_values(self.checkpoint.config, str(self.path), is_from_file=True)
         request = Request(saved | wishes.settings, wishes.source)
         for key, (before, now) in self.changes(request.config()).items():
-            if key.partition(".")[0] in SHAPES_THE_WEIGHTS:
+            if key in SHAPES_THE_WEIGHTS or key.partition(".")[0] == KWARGS:
                 origin = wishes.settings[key].origin if key in wishes.settings else self.path
                 raise InputError(
                     f"{origin}: {key} cannot change from {before} to {now} on resuming, "

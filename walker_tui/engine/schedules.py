@@ -7,7 +7,7 @@ from walker_tui.model.shaping import Shaping
 WALKER_STEPS_A_SECOND = 50
 
 
-def _between(first: float, last: float, share: float) -> float:
+def between(first: float, last: float, share: float) -> float:
     return first + (last - first) * share
 
 
@@ -17,7 +17,7 @@ def learning_rate(config: Config, budget_used: float) -> float:
 
 def _log_std_floor(config: Config, budget_used: float) -> float:
     """Noise that dies early locks in the first gait that works, which is often a poor one."""
-    return _between(config.initial_log_std, config.min_log_std, budget_used**config.log_std_power)
+    return between(config.initial_log_std, config.min_log_std, budget_used**config.log_std_power)
 
 
 def reward_shaping(config: Config, budget_used: float, gain: float = 1.0) -> Shaping:
@@ -26,7 +26,7 @@ def reward_shaping(config: Config, budget_used: float, gain: float = 1.0) -> Sha
     return Shaping(
         scale=gain * reward.scale,
         # A dear fall at first teaches kneeling; a cheap one to the end teaches recklessness.
-        fall=_between(reward.first_fall, reward.last_fall, budget_used**reward.fall_power),
+        fall=between(reward.first_fall, reward.last_fall, budget_used**reward.fall_power),
         bootstrap_finish=reward.bootstrap_finish and config.recipe().is_walker,
         step_bonus=reward.step_coef,
         metre_bonus=reward.distance_coef,

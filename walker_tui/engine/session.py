@@ -21,8 +21,9 @@ from walker_tui.engine.summary import summarise
 from walker_tui.engine.trainer import Trainer
 from walker_tui.engine.validator import LiveValidator
 from walker_tui.errors import BackendFault, DeviceError, InputError, Stopped, WalkerError
+from walker_tui.report import score_text
 from walker_tui.runs.checkpoint import Checkpoint
-from walker_tui.runs.commands import TUNABLE_KEYS, Command, take_commands
+from walker_tui.runs.commands import Command, take_commands
 from walker_tui.runs.directory import BEST, LAST, SUMMARY, RunDirectory
 from walker_tui.runs.files import to_json
 from walker_tui.runs.snapshot import State, Validation
@@ -30,6 +31,7 @@ from walker_tui.runs.snapshot import State, Validation
 PUBLISH_SECONDS = 0.1
 PAUSE_POLL_SECONDS = 0.02
 SAVE_SECONDS = 2.0
+UPKEEP_SHARE = 0.04  # of the time, at most, for copies and for saves: a replay buffer is large
 
 
 class Session:
@@ -52,7 +54,7 @@ class Session:
         self._progress = Progress()
         self._is_paused = self._stays_paused = False  # they differ in a test asked for in a pause
         self._activity = ""
-        self._published_at = self._saved_at = 0.0
+        self._published_at = self._save_at = self._copy_at = self._copy_seconds = 0.0
         if control.resumption:
             self._resume(control.resumption)
         self._trusted = self._on_trial = self._checkpoint()
@@ -87,7 +89,9 @@ class Session:
             solved_score=referee.solved_score,
             has_laser=self._recipe.laser is not None,
         )
-        self._control.note(f"Training {self._config.env} with the {self._trainer.platform}")
+        self._control.note(
+            f"Training {self._config.env} with the {self._trainer.equipment.platform}"
+        )
         self._recorder.flush()
         try:
             with self._clock.during("training"):
@@ -120,10 +124,10 @@ class Session:
             self._progress = self._progress.after(iteration)
             self._recorder.add_iteration(self._progress, iteration, self._shares()[0])
             self._validate()
-            if time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            if time.monotonic() >= self._save_at:
                 self._save(self._checkpoint())
                 if warning := self._memory.new_warning(self._control.snapshot.history):
-                    self._trainer.drop_caches()
+                    self._trainer.equipment.drop_caches()
                     self._control.warn(warning)
 
             training_return = self._recorder.metrics["training_return"]
@@ -155,12 +159,18 @@ class Session:
 
     @property
     def _is_validated(self) -> bool:
-        return bool(self._trainer.needs_validation and self._validator and self._validator.is_alive)
+        return bool(
+            self._trainer.equipment.needs_validation
+            and self._validator
+            and self._validator.is_alive
+        )
 
     def _validate(self) -> None:
         self._take_verdict(0.0)
         if not self._is_validated:
-            self._trusted = self._checkpoint()
+            if time.monotonic() >= self._copy_at:
+                self._trusted = self._checkpoint()
+                self._copy_at = time.monotonic() + self._copy_seconds / UPKEEP_SHARE
         elif self._validator and self._validator.start_if_due(self._trainer):
             self._on_trial = self._checkpoint()
 
@@ -170,18 +180,18 @@ class Session:
 
     def _fall_back(self, fault: WalkerError) -> None:
         failed = self._trainer
-        if self._validator and failed.needs_validation:
+        if self._validator and failed.equipment.needs_validation:
             self._validator.give_up()
         self._roll_back()
-        cause = f"the {failed.platform.backend} backend failed: {fault}"
+        cause = f"the {failed.equipment.platform.backend} backend failed: {fault}"
         successor = self._chain.after(failed)
         if successor is None:
             raise WalkerError(f"{cause}, and compute_chain has no other") from fault
         successor.load(self._trusted.tensors)
         self._trainer = successor
         self._control.warn(
-            f"Continuing on {successor.platform.backend} from step {self._progress.steps:,}, "
-            f"the last validated state, because {cause}"
+            f"Continuing on {successor.equipment.platform.backend} from step "
+            f"{self._progress.steps:,}, the last validated state, because {cause}"
         )
 
     def _roll_back(self) -> None:
@@ -203,7 +213,9 @@ class Session:
             return
         self._recorder.add_score(score)
         verdict = ", solved" if score is referee.solved else ""
-        self._control.note(f"Stock score {score.mean:.1f} at step {steps:,}{verdict}")
+        self._control.note(
+            f"Stock score {score_text(score.mean, self._config.env)} at step {steps:,}{verdict}"
+        )
         if score is referee.best:
             progress = self._checkpoint().progress | {"counts": tested.progress["counts"]}
             self._directory.put(BEST, replace(tested, progress=progress).to_bytes())
@@ -246,7 +258,7 @@ class Session:
                 self._control.note(
                     "Nothing to validate: no kernels are being checked against torch"
                 )
-            case "set" if command.key in TUNABLE_KEYS:
+            case "set" if command.key in self._trainer.tunables:
                 self._tune(command.key, command.value)
 
     def _tune(self, key: str, value: str) -> None:
@@ -267,17 +279,19 @@ class Session:
             "seconds": self._clock.phases(),
             "stock_scores": [asdict(score) for score in self._referee.scores],
         }
-        state = self._trainer.state()
+        started, state = time.monotonic(), self._trainer.state()
         if spoiled := [name for name, tensor in state.items() if not np.isfinite(tensor).all()]:
             raise BackendFault(f"{spoiled[0]} is not finite")
+        self._copy_seconds = time.monotonic() - started
         return Checkpoint(state, self._config.model_dump(mode="json"), progress)
 
     def _save(self, checkpoint: Checkpoint) -> None:
         started = time.monotonic()
         self._directory.put(LAST, checkpoint.to_bytes())
         self._recorder.flush()
-        self._saved_at = time.monotonic()
-        self._recorder.add_seconds("saving", self._saved_at - started)
+        seconds = time.monotonic() - started
+        self._save_at = started + max(SAVE_SECONDS, (self._copy_seconds + seconds) / UPKEEP_SHARE)
+        self._recorder.add_seconds("saving", seconds)
 
     def _publish(self, ending: State | None = None) -> None:
         self._published_at = time.monotonic()
@@ -292,18 +306,18 @@ class Session:
             budget_used=max(self._shares()),
             episodes=self._progress.episodes,
             seconds_left=None if ending else seconds_left(config, self._progress, seconds, rate),
-            tunables={key: getattr(config, key) for key in TUNABLE_KEYS},
+            tunables={key: getattr(config, key) for key in self._trainer.tunables},
             scores=self._referee.scores,
             best=self._referee.best,
             solved=self._referee.solved,
-            platform=self._trainer.platform,
-            usage=self._trainer.usage(),
+            platform=self._trainer.equipment.platform,
+            usage=self._trainer.equipment.usage(),
             validation=self._validation(),
         )
 
     def _validation(self) -> Validation:
         status = self._validator.status if self._validator else Validation()
-        never_used = status.state == "waiting" and not self._trainer.needs_validation
+        never_used = status.state == "waiting" and not self._trainer.equipment.needs_validation
         return Validation() if never_used else status
 
     def _finish(self, state: State) -> Summary:

@@ -57,6 +57,37 @@ def evened_out(matrix: Tensor) -> Tensor:
     return matrix
 
 
+def clipped_adam_step(
+    parameters: Batch,
+    gradients: Batch,
+    moments: tuple[Batch, Batch, int],
+    lr: float,
+    max_norm: float,
+) -> None:
+    """`moments` are the means, the squares and the steps so far. It clips `gradients` in place."""
+    means, squares, steps = moments
+    for name, parameter in parameters.items():
+        parameter.grad = gradients[name]
+    torch.nn.utils.clip_grad_norm_(parameters.values(), max_norm)
+    # The function behind torch.optim.Adam. The class would take seconds to import a compiler.
+    adam(
+        list(parameters.values()),
+        [gradients[name] for name in parameters],
+        exp_avgs=[means[name] for name in parameters],
+        exp_avg_sqs=[squares[name] for name in parameters],
+        max_exp_avg_sqs=[],
+        state_steps=[torch.tensor(float(steps)) for _ in parameters],
+        foreach=True,
+        amsgrad=False,
+        beta1=ADAM_BETAS[0],
+        beta2=ADAM_BETAS[1],
+        lr=lr,
+        weight_decay=0.0,
+        eps=ADAM_EPSILON,
+        maximize=False,
+    )
+
+
 class TorchLearner:
     def __init__(self, architecture: Architecture, layers: "LayerKernels | None" = None) -> None:
         self.architecture = architecture
@@ -177,30 +208,10 @@ class TorchLearner:
 
     @torch.no_grad()
     def step(self, gradients: Batch, settings: UpdateSettings) -> None:
-        parameters = list(self._parameters.values())
-        slopes = [gradients[name] for name in self._parameters]
-        for parameter, slope in zip(parameters, slopes, strict=True):
-            parameter.grad = slope
-        torch.nn.utils.clip_grad_norm_(parameters, settings.max_grad_norm)
         hidden = (layer.weight for layer in self.architecture.all_layers() if not layer.is_head)
         for_muon = {name: self._parameters[name].clone() for name in hidden if settings.muon_gain}
-        # The function behind torch.optim.Adam. The class would take seconds to import a compiler.
-        adam(
-            parameters,
-            slopes,
-            exp_avgs=[self._adam_means[name] for name in self._parameters],
-            exp_avg_sqs=[self._adam_squares[name] for name in self._parameters],
-            max_exp_avg_sqs=[],
-            state_steps=[torch.tensor(float(self._adam_steps)) for _ in parameters],
-            foreach=True,
-            amsgrad=False,
-            beta1=ADAM_BETAS[0],
-            beta2=ADAM_BETAS[1],
-            lr=settings.lr,
-            weight_decay=0.0,
-            eps=ADAM_EPSILON,
-            maximize=False,
-        )
+        moments = (self._adam_means, self._adam_squares, self._adam_steps)
+        clipped_adam_step(self._parameters, gradients, moments, settings.lr, settings.max_grad_norm)
         self._adam_steps += 1
         if LOG_STD in self._parameters:
             self._parameters[LOG_STD].clamp_(min=settings.min_log_std)

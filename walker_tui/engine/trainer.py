@@ -2,14 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
+
+import numpy as np
 
 from walker_tui.config.schema import Config
+from walker_tui.engine.equipment import Equipment
 from walker_tui.engine.policy import Policy
+from walker_tui.errors import BackendFault
 from walker_tui.model.network import Tensors
 from walker_tui.model.ppo import Episode
-from walker_tui.model.usage import DeviceUsage
-from walker_tui.runs.snapshot import Platform
 
 # Runs in a child process, and gives each quantity's error relative to the reference.
 Check = Callable[[], dict[str, float]]
@@ -25,10 +27,8 @@ class Iteration:
 
 class Trainer(Protocol):
     config: Config
-    platform: Platform
-
-    @property
-    def needs_validation(self) -> bool: ...
+    equipment: Equipment
+    tunables: tuple[str, ...]  # the keys that may change while it runs
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         """Collects and learns. Its random numbers depend on the seed and `number` alone."""
@@ -38,13 +38,12 @@ class Trainer(Protocol):
 
     def policy(self) -> Policy: ...
 
-    def rehearse(self, policy: Policy, count: int, seed: int) -> list[Episode] | None:
-        """Deterministic episodes in the device's physics, if training uses it."""
-
     def state(self) -> Tensors: ...
 
     def load(self, state: Tensors, with_envs: bool = True) -> None: ...
 
-    def usage(self) -> DeviceUsage | None: ...
 
-    def drop_caches(self) -> None: ...
+def check_finite(values: dict[str, Any], number: int) -> None:
+    if not np.isfinite(np.concatenate([*values.values()], axis=None)).all():
+        name = next(name for name, value in values.items() if not np.isfinite(value).all())
+        raise BackendFault(f"{name} is not finite after update {number + 1}")

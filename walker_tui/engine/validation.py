@@ -64,8 +64,12 @@ def _away_from_kinks(
     if architecture.activation == "relu":
         sums = (architecture.layer_sums(weights, network, inputs) for network in NETWORKS)
         for hidden in (layer for layers in sums for layer in layers[:-1]):
-            smooth &= np.abs(hidden).min(axis=1) > RELU_MARGIN * np.abs(hidden).max(axis=1)
+            smooth &= clear_of_relu(hidden)
     return smooth
+
+
+def clear_of_relu(sums: Array) -> Array:
+    return np.asarray(np.abs(sums).min(axis=1) > RELU_MARGIN * np.abs(sums).max(axis=1))
 
 
 def relative_error(device: ArrayLike, reference: ArrayLike, floor: float) -> float:
@@ -74,6 +78,15 @@ def relative_error(device: ArrayLike, reference: ArrayLike, floor: float) -> flo
         return np.inf
     difference = np.abs(np.subtract(device, reference)).max()
     return float(difference / max(np.abs(reference).max(), floor))
+
+
+def gradient_errors(device: Tensors, references: Tensors) -> dict[str, float]:
+    largest = max(np.abs(each).max() for each in references.values())
+    floor = max(GRADIENT_SHARE * largest, GRADIENT_FLOOR)
+    return {
+        f"gradient of {name}": relative_error(device[name], reference, floor)
+        for name, reference in references.items()
+    }
 
 
 def compare_with_torch(evidence: Evidence) -> dict[str, float]:
@@ -98,11 +111,7 @@ def compare_with_torch(evidence: Evidence) -> dict[str, float]:
     losses, gradients = twin.gradients(batch, settings)
     for name, loss in losses._asdict().items():
         errors[name.replace("_", " ")] = relative_error(getattr(trial.losses, name), loss, 0.01)
-    references = to_numpy(gradients)
-    largest = max(np.abs(each).max() for each in references.values())
-    floor = max(GRADIENT_SHARE * largest, GRADIENT_FLOOR)
-    for name, reference in references.items():
-        errors[f"gradient of {name}"] = relative_error(trial.gradients[name], reference, floor)
+    errors |= gradient_errors(trial.gradients, to_numpy(gradients))
 
     twin.step(from_numpy(trial.gradients), settings)
     ours, theirs = _adam_outcome(state, trial.stepped), _adam_outcome(state, twin.state())

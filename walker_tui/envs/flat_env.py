@@ -35,7 +35,7 @@ class FlatEnv:
         flat = observation if self._is_flat else spaces.flatten(self._space, observation)
         return np.array(flat, np.float32)
 
-    def legal(self) -> Array | None:
+    def legal(self, has_ended: bool = False) -> Array | None:
         """None if every move is."""
         if not self._choices:
             return None
@@ -46,6 +46,8 @@ class FlatEnv:
         if len(legal) != self._choices:
             raise EnvError(f"the env has {self._choices} actions, but a mask of {len(legal)}")
         if not legal.any():
+            if has_ended:
+                return None
             raise EnvError("the env's mask leaves no legal action, but its episode goes on")
         return legal
 

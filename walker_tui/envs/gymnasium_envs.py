@@ -34,6 +34,7 @@ class GymnasiumEnvs:
         self._episodes = np.zeros(len(numbers), np.int32)
         self._scores, self._lengths = np.zeros(len(numbers)), np.zeros(len(numbers), np.int32)
         self._observations: Array | None = None
+        self._cut_off_masks: dict[int, Array | None] = {}
 
     def _reset(self, index: int) -> Array:
         occasion = [self._seed, self._numbers[index], self._episodes[index]]
@@ -48,9 +49,11 @@ class GymnasiumEnvs:
                 self._observations = np.array([*map(self._reset, range(len(self._envs)))])
         return self._observations
 
-    def legal(self) -> Array | None:
+    def legal(self, is_final: bool = False) -> Array | None:
         with env_errors(self._recipe):
             masks = [env.legal() for env in self._envs]
+        for index, mask in self._cut_off_masks.items() if is_final else ():
+            masks[index] = mask
         some = next((mask for mask in masks if mask is not None), None)
         if some is None:
             return None
@@ -70,6 +73,8 @@ class GymnasiumEnvs:
             self._lengths += 1
             so_far = self._scores.copy(), self._lengths.copy()
             self._observations = seen = final.copy()
+            cut_off = np.flatnonzero(truncated & ~terminated).tolist()
+            self._cut_off_masks = {i: self._envs[i].legal(has_ended=True) for i in cut_off}
             for index in np.flatnonzero(terminated | truncated).tolist():
                 seen[index] = self._reset(index)
         fell = terminated & (reward == FALL_REWARD) & bool(self._walkers)

@@ -14,11 +14,14 @@ from typing import Any
 
 import cloudpickle
 import gymnasium
+import numpy as np
+from gymnasium.envs.registration import EnvSpec
 
 from walker_tui.envs.laser import LaserChase
 from walker_tui.envs.spaces import actions_of, layout_of
 from walker_tui.errors import EnvError, InputError, WalkerError, unnamed_module
 from walker_tui.model.facts import EnvFacts
+from walker_tui.model.games import RANDOM
 from walker_tui.model.recipe import EnvRecipe
 
 Env = gymnasium.Env[Any, Any]
@@ -52,19 +55,24 @@ def make_env(recipe: EnvRecipe, step_limit: int | None = None, drawn: bool = Fal
     options = {"disable_env_checker": True, **recipe.kwargs}
     if step_limit:
         options["max_episode_steps"] = step_limit
+    for name, value in QUIET_PYGAME.items() if drawn or recipe.game else ():
+        os.environ.setdefault(name, value)
     # Box2D's binding warns as it loads, and crashes if that warning is made an error.
     with env_errors(recipe, InputError), warnings.catch_warnings(action="ignore"):
         source = _source(recipe)
         env = gymnasium.make(source, **options)
         if drawn and "rgb_array" in env.metadata.get("render_modes", ()):
             env.close()
-            for name, value in QUIET_PYGAME.items():
-                os.environ.setdefault(name, value)
             env = gymnasium.make(source, render_mode="rgb_array", **options)
     return LaserChase(env, *recipe.laser) if recipe.laser else env
 
 
 def _source(recipe: EnvRecipe) -> Any:
+    if game := recipe.game:
+        opponents = (RANDOM, game.search_plies) if recipe.opponents is None else recipe.opponents
+        seats = {"name": recipe.id} | ({"opponents": opponents} if opponents else {})
+        entry = f"walker_tui.envs.board_games:{'Match' if opponents else 'BothSeats'}"
+        return EnvSpec(recipe.id, entry, max_episode_steps=game.cells, kwargs=seats)
     module, colon, _ = recipe.id.partition(":")
     if colon:
         if not recipe.may_import:
@@ -83,10 +91,12 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         seen, actions, spec = env.observation_space, env.action_space, env.spec
     assert spec
     with env_errors(recipe, InputError):
-        if ":" not in recipe.id:
+        if ":" not in recipe.id and not recipe.game:
             recipe = replace(recipe, registration=cloudpickle.dumps(gymnasium.spec(spec.id)))
     try:
         spaces = layout_of(seen), actions_of(actions)
     except InputError as error:
         raise InputError(f"env {recipe.id!r}: {error}") from error
-    return EnvFacts(recipe, *spaces, spec.max_episode_steps, spec.reward_threshold)
+    return EnvFacts(
+        recipe, *spaces, spec.max_episode_steps, spec.reward_threshold, seen.dtype == np.uint8
+    )

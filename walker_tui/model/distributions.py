@@ -3,6 +3,7 @@
 import numpy as np
 
 from walker_tui.model.network import LOG_STD, Architecture, Array, Tensors
+from walker_tui.model.qnetwork import QNetwork
 
 
 class Gaussian:
@@ -43,9 +44,12 @@ class Categorical:
 
 
 def action_distribution(
-    architecture: Architecture, weights: Tensors, inputs: Array, legal: Array | None = None
+    architecture: Architecture | QNetwork,
+    weights: Tensors,
+    inputs: Array,
+    legal: Array | None = None,
 ) -> Gaussian | Categorical:
-    outputs = architecture.forward(weights, "actor", inputs)
+    outputs = architecture.actor_outputs(weights, inputs)
     if architecture.head == "categorical":
         return Categorical(outputs, legal)
     return Gaussian(outputs, weights[LOG_STD], architecture.head == "squashed")

@@ -17,3 +17,4 @@ class EnvFacts:
     actions: Actions
     step_limit: int | None = None
     solved_score: float | None = None
+    observes_bytes: bool = False

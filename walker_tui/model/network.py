@@ -102,6 +102,19 @@ class Architecture:
     def forward(self, weights: Tensors, network: str, inputs: Array) -> Array:
         return self.layer_sums(weights, network, inputs)[-1]
 
+    def actor_outputs(self, weights: Tensors, inputs: Array) -> Array:
+        return self.forward(weights, "actor", inputs)
+
+
+def grouped(prefix: str, tensors: Tensors) -> Tensors:
+    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
+
+
+def group(prefix: str, tensors: Tensors) -> Tensors:
+    """The inverse of `grouped`."""
+    start = f"{prefix}."
+    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}
+
 
 def _orthogonal(random: np.random.Generator, rows: int, columns: int) -> Array:
     basis, triangle = np.linalg.qr(random.standard_normal((max(rows, columns), min(rows, columns))))

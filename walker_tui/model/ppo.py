@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from walker_tui.model.network import Architecture, Array, Tensors
+from walker_tui.model.network import Architecture, Array, Tensors, group, grouped
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-5
@@ -90,6 +90,17 @@ class LearnerState:
     adam_means: Tensors
     adam_squares: Tensors
     adam_steps: int
+
+    def optimiser_tensors(self) -> Tensors:
+        moments = grouped("adam.means", self.adam_means) | grouped(
+            "adam.squares", self.adam_squares
+        )
+        return moments | {"adam.steps": np.array(self.adam_steps, np.int64)}
+
+    @classmethod
+    def from_tensors(cls, weights: Tensors, tensors: Tensors) -> "LearnerState":
+        means, squares = group("adam.means", tensors), group("adam.squares", tensors)
+        return cls(weights, means, squares, int(tensors["adam.steps"]))
 
 
 @dataclass(frozen=True)

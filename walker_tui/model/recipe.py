@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from walker_tui.model.games import GAMES, Game
+
 WALKER = "BipedalWalker-v3"
 HARDCORE = "BipedalWalkerHardcore-v3"
 LASER_WALKER = "walker_tui/LaserWalker-v0"
@@ -32,6 +34,8 @@ class EnvRecipe:
     fps: float | None = None  # in place of the env's own, for whoever watches
     # A `module:Env` id imports code, which a file may not ask for.
     may_import: bool = False
+    # A board game's, by the plies they search. None is the usual two; with (), it has both seats.
+    opponents: tuple[int, ...] | None = None
     # A pickled spec, for child processes, in which the caller's `register` never ran.
     registration: bytes | None = field(default=None, repr=False, compare=False)
 
@@ -43,6 +47,10 @@ class EnvRecipe:
     @property
     def is_walker(self) -> bool:
         return self.name in (*WALKER_STEP_LIMITS, LASER_WALKER)
+
+    @property
+    def game(self) -> Game | None:
+        return GAMES.get(self.id)
 
     def __str__(self) -> str:
         return f"{self.id} with the laser" if self.laser else self.id

@@ -28,8 +28,8 @@ class Restorable(Protocol):
 class Envs(Restorable, Protocol):
     def observe(self) -> Array: ...
 
-    def legal(self) -> Array | None:
-        """[env, choice]: the moves open now. None if all are."""
+    def legal(self, is_final: bool = False) -> Array | None:
+        """[env, choice]: the moves open now, or at the last final observations. None if all are."""
 
     def step(self, actions: Array) -> Transition:
         """Takes the env's own actions."""

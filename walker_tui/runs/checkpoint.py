@@ -16,6 +16,7 @@ from walker_tui.model.network import Tensors
 FORMAT_VERSION = 2
 # Format 1 lacks these keys. Its runs had these values, whatever a preset now says.
 FORMAT_1_CONFIG = {
+    "algorithm": "ppo",
     "vector": "sync",
     "optimiser": "adam",
     "log_std_power": 1,
@@ -90,13 +91,3 @@ def _digest(tensors: Tensors, metadata: dict[str, str]) -> str:
         digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}\n".encode())
         digest.update(tensor.tobytes())
     return digest.hexdigest()
-
-
-def grouped(prefix: str, tensors: Tensors) -> Tensors:
-    return {f"{prefix}.{name}": tensor for name, tensor in tensors.items()}
-
-
-def group(prefix: str, tensors: Tensors) -> Tensors:
-    """The inverse of `grouped`."""
-    start = f"{prefix}."
-    return {name.removeprefix(start): t for name, t in tensors.items() if name.startswith(start)}

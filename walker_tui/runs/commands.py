@@ -11,7 +11,6 @@ from pydantic import TypeAdapter
 from walker_tui.runs.files import write_atomically
 
 MAILBOX = ".commands"
-TUNABLE_KEYS = ("lr", "entropy_coef", "clip")
 
 
 CommandName = Literal["pause", "resume", "save", "stop", "evaluate", "validate", "set"]
@@ -19,7 +18,7 @@ CommandName = Literal["pause", "resume", "save", "stop", "evaluate", "validate",
 
 class Command(NamedTuple):
     name: CommandName
-    key: str = ""  # for `set`, one of TUNABLE_KEYS
+    key: str = ""  # for `set`, one of the snapshot's `tunables`
     value: str = ""
 
 

@@ -11,8 +11,8 @@ import torch
 
 from walker_tui.errors import InputError
 from walker_tui.model.actions import ActionBounds
-from walker_tui.model.network import LOG_STD, Architecture, Tensors
-from walker_tui.runs.checkpoint import MAX_FILE_BYTES, Checkpoint, grouped
+from walker_tui.model.network import LOG_STD, Architecture, Tensors, grouped
+from walker_tui.runs.checkpoint import MAX_FILE_BYTES, Checkpoint
 
 LAYERS = {
     "actor": ("policy", ("fc1", "fc2", "fc_mean")),

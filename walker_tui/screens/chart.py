@@ -62,7 +62,7 @@ class Chart(Drawing):
 
     def __init__(self, metric: str, title: str) -> None:
         super().__init__()
-        self._metric, self._title = metric, title
+        self.metric, self._title = metric, title
         self._snapshot: Snapshot | None = None
 
     def show(self, snapshot: Snapshot) -> None:
@@ -83,9 +83,9 @@ class Chart(Drawing):
             self._plot(canvas, self._snapshot)
 
     def _plot(self, canvas: Canvas, snapshot: Snapshot) -> None:
-        steps, values = self._columns(self._metric)
+        steps, values = self._columns(self.metric)
         canvas.line(Axes(canvas, snapshot.steps, values).place(steps, values), "curve")
-        title = f" {self._title} {figure(snapshot.metrics.get(self._metric), '.3g')} "
+        title = f" {self._title} {figure(snapshot.metrics.get(self.metric), '.3g')} "
         canvas.label(max(AXIS_COLUMNS, canvas.columns - len(title)), 0, title, "curve")
 
 
@@ -94,8 +94,8 @@ class ReturnChart(Chart):
         super().__init__("training_return", "training return")
 
     def _plot(self, canvas: Canvas, snapshot: Snapshot) -> None:
-        steps, means = self._columns(self._metric)
-        band_steps, middles, spreads = self._columns(self._metric, "training_return_std")
+        steps, means = self._columns(self.metric)
+        band_steps, middles, spreads = self._columns(self.metric, "training_return_std")
         goal = [] if snapshot.solved_score is None else [snapshot.solved_score]
         scores = [score.mean for score in snapshot.scores]
         lows, highs = middles - spreads, middles + spreads
@@ -118,3 +118,23 @@ class ReturnChart(Chart):
             column -= len(text)
             if column > AXIS_COLUMNS:
                 canvas.label(column, row, text, ink)
+
+
+class RecordChart(Chart):
+    """A board game's results against one fixed opponent."""
+
+    RESULTS = (("draws", "curve"), ("losses", "score"), ("wins", "goal"))
+
+    def __init__(self, opponent: str) -> None:
+        super().__init__(f"wins_{opponent}", opponent)
+
+    def _plot(self, canvas: Canvas, snapshot: Snapshot) -> None:
+        axes, column = Axes(canvas, snapshot.steps, np.array([0, 1])), canvas.columns
+        for result, ink in self.RESULTS:
+            metric = f"{result}_{self._title}"
+            canvas.line(axes.place(*self._columns(metric)), ink)
+            text = f" {figure(snapshot.metrics.get(metric), '.0%')} {result}"
+            column -= len(text)
+            canvas.label(max(column, AXIS_COLUMNS), canvas.rows // 2, text, ink)
+        title = f" against {self._title}"
+        canvas.label(canvas.columns - len(title), canvas.rows // 2 - 1, title, "axis")

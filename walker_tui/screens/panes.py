@@ -7,7 +7,16 @@ from textual.content import Content
 from textual.widget import Widget
 
 from walker_tui.model.usage import LayerUsage
-from walker_tui.report import MISSING, count, duration, figure, size, unsolved
+from walker_tui.report import (
+    MISSING,
+    count,
+    duration,
+    figure,
+    record_rows,
+    score_text,
+    size,
+    unsolved,
+)
 from walker_tui.runs.snapshot import Snapshot
 
 Row = tuple[str, str | Content]
@@ -21,6 +30,7 @@ STATE_STYLES = {
     "paused": "$text-warning",
     "testing": "$text-accent",
 }
+TUNABLES = {"entropy_coef": "Entropy bonus", "clip": "Clip"}
 ROOMY_ROWS = 4  # with fewer, a pane shows only its gist
 
 
@@ -86,7 +96,9 @@ class ProgressPane(Pane):
             rate = snapshot.steps / snapshot.train_seconds
         budget = f" of {count(snapshot.step_budget)}" if snapshot.step_budget else ""
         left = "" if snapshot.seconds_left is None else f", {duration(snapshot.seconds_left)} left"
-        score = best and Content.assemble((f"{best.mean:.1f}", "bold"), f" ± {best.std:.1f}")
+        score = best and Content.assemble(
+            (score_text(best.mean, snapshot.env), "bold"), f" ± {best.std:.1f}"
+        )
         when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
         beam = figure(snapshot.metrics.get("laser_speed"), ".3f")
         rows: list[Row] = [
@@ -100,11 +112,16 @@ class ProgressPane(Pane):
             *[("Laser speed", f"{beam} m a step")] * snapshot.has_laser,
             ("", ""),
             ("Learning rate", figure(snapshot.metrics.get("lr"), ".2e")),
-            ("Entropy bonus", figure(snapshot.tunables.get("entropy_coef"), "g")),
-            ("Clip", figure(snapshot.tunables.get("clip"), "g")),
+            *(
+                (label, f"{snapshot.tunables[key]:g}")
+                for key, label in TUNABLES.items()
+                if key in snapshot.tunables
+            ),
             ("", ""),
             ("Directory", snapshot.run_dir or MISSING),
         ]
+        if record := record_rows(snapshot.metrics):  # a game has no bar to clear
+            rows[4:6] = record
         used = Content.assemble(
             bar(snapshot.budget_used, self.size.width - 5), f" {snapshot.budget_used:4.0%}"
         )

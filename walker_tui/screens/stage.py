@@ -13,7 +13,9 @@ from textual.strip import Strip
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.scene import Scene, read_scene
 from walker_tui.errors import WalkerError
+from walker_tui.model.games import opponent_name
 from walker_tui.model.network import Array
+from walker_tui.screens.board_view import MARKS, paint_board
 from walker_tui.screens.canvas import Canvas, FramedDrawing
 from walker_tui.screens.picture import picture_rows
 from walker_tui.screens.walker_view import WALKER_INKS, WalkerView
@@ -26,7 +28,7 @@ LONGEST_CATCH_UP_SECONDS = 0.25
 
 
 class Stage(FramedDrawing):
-    """A walker is drawn from its shapes, and any other env from its own frames."""
+    """A walker and a board are drawn from their shapes, and any other env from its own frames."""
 
     INKS = (*WALKER_INKS, "caption", "frame", "title")
     COMPONENT_CLASSES: ClassVar[set[str]] = set(INKS)
@@ -99,12 +101,13 @@ class Stage(FramedDrawing):
     def _begin(self, policy: Policy, seed: int) -> None:
         from walker_tui.engine.player import Player  # Gymnasium would hold up the first frame
 
+        has_own_view = policy.recipe.is_walker or policy.recipe.game
         with self._showing_failure():
             if self.player and not policy.recipe.is_walker:
                 self.player.reset(seed)  # a new env would load its pictures again
             else:
                 self.on_unmount()
-                self.player = Player(policy.recipe, seed, drawn=not policy.recipe.is_walker)
+                self.player = Player(policy.recipe, seed, drawn=not has_own_view)
             self._view = None
             self._show()
 
@@ -118,7 +121,7 @@ class Stage(FramedDrawing):
             self._view.follow(read_scene(self.player.env))
         elif self.player.recipe.is_walker:
             self._view = WalkerView(read_scene(self.player.env))
-        elif not self._trouble:
+        elif not (self._trouble or self.player.recipe.game):
             self._take_frame(self.player)
         self.redraw()
         self.post_message(self.Played())
@@ -137,6 +140,10 @@ class Stage(FramedDrawing):
     @property
     def _caption(self) -> str:
         assert self.player
+        if self.player.recipe.game:
+            seat, plies = map(self.player.env.get_wrapper_attr, ("seat", "plies"))
+            outcome = self.player.ending if self.player.ended else f"against {opponent_name(plies)}"
+            return f"{MARKS[seat]} {outcome}"
         caption = f"step {self.player.steps}  reward {self.player.score:z.0f}"
         return f"{self.scene.distance:z.1f} m  {caption}" if self.scene else caption
 
@@ -146,6 +153,8 @@ class Stage(FramedDrawing):
             canvas.label(1, row, line, "soil")
         if self._view:
             self._view.paint(canvas)
+        if self.player and (game := self.player.recipe.game):
+            paint_board(canvas, game, self.player.env.get_wrapper_attr("board"))
         if self.player:
             canvas.label(canvas.columns - len(self._caption) - 1, 0, self._caption, "caption")
 

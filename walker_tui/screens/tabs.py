@@ -12,8 +12,10 @@ from textual.widgets import Sparkline, TabbedContent, TabPane, Tabs
 
 from walker_tui.report import figure
 from walker_tui.runs.snapshot import Snapshot
-from walker_tui.screens.chart import Chart, ReturnChart
+from walker_tui.screens.chart import Chart, RecordChart, ReturnChart
 from walker_tui.screens.panes import MUTED, MemoryPane, Pane, PhasePane, lines, table
+
+ALWAYS_CHARTED = ("training_return", "process_mb")
 
 
 class EventPane(Pane):
@@ -32,8 +34,14 @@ class EventPane(Pane):
 def _tabs() -> dict[str, list[Widget]]:
     return {
         "Return": [ReturnChart()],
+        "Record": [RecordChart("random"), RecordChart("search")],
         "Losses": [Chart("policy_loss", "policy"), Chart("value_loss", "value")],
         "KL": [Chart("approx_kl", "KL"), Chart("clip_fraction", "clipped")],
+        "Values": [Chart("mean_value", "mean value"), Chart("beyond_range", "beyond the range")],
+        "Explore": [
+            Chart("exploration", "noise or epsilon"),
+            Chart("replay_size", "in the buffer"),
+        ],
         "Entropy": [Chart("entropy", "entropy")],
         "Variance": [Chart("explained_variance", "explained variance")],
         "LR": [Chart("lr", "learning rate")],
@@ -44,6 +52,8 @@ def _tabs() -> dict[str, list[Widget]]:
 
 
 class Charts(Vertical):
+    _offered: set[str] | None = None
+
     def compose(self) -> ComposeResult:
         with TabbedContent():
             for title, widgets in _tabs().items():
@@ -57,7 +67,20 @@ class Charts(Vertical):
         tabs = self.query_one(Tabs)
         tabs.action_next_tab() if forwards else tabs.action_previous_tab()
 
+    def _offer(self, metrics: set[str]) -> None:
+        """Only the charts of what this run measures."""
+        tabs = self.query_one(TabbedContent)
+        for tab in self.query(TabPane):
+            charts = list(tab.query(Chart))
+            for chart in charts:
+                chart.display = chart.metric in metrics
+            is_wanted = not charts or any(chart.display for chart in charts)
+            (tabs.show_tab if is_wanted else tabs.hide_tab)(str(tab.id))
+
     def show(self, snapshot: Snapshot) -> None:
+        if (metrics := {*ALWAYS_CHARTED, *snapshot.metrics}) != self._offered:
+            self._offer(metrics)
+            self._offered = metrics
         if tab := self.query_one(TabbedContent).active_pane:
             for widget in tab.walk_children():
                 if isinstance(widget, Chart | Pane | Sparklines):

@@ -76,7 +76,7 @@ class TrainingScreen(Screen[None]):
         super().__init__()
         self._feed = feed
         self._pause_asked: bool | None = None
-        self._was_over = feed.snapshot.is_over
+        self._keys_depend_on = (feed.snapshot.is_over, [*feed.snapshot.tunables])
         self._status, self._news, self._charts = StatusBar(), NewsLine(), Charts()
         self._system: list[Pane] = [DevicePane(), MemoryPane(), ValidationPane()]
         self._progress, self._warnings = ProgressPane(), WarningPane()
@@ -109,15 +109,18 @@ class TrainingScreen(Screen[None]):
             pane.show(snapshot)
         if snapshot.is_over or self._pause_asked == (snapshot.state == "paused"):
             self._pause_asked = None
-        if snapshot.is_over != self._was_over:
-            self._was_over = snapshot.is_over
+        if (now := (snapshot.is_over, [*snapshot.tunables])) != self._keys_depend_on:
+            self._keys_depend_on = now
             self.refresh_bindings()
 
     def _show_charts(self) -> None:
         self._charts.show(self._feed.snapshot)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("pause", "ask", "tune") or not self._feed.snapshot.is_over
+        snapshot = self._feed.snapshot
+        if action == "tune" and snapshot.tunables and parameters[0] not in snapshot.tunables:
+            return False
+        return action not in ("pause", "ask", "tune") or not snapshot.is_over
 
     def echo(self, text: str) -> None:
         self._news.echo(text, self._feed.snapshot)

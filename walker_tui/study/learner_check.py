@@ -12,6 +12,7 @@ from walker_tui.cl.learner import DeviceLearner
 from walker_tui.cl.rollout import FusedCollector
 from walker_tui.config.schema import Config
 from walker_tui.device_envs.base import DeviceEnv, device_env_for
+from walker_tui.engine.equipment import Equipment
 from walker_tui.engine.host_collector import HostCollector
 from walker_tui.engine.policy import head_for
 from walker_tui.engine.ppo import Collector, PPOTrainer
@@ -51,6 +52,7 @@ def shapes_for(facts: EnvFacts) -> list[Shape]:
     default, sides = Config(), (facts.observations.size, facts.actions.size)
     head, kind = head_for(facts.actions, default), device_env_for(facts)
     usual = Architecture(*sides, default.hidden, default.activation, head)
+    kind = None if facts.recipe.game else kind  # its opponent moves on the host
     return [
         Shape(usual, default.num_envs if kind else 16, default.rollout_steps, kind),
         Shape(Architecture(*sides, (50, 7, 65), "tanh", head), 17, 33, kind),
@@ -72,7 +74,7 @@ class NoiseEnvs:
     def observe(self) -> Array:
         return self._observations
 
-    def legal(self) -> Array | None:
+    def legal(self, is_final: bool = False) -> Array | None:
         if not self._architecture.is_discrete:
             return None
         draws = self._random.random((len(self._observations), self._architecture.actions))
@@ -121,7 +123,7 @@ def check_learner(device: Device, shape: Shape) -> Finding:
         envs = NoiseEnvs(architecture, shape.envs)
         collector = HostCollector(learner, envs, facts.actions, shape.steps, config.seed)
     platform = Platform(shape.backend, "opencl", device.name)
-    trainer = PPOTrainer(config, platform, facts, learner, collector)
+    trainer = PPOTrainer(config, Equipment(platform), facts, learner, collector)
 
     errors: list[tuple[float, str]] = []
     for number in range(UPDATES):

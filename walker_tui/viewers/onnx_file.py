@@ -11,8 +11,9 @@ from onnx import TensorProto, helper, numpy_helper
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import WalkerError
 from walker_tui.model.actions import ActionBounds, Choices
-from walker_tui.model.network import Array
+from walker_tui.model.network import Architecture, Array, Tensors
 from walker_tui.model.observations import Part
+from walker_tui.model.qnetwork import QNetwork
 
 OPSET = 13
 TOLERANCE = 1e-3  # of an action's range
@@ -66,12 +67,10 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     graph.then("Sub", shift)
     graph.then("Mul", scale)
     graph.then("Clip", -policy.normaliser.clip, policy.normaliser.clip)
-    for layer in architecture.layers("actor"):
-        graph.then("Gemm", policy.weights[layer.weight].T, policy.weights[layer.bias])
-        if not layer.is_head:
-            graph.then(architecture.activation.capitalize())
-    if architecture.head == "squashed":
-        graph.then("Tanh")
+    if isinstance(architecture, QNetwork):
+        _add_values(graph, architecture, policy.weights)
+    else:
+        _add_actor(graph, architecture, policy.weights)
 
     describe = helper.make_tensor_value_info
     kind = TensorProto.INT64 if part.categories else TensorProto.FLOAT
@@ -94,6 +93,36 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     helper.set_model_props(model, {"env": policy.env})
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString())
+
+
+def _add_actor(graph: _Graph, architecture: Architecture, weights: Tensors) -> None:
+    for layer in architecture.layers("actor"):
+        graph.then("Gemm", weights[layer.weight].T, weights[layer.bias])
+        if not layer.is_head:
+            graph.then(architecture.activation.capitalize())
+    if architecture.head == "squashed":
+        graph.then("Tanh")
+
+
+def _add_values(graph: _Graph, network: QNetwork, weights: Tensors) -> None:
+    if image := network.image:
+        graph.then("Reshape", [-1, *image.shape], of=np.int64)
+        graph.then("Transpose", perm=[0, *(axis + 1 for axis in image.order)])
+    for layer in network.convolutions:
+        graph.then("Conv", weights[layer.weight], weights[layer.bias], strides=[layer.stride] * 2)
+        graph.then(network.activation.capitalize())
+    graph.then("Flatten")
+    for layer in network.dense_layers:
+        graph.then("Gemm", weights[layer.weight].T, weights[layer.bias])
+        graph.then(network.activation.capitalize())
+    # Joining the duelling heads is linear, so they make one layer.
+    weight = network.joined([weights[head.weight].T for head in network.heads])
+    bias = network.joined([weights[head.bias][None] for head in network.heads])
+    graph.then("Gemm", weight.reshape(len(weight), -1), bias.ravel())
+    if network.atoms > 1:
+        graph.then("Reshape", [-1, network.actions, network.atoms], of=np.int64)
+        graph.then("Softmax", axis=-1)
+        graph.then("MatMul", network.support)
 
 
 def _scale_to_bounds(graph: _Graph, bounds: ActionBounds) -> Any:
@@ -131,7 +160,7 @@ def largest_error(model: bytes, policy: Policy) -> float:
     (actions,) = session.run(["action"], feed)
     flat = _input_part(policy).flatten(feed["obs"])
     if isinstance(space, Choices):
-        logits = policy.architecture.forward(policy.weights, "actor", policy.normaliser.apply(flat))
+        logits = policy.architecture.actor_outputs(policy.weights, policy.normaliser.apply(flat))
         logits = np.where(feed.get(MASK, True), logits, -np.inf)
         errors = logits.max(axis=1) - logits[np.arange(len(logits)), actions - space.first]
         allowed = np.array(TOLERANCE)

@@ -1,0 +1,1 @@
+"""Rainbow DQN (Hessel and others, 2018), each of whose parts can be switched off."""

@@ -1,0 +1,163 @@
+"""Any trainer, playing a board game against a pool of its earlier selves."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from walker_tui.config.schema import Config
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.trainer import Check, Iteration, Trainer
+from walker_tui.model.games import RANDOM, Game
+from walker_tui.model.network import Array, Tensors, group, grouped
+from walker_tui.model.ppo import Episode
+from walker_tui.model.transition import Envs, Transition
+
+OPPONENT_STREAM, MATCH_STREAM = 300, 301
+PAST_SELVES_AN_UPDATE = 2
+MATCH_GAMES = 100  # against each fixed opponent
+
+Opponent = Callable[[Array, Array], Array]  # moves, for observations and their legal moves
+
+
+class OneSeat:
+    """Boards on which an opponent answers each move, so that a trainer sees plain envs.
+
+    A move that ends a game is answered by the first move of the next. So whoever moved last
+    moves second, and both seats come up.
+    """
+
+    opponent: Opponent
+
+    def __init__(self, boards: Envs, game: Game) -> None:
+        self._boards, self._game = boards, game
+        self._observation: Array | None = None
+
+    def observe(self) -> Array:
+        if self._observation is None:
+            self._observation = self._boards.observe()
+        return self._observation
+
+    def legal(self, is_final: bool = False) -> Array:
+        return self._game.legal(self.observe())  # no game is ever cut off
+
+    def step(self, actions: Array) -> Transition:
+        own = self._boards.step(actions)
+        reply = self._boards.step(self.opponent(own.observation, self._game.legal(own.observation)))
+        self._observation = reply.observation
+        reward = np.where(own.terminated, own.reward, -reply.reward)
+        return reply._replace(
+            reward=reward, score=reward, terminated=own.terminated | reply.terminated
+        )
+
+    def state(self) -> Tensors:
+        return self._boards.state()
+
+    def load(self, state: Tensors) -> None:
+        self._boards.load(state)
+        self._observation = None
+
+
+def play_matches(
+    game: Game, policy: Policy, plies: int, count: int, random: np.random.Generator
+) -> list[Episode]:
+    """Against one fixed opponent, half from each seat, as `Match` plays them but all at once."""
+    own, other, scores, lengths = np.zeros((4, count), np.int64)
+    seat, playing = np.arange(count) % 2, np.arange(count)
+    for ply in range(game.cells):
+        movers, waiters, is_ours = own[playing], other[playing], seat[playing] == ply % 2
+        is_opening = plies != RANDOM and ply < game.opening_moves
+        landings = game.landings(movers | waiters)
+        moves = game.best_moves(movers, waiters, RANDOM, random)
+        if not is_opening:
+            seen = game.observations(movers[is_ours], waiters[is_ours])
+            moves[is_ours] = policy.act(seen, landings[is_ours] != 0)
+            moves[~is_ours] = game.best_moves(movers[~is_ours], waiters[~is_ours], plies, random)
+            lengths[playing] += is_ours
+        movers |= landings[np.arange(len(moves)), moves]
+        own[playing], other[playing], wins = waiters, movers, game.has_line(movers)
+        scores[playing] = wins * np.where(is_ours, 1, -1)
+        playing = playing[~wins]
+    return list(map(Episode, scores.astype(float).tolist(), lengths.tolist()))
+
+
+def play_fixed_opponents(game: Game, policy: Policy, count: int, seed: int) -> list[Episode]:
+    """Random and the search, in turn."""
+    random = np.random.default_rng(seed)
+    matches = (
+        play_matches(game, policy, p, -(-count // 2), random) for p in (RANDOM, game.search_plies)
+    )
+    return [episode for pair in zip(*matches, strict=True) for episode in pair][:count]
+
+
+class SelfPlay:
+    """Against itself a player scores about 0, so this reports games against fixed opponents."""
+
+    def __init__(self, pupil: Trainer, seat: OneSeat, game: Game) -> None:
+        self._pupil, self._seat, self._game = pupil, seat, game
+        self.equipment, self.tunables = pupil.equipment, pupil.tunables
+        self._pool: list[Policy] = []
+        self._record: dict[str, float] = {}
+
+    @property
+    def config(self) -> Config:
+        return self._pupil.config
+
+    @config.setter
+    def config(self, config: Config) -> None:
+        self._pupil.config = config
+
+    def _is_due(self, number: int, every_steps: int) -> bool:
+        return number % max(1, round(every_steps / self.config.update_interval)) == 0
+
+    def iterate(self, number: int, budget_used: float) -> Iteration:
+        settings, seed, newest = self.config.self_play, self.config.seed, self._pupil.policy()
+        if not self._pool or self._is_due(number, settings.pool_interval):
+            self._pool = [*self._pool, newest][-settings.pool_size :]
+        random = np.random.default_rng([seed, OPPONENT_STREAM, number])
+        self._seat.opponent = self._opponents(newest, random)
+        iteration, games = self._pupil.iterate(number, budget_used), []
+        if not self._record or self._is_due(number, settings.match_interval):
+            match_seed = int(np.random.default_rng([seed, MATCH_STREAM, number]).integers(2**32))
+            games = play_fixed_opponents(self._game, self.policy(), 2 * MATCH_GAMES, match_seed)
+            self._record = {
+                f"{result}_{opponent}": sum(g.score == score for g in games[first::2]) / MATCH_GAMES
+                for first, opponent in enumerate(("random", "search"))
+                for result, score in {"wins": 1, "draws": 0, "losses": -1}.items()
+            }
+        return replace(iteration, episodes=games, metrics=iteration.metrics | self._record)
+
+    def _opponents(self, newest: Policy, random: np.random.Generator) -> Opponent:
+        """Each plays its own share of the boards, and now and then a random move."""
+        settings, boards = self.config.self_play, np.arange(self.config.num_envs)
+        first_past = round(settings.newest_share * len(boards))
+        shares = [boards[:first_past], *np.array_split(boards[first_past:], PAST_SELVES_AN_UPDATE)]
+        players = [newest, *(self._pool[random.integers(len(self._pool))] for _ in shares[1:])]
+
+        def reply(observation: Array, legal: Array) -> Array:
+            answers = zip(players, shares, strict=True)
+            moves = np.concatenate(
+                [p.act(observation[own], legal[own], random) for p, own in answers]
+            )
+            at_random = (legal * (1 + random.random(legal.shape))).argmax(axis=1)
+            return np.where(random.random(len(moves)) < settings.random_moves, at_random, moves)
+
+        return reply
+
+    def prepare_check(self) -> Check:
+        return self._pupil.prepare_check()
+
+    def policy(self) -> Policy:
+        return self._pupil.policy()
+
+    def state(self) -> Tensors:
+        state = self._pupil.state()
+        for place, policy in enumerate(self._pool):
+            state |= grouped(f"pool.{place}", policy.tensors())
+        return state
+
+    def load(self, state: Tensors, with_envs: bool = True) -> None:
+        self._pupil.load(state, with_envs)
+        self._pool, recipe = [], self.policy().recipe
+        while tensors := group(f"pool.{len(self._pool)}", state):
+            self._pool.append(Policy.from_tensors(tensors, self.config, recipe))
