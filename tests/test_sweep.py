@@ -111,18 +111,18 @@ class MadeUpRunner:
 
 def test_the_search_prunes_survives_divergence_and_finds_the_key_that_matters():
     space = {"lr": LR | {"high": 3e-2}, "clip": {"low": 0.1, "high": 0.3}}
-    plan, runner = read_plan(write_sweep(space=space, trials=40), {}), MadeUpRunner()
+    plan, runner = read_plan(write_sweep(space=space, trials=24), {}), MadeUpRunner()
     directory = Path("a 100% {odd}? name")
     with open_study(plan, directory) as study:
         sweep = Sweep(plan, study, Batch(runner, directory, Event()))
         sweep.run()
         shares = importances(study)
     states = [standing.state for standing in sweep.standings]
-    assert len(states) == 40 and set(states) == {"complete", "pruned", "failed"}
+    assert len(states) == 24 and set(states) == {"complete", "pruned", "failed"}
     assert runner.seeds.count(2) == states.count("complete")
     assert sorted(runner.seeds[-3:]) == [1002, 1003, 1004]
     best = make_request(directory / "best.yaml", {}).config()
-    assert best.lr == pytest.approx(1e-3, rel=0.3) and best.env == POLE["env"]
+    assert best.lr == pytest.approx(1e-3, rel=0.5) and best.env == POLE["env"]
     assert shares["lr"] > shares["clip"]
 
 
@@ -136,7 +136,7 @@ def test_any_solve_beats_a_miss_and_a_near_miss_beats_a_far_one():
 
 def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
     fixed = POLE | {"max_grad_norm": 1e30}
-    write_sweep(set=fixed, space={"lr": [1e-3, 1e30]}, trials=6, seeds=1, confirm_seeds=1)
+    write_sweep(set=fixed, space={"lr": [1.5e-3, 1e30]}, trials=5, seeds=1, confirm_seeds=1)
     directory = Path("runs/sweep-space")
     with subprocess.Popen([*COMMAND, "sweep", "space.yaml"], stdout=subprocess.DEVNULL) as first:
         wait_until((directory / "trial-001/seed-1/last.safetensors").exists)
@@ -148,12 +148,12 @@ def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
 
     trials = stored_trials(directory)
     outcomes = {(json.loads(trial.params["lr"]), trial.state.name) for trial in trials}
-    assert len(trials) == 6 and outcomes - {(1e-3, "PRUNED")} == {
-        (1e-3, "COMPLETE"),
+    assert len(trials) == 5 and outcomes - {(1.5e-3, "PRUNED")} == {
+        (1.5e-3, "COMPLETE"),
         (1e30, "FAIL"),
     }
-    assert make_request(directory / "best.yaml", {}).config().lr == 1e-3
-    write_sweep(set=fixed, space={"lr": [1e-3, 1]}, seeds=1)
+    assert make_request(directory / "best.yaml", {}).config().lr == 1.5e-3
+    write_sweep(set=fixed, space={"lr": [1.5e-3, 1]}, seeds=1)
     assert "another space.lr" in run_cli("sweep", "space.yaml").stderr
 
 

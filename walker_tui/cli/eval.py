@@ -58,9 +58,8 @@ def run(
         document |= {"places": places} if places else {}
         print(to_json(document | {"scores": scores, "lengths": lengths}))
     else:
-        print(
-            f"{path}: {episodes} episodes of {maker_of(policy.env)}'s {policy.recipe}, from seed {seed}"
-        )
+        stock_env = f"{maker_of(policy.env)}'s {policy.recipe}"
+        print(f"{path}: {episodes} episodes of {stock_env}, from seed {seed}")
         spread = f"{score_text(mean, policy.env)} ± {std:.1f}, worst {low:.1f}, best {high:.1f}"
         print(f"mean {spread}, {np.mean(lengths):.0f} steps an episode")
         print(", ".join(f"{number} {ending}" for ending, number in tally.items()))

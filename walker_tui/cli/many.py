@@ -44,7 +44,7 @@ def follow(batch: Batch, work: Callable[[], None], view: View | None) -> None:
     with ThreadPoolExecutor(1, "batch") as thread, ExitStack() as stack:
         outcome, is_over = thread.submit(work), False
         # Whatever becomes of the terminal, the runs are saved.
-        stack.callback(lambda: outcome.done() or batch.stopping.set())
+        stack.callback(lambda: None if outcome.done() else batch.stopping.set())
         if view:
             live = stack.enter_context(Live(console=console, auto_refresh=False, transient=True))
         while not is_over:

@@ -11,7 +11,14 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from walker_tui.cli.many import follow, new_console, open_runner
-from walker_tui.cli.tables import PROGRESS_COLUMNS, groups_table, progress_cells, runs_table, table
+from walker_tui.cli.tables import (
+    PROGRESS_COLUMNS,
+    Cells,
+    groups_table,
+    progress_cells,
+    runs_table,
+    table,
+)
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts
 from walker_tui.config.request import Request
 from walker_tui.engine.resume import open_resumption
@@ -96,7 +103,9 @@ def _view(runs: SeedRuns, batch: Batch, columns: int, rows: int) -> RenderableTy
     heading = Text(f"{ended} of {len(runs.seeds)} seeds done in {batch.directory}; {advice}")
     first = max(0, len(snapshots) - max(rows // 2 - 3, batch.runner.slots))
     shown = list(enumerate(snapshots))[first:]
-    cells = [[Text(str(each.seed), colour_of(n)), *progress_cells(each)] for n, each in shown]
+    cells: list[Cells] = [
+        [Text(str(each.seed), colour_of(n)), *progress_cells(each)] for n, each in shown
+    ]
     goals = [each.solved_score for each in snapshots[:1] if each.solved_score is not None]
     curves = [None] * first + [_curve(each) for _, each in shown]
     chart = overlay(curves, goals, "steps", columns, min(CHART_ROWS, rows - len(shown) - 4))

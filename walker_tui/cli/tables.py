@@ -12,13 +12,13 @@ from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.overlay import colour_of
 from walker_tui.study.experiments.comparison import Group
 
+Cells = Sequence[str | Text]
+
 BAR_COLUMNS = 12
 PROGRESS_COLUMNS = ("Budget", "Steps", "Return", "Score", "State")
 
 
-def table(
-    columns: Sequence[str], rows: Iterable[Sequence[str | Text]], wraps: bool = True
-) -> Table:
+def table(columns: Sequence[str], rows: Iterable[Cells], wraps: bool = True) -> Table:
     """Cells are plain text, whatever brackets they hold."""
     made = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in columns:
@@ -59,7 +59,7 @@ def runs_table(group: Group) -> Table:
 
 
 def groups_table(groups: list[Group]) -> Table:
-    rows = []
+    rows: list[Cells] = []
     for number, group in enumerate(groups):
         figures, runs = group.figures(), len(group.runs)
         unscored = f" ({figures['scored']} scored)" * (figures["scored"] < runs)

@@ -86,7 +86,7 @@ class QNetwork:
         if not self.image:
             return []
         channels, *sides = self.image.planes
-        layers = []
+        layers: list[QLayer] = []
         for filters, size, stride in LARGE_TORSO if min(sides) >= LARGE_IMAGE else SMALL_TORSO:
             shape = (filters, channels, size, size)
             layers.append(QLayer(f"convolution.{len(layers)}", shape, stride=stride))
@@ -116,7 +116,7 @@ class QNetwork:
         return self.convolutions + self.dense_layers + self.heads
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
-        shapes = {}
+        shapes: dict[str, tuple[int, ...]] = {}
         for layer in self.all_layers():
             for prefix in ("", SIGMA) if layer.is_noisy else ("",):
                 shapes |= {prefix + layer.weight: layer.shape, prefix + layer.bias: layer.shape[:1]}

@@ -30,7 +30,8 @@ class Returns(NamedTuple):
 def n_step_returns(reward: Array, ended: Array, no_future: Array, gamma: float, n: int) -> Returns:
     """For arrays of [step, env]. A sum stops early where an episode or the rollout ends."""
     steps, envs = np.indices(reward.shape)
-    last, total, discount = steps.copy(), reward.astype(np.float64), np.full(reward.shape, gamma)
+    last: Array = steps.copy()
+    total, discount = reward.astype(np.float64), np.full(reward.shape, gamma)
     for _ in range(min(n, len(reward)) - 1):
         goes_on = ~ended[last, envs] & (last < len(reward) - 1)
         last += goes_on
@@ -49,7 +50,8 @@ class ReplayBuffer:
         self._samples = Experience(
             np.zeros((capacity, observations), dtype),
             np.zeros(capacity, np.int64),
-            *np.zeros((2, capacity), np.float32),
+            np.zeros(capacity, np.float32),
+            np.zeros(capacity, np.float32),
             np.zeros((capacity, observations), dtype),
             np.zeros((capacity, actions), bool),
         )

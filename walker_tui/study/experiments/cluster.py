@@ -93,13 +93,14 @@ def _connect(address: str) -> None:
 class RayRunner:
     def __init__(self, address: str, cores: int | None) -> None:
         _connect(address)
-        nodes = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-        self._cores = cores or min(CORES_A_RUN, *filter(None, nodes), CORES_A_RUN)
+        listed = ray.nodes()  # type: ignore[no-untyped-call]
+        nodes = [int(node["Resources"].get("CPU", 0)) for node in listed if node["Alive"]]
+        self._cores = cores or min([CORES_A_RUN, *filter(None, nodes)])
         self.slots = sum(node // self._cores for node in nodes)
         if not self.slots:
             self.close()
             raise InputError(f"--ray {address}: no node has {cores or 'any'} cores")
-        self._mailbox = ray.remote(num_cpus=0, resources=ON_HEAD_NODE)(Mailbox).remote()
+        self._mailbox: Any = ray.remote(num_cpus=0, resources=ON_HEAD_NODE)(Mailbox).remote()
         self._task = ray.remote(num_cpus=self._cores, max_retries=RETRIES)(_train)
 
     def run(self, job: Job, watch: Watcher) -> Summary:

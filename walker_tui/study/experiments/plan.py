@@ -67,6 +67,9 @@ class Plan:
         drawn = {key: Setting(value, "the space", True) for key, value in values.items()}
         return Request(self.base.settings | drawn)
 
+    def suggest(self, trial: "Trial") -> dict[str, Any]:
+        return {key: axis.suggest(trial, key) for key, axis in self.axes.items()}
+
     def values_of(self, parameters: dict[str, Any]) -> dict[str, Any]:
         return {
             key: json.loads(parameters[key]) if isinstance(axis, Choices) else parameters[key]

@@ -16,7 +16,6 @@ from walker_tui.study.experiments.plan import Plan
 STUDY_FILE, STUDY_NAME = "study.db", "sweep"
 STUDY_FORMAT = 1
 TRIALS_BEFORE_PRUNING = 5
-TRIALS_AT_RANDOM = 8
 
 
 @contextmanager
@@ -32,9 +31,6 @@ def open_study(plan: Plan, directory: Path) -> Iterator[optuna.Study]:
         raise InputError(f"{directory} is in use by another sweep") from error
     with lock:
         study = _load(directory / STUDY_FILE, plan)
-        # Seeded by the count, so that a sweep that goes on does not draw its first trials again.
-        seed = (plan.base.config().seed + len(study.trials)) % 2**32
-        study.sampler = optuna.samplers.TPESampler(n_startup_trials=TRIALS_AT_RANDOM, seed=seed)
         study.pruner = optuna.pruners.MedianPruner(TRIALS_BEFORE_PRUNING)
         yield study
 

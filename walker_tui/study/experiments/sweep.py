@@ -12,6 +12,7 @@ import yaml
 from optuna.trial import FrozenTrial, TrialState
 
 from walker_tui.config.request import Request, nested
+from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.control import Summary
 from walker_tui.errors import ClusterError, Stopped, WalkerError
 from walker_tui.runs.files import write_atomically
@@ -19,6 +20,7 @@ from walker_tui.runs.snapshot import Snapshot
 from walker_tui.study.experiments.batch import Batch, SeedRuns, seed_name, with_seed
 from walker_tui.study.experiments.comparison import as_text
 from walker_tui.study.experiments.plan import Plan, own_values
+from walker_tui.study.experiments.proposal import next_trial
 from walker_tui.study.experiments.ranking import ranked, value_of
 
 BEST_FILE = "best.yaml"
@@ -53,19 +55,21 @@ def result_text(summaries: list[Summary], objective: str) -> str:
     return f"{met} of {len(summaries)} solved, {score}"
 
 
+def _without_fallback(request: Request) -> Request:
+    """A trial that diverges should fail, instead of crawling on in torch."""
+    chain = Setting(request.config().compute_chain[:1], "the sweep")
+    return Request(request.settings | {"compute_chain": chain})
+
+
 class Lookout:
-    """Watches one run of a trial, and stops it if it is weak or has diverged."""
+    """Watches one run of a trial, and stops it if it is weak."""
 
     def __init__(self, trial: optuna.Trial, sign: int, may_prune: bool) -> None:
         self._trial, self._sign = trial, sign
         self._rungs = list(enumerate(RUNGS)) if may_prune else []
         self.pruned_at: float | None = None
-        self.fault: str | None = None
 
     def __call__(self, snapshot: Snapshot) -> bool:
-        if snapshot.validation.state == "failed":  # it would crawl on, on the next backend
-            warnings = [notice.text for notice in snapshot.notices if notice.is_warning]
-            self.fault = warnings[-1] if warnings else "it diverged"
         # From the history, so that the verdict does not depend on when the look came.
         steps, returns = (
             np.array(snapshot.history.get(n, ())) for n in ("steps", "training_return")
@@ -78,7 +82,7 @@ class Lookout:
                 so_far = float(np.interp(at, steps[known], returns[known]))
                 self._trial.report(self._sign * so_far, step)
                 self.pruned_at = share if self._trial.should_prune() else None
-        return bool(self.pruned_at or self.fault)
+        return self.pruned_at is not None
 
 
 class Sweep:
@@ -90,8 +94,6 @@ class Sweep:
 
     def run(self) -> None:
         study = self._study
-        if not study.trials and (start := self.plan.starting_parameters()):
-            study.enqueue_trial(start)
         interrupted = study.get_trials(False, (TrialState.RUNNING,))
         new = self.plan.rules.trials - len(self.standings) - len(interrupted)
         with ThreadPoolExecutor(self._batch.runner.slots, "trial") as threads:
@@ -104,9 +106,11 @@ class Sweep:
             return
         try:
             with self._asking:
-                study = self._study
-                trial = optuna.Trial(study, interrupted._trial_id) if interrupted else study.ask()
-                values = {key: axis.suggest(trial, key) for key, axis in self.plan.axes.items()}
+                if interrupted:
+                    trial = optuna.Trial(self._study, interrupted._trial_id)
+                else:
+                    trial = next_trial(self._study, self.plan)
+                values = self.plan.suggest(trial)
             with suppress(Stopped):  # it stays marked as running, for the next start to take up
                 self._conclude(trial, *self._judge(trial, values))
         except BaseException:
@@ -117,19 +121,17 @@ class Sweep:
         self, trial: optuna.Trial, values: dict[str, Any]
     ) -> tuple[TrialState, float | None, str]:
         rules, summaries = self.plan.rules, []
-        first = self.plan.base.config().seed
+        first, request = self.plan.base.config().seed, _without_fallback(self.plan.request(values))
         for seed in range(first, first + rules.seeds):
             may_prune = rules.prune and seed == first
             lookout = Lookout(trial, 1 if rules.objective == "score" else -1, may_prune)
             name = f"{trial_name(trial.number)}/{seed_name(seed)}"
             try:
-                summary = self._batch.run(name, with_seed(self.plan.request(values), seed), lookout)
+                summary = self._batch.run(name, with_seed(request, seed), lookout)
             except ClusterError:
                 raise
             except WalkerError as error:
                 return TrialState.FAIL, None, str(error)
-            if lookout.fault:
-                return TrialState.FAIL, None, lookout.fault
             if lookout.pruned_at:
                 return TrialState.PRUNED, None, f"at {lookout.pruned_at:.0%} of its budget"
             if summary["state"] == "stopped":

@@ -14,7 +14,7 @@ from walker_tui.config.request import Request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.control import Control, Summary
 from walker_tui.engine.helpers import Helpers
-from walker_tui.errors import InputError
+from walker_tui.errors import BackendFault, InputError
 from walker_tui.runs.commands import Command
 from walker_tui.runs.directory import LAST
 from walker_tui.runs.snapshot import Snapshot
@@ -69,6 +69,18 @@ class _Tenant:
         return control.snapshot, has_ended
 
     @classmethod
+    def is_sound(cls) -> bool:
+        """Not if the session is still starting, or if a helper or the device has failed."""
+        outcome = cls.control.outcome
+        if not (outcome and outcome.done()):
+            return False
+        if (cause := outcome.exception()) is None:
+            return not outcome.result()["warnings"]
+        while cause.__cause__:
+            cause = cause.__cause__
+        return isinstance(cause, BackendFault)  # it only diverged
+
+    @classmethod
     def end(cls) -> Summary:
         return cls.control.stop()
 
@@ -80,17 +92,16 @@ class Worker:
 
     def run(self, job: Job, watch: Watcher) -> Summary:
         child = self._child = self._child or Child(core_limits(self._cores))
-        is_sound = stop = has_ended = False
+        stop = has_ended = is_sound = False
         try:
             child.call(_Tenant.begin, job)
             while not has_ended:
                 snapshot, has_ended = child.call(_Tenant.look, stop)
                 stop = watch(snapshot)
-            summary = child.call(_Tenant.end)
-            is_sound = not summary["warnings"]
-            return summary
+            is_sound = child.call(_Tenant.is_sound)
+            return child.call(_Tenant.end)
         finally:
-            if not is_sound:  # a helper may have died, or a session may still be starting
+            if not is_sound:
                 self.close()
 
     def close(self) -> None:
