@@ -7,6 +7,7 @@ outside addresses. Everything that it starts ends with it.
 """
 
 import os
+import secrets
 import socket
 import subprocess
 import sys
@@ -54,9 +55,12 @@ def has_raylet(node: subprocess.Popen) -> bool:
 def main(sweep_file: str, run_dir: str, scratch: str) -> int:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "TMPDIR": scratch, "RAY_TMPDIR": scratch}
+    os.environ |= {"RAY_AUTH_MODE": "token", "RAY_AUTH_TOKEN": secrets.token_hex()}
     own = "--node-ip-address=127.0.0.1"
     head = subprocess.Popen([RAY, *NODE, own, "--head", "--include-dashboard=false"], **QUIET)
-    wait_until(lambda: has_raylet(head))
+    wait_until(lambda: has_raylet(head) or head.poll() is not None)
+    if head.poll() is not None:
+        return head.returncode
     second = subprocess.Popen([RAY, *NODE, own, f"--address={ADDRESS}"], stdout=subprocess.PIPE)
     next(line for line in second.stdout if b"runtime started" in line)
 

@@ -158,13 +158,13 @@ def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
 
 
 def test_a_cluster_finishes_a_sweep_though_a_node_is_killed():
-    write_sweep(set=POLE | {"steps": "300k"}, trials=6, seeds=1, confirm_seeds=1, prune=False)
+    write_sweep(set=POLE | {"steps": "300k"}, trials=5, seeds=1, confirm_seeds=1, prune=False)
     script = [sys.executable, ROOT / "scripts/lose_a_node.py", "space.yaml", "sweep"]
     done = subprocess.run(script, capture_output=True, text=True)
     assert done.returncode == 0 and "Killed the second node" in done.stdout, done
 
     trials, runs = stored_trials("sweep"), sorted(Path("sweep").glob("trial-*/seed-1"))
     summaries = [read_json(run / "summary.json") for run in runs]
-    assert len(trials) == 6 and [t.value for t in trials] == [s["best_score"] for s in summaries]
+    assert len(trials) == 5 and [t.value for t in trials] == [s["best_score"] for s in summaries]
     assert [summary["run_dir"] for summary in summaries] == [*map(str, runs)]
     assert main(["eval", str(runs[-1]), "--episodes=1"]) == 0

@@ -86,6 +86,9 @@ def _connect(address: str) -> None:
                 raise ValueError("it should be HOST:PORT, or auto")
             socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
         ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except ray.exceptions.AuthenticationError as error:
+        advice = "put the cluster's token in ~/.ray/auth_token or RAY_AUTH_TOKEN"
+        raise InputError(f"--ray {address}: not let in: {advice}") from error
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(f"--ray {address}: no cluster answers: {error}") from error
 
