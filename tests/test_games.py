@@ -14,15 +14,14 @@ from walker_tui.cli import main
 from walker_tui.engine.self_play import OneSeat, play_matches
 from walker_tui.envs.gymnasium_envs import GymnasiumEnvs
 from walker_tui.envs.making import make_env
-from walker_tui.model.games import CONNECT_FOUR, GAMES
+from walker_tui.model.games import CONNECT_FOUR, GAMES, TICTACTOE
 from walker_tui.model.recipe import EnvRecipe
 from walker_tui.runs.live import read_snapshot
 from walker_tui.screens.game import GameScreen
 from walker_tui.study import twin_check
 from walker_tui.study.game_check import check_game
 
-TICTACTOE = "tictactoe_v3"
-RANDOM = np.random.default_rng(0)
+RANDOM, RECORDS = np.random.default_rng(0), {}
 BRIEF = {"env": CONNECT_FOUR, "num_envs": 16, "update_interval": 256, "steps": 1024, "hidden": 16}
 BRIEF |= {"mini_batch_size": 128, "self_play.pool_interval": 256, "self_play.pool_size": 3}
 
@@ -65,21 +64,26 @@ def test_the_search_knows_known_positions():
     assert np.flatnonzero(game.merits(other, own, 4)[0] == 0).tolist() == [1, 4]
 
 
-def test_the_kernel_plays_as_pettingzoo_does(any_device, device, monkeypatch):
+@pytest.mark.parametrize("name", GAMES)
+def test_the_kernel_plays_as_pettingzoo_does(name, any_device, monkeypatch):
     monkeypatch.setattr("walker_tui.study.game_check.record_twin", recorded_once)
-    findings = list(check_game(any_device, on_device(CONNECT_FOUR)))
+    findings = list(check_game(any_device, on_device(name)))
     assert all(finding.passed for finding in findings) and " 0 " not in findings[-1].name
 
+
+def test_a_kernel_that_misses_a_diagonal_is_caught(device, monkeypatch):
+    monkeypatch.setattr("walker_tui.study.game_check.record_twin", recorded_once)
     source = device_module.kernel_source
     monkeypatch.setattr(
-        device_module, "kernel_source", lambda f: source(f).replace("d >> 3", "d >> 2")
+        device_module, "kernel_source", lambda f: source(f).replace(" | rising;", ";")
     )
-    assert not all(finding.passed for finding in check_game(any_device, on_device(CONNECT_FOUR)))
+    assert not all(finding.passed for finding in check_game(device, on_device(CONNECT_FOUR)))
 
 
-def recorded_once(*arguments, kept=[]):  # noqa: B006
-    kept += kept or [twin_check.record_twin(*arguments)]
-    return kept[0]
+def recorded_once(kind, *arguments):
+    if kind.twin not in RECORDS:
+        RECORDS[kind.twin] = twin_check.record_twin(kind, *arguments)
+    return RECORDS[kind.twin]
 
 
 def test_a_trainer_gets_both_seats_and_its_own_results():

@@ -6,7 +6,7 @@ from walker_tui.cl.device import device_errors
 from walker_tui.config.request import Request, from_values
 from walker_tui.device_envs.base import device_env_for
 from walker_tui.envs.making import describe
-from walker_tui.model.games import CONNECT_FOUR
+from walker_tui.model.games import GAMES
 from walker_tui.model.recipe import HARDCORE, WALKER
 from walker_tui.runs.files import to_json
 from walker_tui.study.finding import Finding
@@ -16,7 +16,7 @@ from walker_tui.study.obstacle_check import check_hardcore
 from walker_tui.study.twin_check import check_twin
 from walker_tui.study.walker_check import check_walker
 
-OWN_CHECKS = {WALKER: check_walker, HARDCORE: check_hardcore, CONNECT_FOUR: check_game}
+OWN_CHECKS = {WALKER: check_walker, HARDCORE: check_hardcore} | dict.fromkeys(GAMES, check_game)
 
 
 @device_errors()

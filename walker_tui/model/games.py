@@ -94,9 +94,9 @@ class Game:
         return np.asarray((merits + 0.5 * random.random(merits.shape)).argmax(axis=1))
 
 
-CONNECT_FOUR = "connect_four_v3"
+TICTACTOE, CONNECT_FOUR = "tictactoe_v3", "connect_four_v3"
 GAMES = {
-    "tictactoe_v3": Game(3, 3, 3, False, "tictactoe.tictactoe", 2, 9, opening_moves=0),
+    TICTACTOE: Game(3, 3, 3, False, "tictactoe.tictactoe", 2, 9, opening_moves=0),
     CONNECT_FOUR: Game(6, 7, 4, True, "connect_four.connect_four", 4, 6, opening_moves=2),
 }
 RESULTS = {1: "won", 0: "drew", -1: "lost"}

@@ -1,16 +1,17 @@
-# Tic-tac-toe, by self-play.
+# Tic-tac-toe, by self-play on the device. The high entropy keeps rare positions in view.
 env: tictactoe_v3
-steps: 600k
-num_envs: 256
-update_interval: 2048
-mini_batch_size: 512
-epochs_per_update: 4
-lr: 1e-3
+steps: 6M
+num_envs: 1024
+update_interval: 8192
+mini_batch_size: 1024
+epochs_per_update: 1
+lr: 3e-3
+optimiser: muon
 lam: 0.8
-entropy_coef: 0.1
+entropy_coef: 0.3
 hidden: [128, 128]
 activation: relu
 self_play:
-  pool_interval: 20k
-  match_interval: 10k
+  pool_interval: 100k
+  match_interval: 100k
   random_moves: 0.3

@@ -1,7 +1,5 @@
-// Connect Four for both seats: a step is one move, and its reward is the mover's.
-
-#define ROWS 6
-#define COLUMNS 7
+// A game of lines on a grid, for both seats: a step is one move, and its reward is the mover's.
+// Python defines ROWS, COLUMNS, LINE_LENGTH and PIECES_DROP.
 
 // A bit for each column of each row, from the top left.
 typedef struct {
@@ -17,25 +15,34 @@ INLINE void reset_env(__global State *state, mask chosen, Stream *stream) {
 
 INLINE mask has_line(const whole *rows) {
     whole starts = 0;
-    for (int row = 0; row < ROWS; row++)
-        starts |= rows[row] & rows[row] >> 1 & rows[row] >> 2 & rows[row] >> 3;
-    for (int row = 0; row + 3 < ROWS; row++) {
-        whole a = rows[row], b = rows[row + 1], c = rows[row + 2], d = rows[row + 3];
-        starts |= (a & b & c & d) | (a & b >> 1 & c >> 2 & d >> 3) | (a >> 3 & b >> 2 & c >> 1 & d);
+    for (int row = 0; row < ROWS; row++) {
+        whole across = -1, down = -1, falling = -1, rising = -1;
+        for (int along = 0; along < LINE_LENGTH; along++) {
+            whole below = row + along < ROWS ? rows[row + along] : (whole)0;
+            across &= rows[row] >> along;
+            down &= below;
+            falling &= below >> along;
+            rising &= below >> (LINE_LENGTH - 1 - along);
+        }
+        starts |= across | down | falling | rising;
     }
     return starts != 0;
 }
 
-// A move into a full column loses, and leaves the board as it was.
+// A move with no room loses, and leaves the board as it was.
 INLINE Outcome step_env(__global State *state, const real *action) {
-    whole falling = (whole)1 << to_whole(action[0]), own[ROWS];
+    whole move = to_whole(action[0]), unplaced = (whole)1 << move % COLUMNS;
+    whole own[ROWS], full_columns = -1;
     for (int row = ROWS - 1; row >= 0; row--) {
-        whole landed = falling & ~(state->own[row] | state->other[row]);
+        whole landed = unplaced & ~(state->own[row] | state->other[row]);
+        if (!PIECES_DROP)
+            landed = move / COLUMNS == row ? landed : (whole)0;
         own[row] = state->own[row] | landed;
-        falling ^= landed;
+        unplaced ^= landed;
+        full_columns &= own[row] | state->other[row];
     }
-    mask is_legal = falling == 0, won = has_line(own);
-    mask is_full = (own[0] | state->other[0]) == (1 << COLUMNS) - 1;
+    mask is_legal = unplaced == 0, won = has_line(own);
+    mask is_full = full_columns == (1 << COLUMNS) - 1;
     for (int row = 0; row < ROWS; row++) {
         state->own[row] = is_legal ? state->other[row] : own[row];
         state->other[row] = is_legal ? own[row] : state->other[row];
