@@ -57,7 +57,7 @@ def check_fit(config: Config, facts: EnvFacts, device: Device | None) -> None:
 
 
 def _rainbow_needs(config: Config, facts: EnvFacts) -> dict[str, int]:
-    network = q_network_for(facts.observations, facts.actions, config)
+    network = q_network_for(facts, config)
     sample = 2 * network.observations * (1 if facts.observes_bytes else 4) + network.actions + 20
     widths = network.observations + sum(config.hidden) + network.actions * network.atoms
     return {

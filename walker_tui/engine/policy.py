@@ -33,19 +33,24 @@ def head_for(actions: Actions, config: Config) -> Head:
     return "squashed" if config.squash_actions else "gaussian"
 
 
+def _input_count(layout: ObservationLayout, recipe: EnvRecipe) -> int:
+    counts = recipe.game.line_counts if recipe.game else None
+    return layout.size + (counts.size if counts else 0)
+
+
 def architecture_for(facts: EnvFacts, config: Config) -> Architecture:
-    sides, head = (facts.observations.size, facts.actions.size), head_for(facts.actions, config)
-    return Architecture(*sides, config.hidden, config.activation, head)
+    sides = (_input_count(facts.observations, facts.recipe), facts.actions.size)
+    return Architecture(*sides, config.hidden, config.activation, head_for(facts.actions, config))
 
 
-def q_network_for(layout: ObservationLayout, actions: Actions, config: Config) -> QNetwork:
+def q_network_for(facts: EnvFacts, config: Config) -> QNetwork:
     rainbow = config.rainbow
     return QNetwork(
-        layout.size,
-        actions.size,
+        _input_count(facts.observations, facts.recipe),
+        facts.actions.size,
         config.hidden,
         config.activation,
-        Image.of(layout),
+        Image.of(facts.observations),
         rainbow.atoms if rainbow.distributional else 1,
         (rainbow.min_value, rainbow.max_value),
         rainbow.duelling,
@@ -91,12 +96,15 @@ class Policy:
             raise InputError(f"a mask for {self.env} needs {choices} entries, and a legal one")
         return legal
 
+    def inputs(self, flat: Array) -> Array:
+        game = self.recipe.game
+        return self.normaliser.apply(game.inputs(flat) if game else flat)
+
     def act(
         self, flat: Array, legal: Array | None = None, random: np.random.Generator | None = None
     ) -> Array:
         """The env's actions for flattened observations. Without `random`, the likeliest."""
-        inputs = self.normaliser.apply(flat)
-        chances = action_distribution(self.architecture, self.weights, inputs, legal)
+        chances = action_distribution(self.architecture, self.weights, self.inputs(flat), legal)
         actions = self.actions.to_env(chances.sample(random) if random else chances.likeliest())
         return actions[()]  # a single choice as a number, which an env can use as a key
 
@@ -121,11 +129,12 @@ class Policy:
         names = takewhile(weights.__contains__, (f"actor.{depth}.bias" for depth in count()))
         hidden = tuple(len(weights[name]) for name in names)[:-1]
         mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
-        layout, head = ObservationLayout.from_tensors(tensors, len(mean)), head_for(actions, config)
+        layout = ObservationLayout.from_tensors(tensors, len(mean))
+        facts = EnvFacts(recipe, layout, actions)
         architecture = (
-            q_network_for(layout, actions, config)
+            q_network_for(facts, config)
             if config.algorithm == "rainbow"
-            else Architecture(layout.size, actions.size, hidden, config.activation, head)
+            else replace(architecture_for(facts, config), hidden=hidden)
         )
         normaliser = Normaliser(mean, variance, float(seen), config.normalise_observations)
         return cls(recipe, architecture, weights, normaliser, layout, actions)

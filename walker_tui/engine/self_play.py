@@ -33,21 +33,25 @@ class OneSeat:
         self._boards, self._game = boards, game
         self._observation: Array | None = None
 
-    def observe(self) -> Array:
+    def _board(self) -> Array:
         if self._observation is None:
             self._observation = self._boards.observe()
         return self._observation
 
+    def observe(self) -> Array:
+        return self._game.inputs(self._board())
+
     def legal(self, is_final: bool = False) -> Array:
-        return self._game.legal(self.observe())  # no game is ever cut off
+        return self._game.legal(self._board())  # no game is ever cut off
 
     def step(self, actions: Array) -> Transition:
         own = self._boards.step(actions)
         reply = self._boards.step(self.opponent(own.observation, self._game.legal(own.observation)))
         self._observation = reply.observation
         reward = np.where(own.terminated, own.reward, -reply.reward)
+        seen, ended = self.observe(), own.terminated | reply.terminated
         return reply._replace(
-            reward=reward, score=reward, terminated=own.terminated | reply.terminated
+            observation=seen, final_observation=seen, reward=reward, score=reward, terminated=ended
         )
 
     def state(self) -> Tensors:

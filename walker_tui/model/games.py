@@ -9,6 +9,7 @@ from itertools import product
 
 import numpy as np
 
+from walker_tui.model.line_counts import LineCounts
 from walker_tui.model.network import Array
 
 RANDOM = 0  # the opponent that searches no plies ahead
@@ -48,6 +49,15 @@ class Game:
             if rows[-1] < self.rows and 0 <= columns[-1] < self.columns:
                 lines.append(self._bits[rows, columns].sum())
         return np.array(lines)
+
+    @cached_property
+    def line_counts(self) -> LineCounts | None:
+        """Tic-tac-toe is learned without them."""
+        return LineCounts(self._lines[:, None, None] & self._bits != 0) if self.drops else None
+
+    def inputs(self, observations: Array) -> Array:
+        """The network's, for flat observations."""
+        return self.line_counts.after(observations) if self.line_counts else observations
 
     def boards(self, observations: Array) -> tuple[Array, Array]:
         """From PettingZoo's [row, column, the mover's and the other's], flattened or not."""

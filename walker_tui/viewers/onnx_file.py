@@ -11,6 +11,7 @@ from onnx import TensorProto, helper, numpy_helper
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import WalkerError
 from walker_tui.model.actions import ActionBounds, Choices
+from walker_tui.model.line_counts import PICK, LineCounts
 from walker_tui.model.network import Architecture, Array, Tensors
 from walker_tui.model.observations import Part
 from walker_tui.model.qnetwork import QNetwork
@@ -63,6 +64,8 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
         graph.then("Gather", elements, of=np.int64, axis=1)
         graph.then("Equal", wanted, of=np.int64)
         graph.then("Cast", to=TensorProto.FLOAT)
+    if (game := policy.recipe.game) and game.line_counts:
+        _add_line_counts(graph, game.line_counts)
     shift, scale = policy.normaliser.shift_and_scale
     graph.then("Sub", shift)
     graph.then("Mul", scale)
@@ -93,6 +96,25 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     helper.set_model_props(model, {"env": policy.env})
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString())
+
+
+def _add_line_counts(graph: _Graph, counts: LineCounts) -> None:
+    boards = graph.last
+
+    def add_matches(matrix: Array, wanted: Array) -> None:
+        graph.add("MatMul", [boards, graph.constant(matrix)])
+        graph.then("Unsqueeze", range(1, wanted.ndim), of=np.int64)
+        graph.then("Equal", wanted)
+        graph.then("Cast", to=TensorProto.FLOAT)
+
+    add_matches(counts.to_codes, counts.open_codes)
+    graph.then("MatMul", counts.cells_of_lines)
+    graph.then("Reshape", [0, 0, *counts.shape], of=np.int64)
+    through = graph.last
+    add_matches(counts.to_heights, counts.heights)
+    graph.add("Einsum", [through, graph.last], equation=PICK)
+    graph.then("Flatten")
+    graph.add("Concat", [boards, graph.last], axis=1)
 
 
 def _add_actor(graph: _Graph, architecture: Architecture, weights: Tensors) -> None:
@@ -141,6 +163,9 @@ def _scale_to_bounds(graph: _Graph, bounds: ActionBounds) -> Any:
 def _test_observations(policy: Policy, random: np.random.Generator) -> Array:
     """Usual ones, and ones far past the normaliser's clip."""
     part, normaliser = _input_part(policy), policy.normaliser
+    if policy.recipe.game:
+        holders = random.integers(5, size=(TEST_OBSERVATIONS, *part.shape[:2], 1))
+        return np.asarray(holders == np.arange(2), np.float32)
     if part.categories:
         first, count = np.array(part.categories).T
         drawn = random.integers(first, first + count, (TEST_OBSERVATIONS, len(first)))
@@ -160,7 +185,7 @@ def largest_error(model: bytes, policy: Policy) -> float:
     (actions,) = session.run(["action"], feed)
     flat = _input_part(policy).flatten(feed["obs"])
     if isinstance(space, Choices):
-        logits = policy.architecture.actor_outputs(policy.weights, policy.normaliser.apply(flat))
+        logits = policy.architecture.actor_outputs(policy.weights, policy.inputs(flat))
         logits = np.where(feed.get(MASK, True), logits, -np.inf)
         errors = logits.max(axis=1) - logits[np.arange(len(logits)), actions - space.first]
         allowed = np.array(TOLERANCE)

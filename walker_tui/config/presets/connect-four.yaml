@@ -1,13 +1,17 @@
 # Connect Four, by self-play on the device.
 env: connect_four_v3
-steps: 15M
+steps: 10M
 num_envs: 1024
-update_interval: 16384
-mini_batch_size: 4096
+update_interval: 8192
+mini_batch_size: 2048
 epochs_per_update: 1
-lr: 1e-3
+lr: 3e-3
 optimiser: muon
-lam: 0.8
-entropy_coef: 0.05
-hidden: [256, 256]
+gamma: 1
+lam: 0.7
+entropy_coef: 0.1
+hidden: [128, 128]
 activation: relu
+self_play:
+  newest_share: 0.7
+  match_interval: 400k

@@ -29,8 +29,8 @@ class Returns(NamedTuple):
 
 def n_step_returns(reward: Array, ended: Array, no_future: Array, gamma: float, n: int) -> Returns:
     """For arrays of [step, env]. A sum stops early where an episode or the rollout ends."""
-    steps, envs = np.indices(reward.shape)
-    last: Array = steps.copy()
+    last: Array = np.arange(len(reward))[:, None].repeat(reward.shape[1], axis=1)
+    envs = np.arange(reward.shape[1])
     total, discount = reward.astype(np.float64), np.full(reward.shape, gamma)
     for _ in range(min(n, len(reward)) - 1):
         goes_on = ~ended[last, envs] & (last < len(reward) - 1)

@@ -32,7 +32,7 @@ class RainbowTrainer:
 
     def __init__(self, config: Config, equipment: Equipment, facts: EnvFacts, envs: Envs) -> None:
         self.config, self.equipment, self._facts, self._envs = config, equipment, facts, envs
-        self._network = network = q_network_for(facts.observations, facts.actions, config)
+        self._network = network = q_network_for(facts, config)
         self._learner = QLearner(network, equipment.layers)
         dtype = np.uint8 if facts.observes_bytes else np.float32
         self._buffer = ReplayBuffer(
