@@ -79,7 +79,7 @@ rainbow:
   max_value: 10
   buffer_size: 100k
   learning_starts: 2000  # random steps before the first update
-  target_interval: 50  # minibatches between updates of the target network
+  target_interval: 10  # minibatches between updates of the target network
   target_tau: 1  # how far each moves it: 1 is a hard update, and less a soft one
   priority_exponent: 0.5
   first_correction: 0.4  # the importance weights' exponent, which rises to 1 over the budget

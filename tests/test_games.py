@@ -113,7 +113,7 @@ def test_matches_have_their_known_results():
 @pytest.fixture(scope="module")
 def learned(tmp_path_factory):
     directory = tmp_path_factory.mktemp("tictactoe")
-    walker_tui.train(env=TICTACTOE, steps="80k", run_dir=directory)
+    walker_tui.train(env=TICTACTOE, steps="500k", run_dir=directory)
     return directory
 
 

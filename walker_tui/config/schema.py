@@ -85,7 +85,7 @@ class Rainbow(Section):
     max_value: float = 10.0
     buffer_size: Size = 100_000
     learning_starts: Size = 2000
-    target_interval: Size = 50
+    target_interval: Size = 10
     target_tau: Annotated[float, Field(gt=0, le=1)] = 1.0
     priority_exponent: Fraction = 0.5
     first_correction: Fraction = 0.4

@@ -25,6 +25,7 @@ from walker_tui.runs.logs import RunLogs
 from walker_tui.runs.snapshot import StockScore
 
 RECENT_EPISODES = 100
+LATEST_EPISODES = 20
 RATE_SECONDS = 2.0
 FILE_SECONDS = 0.5
 WORK = ("collecting", "learning", "saving")
@@ -49,6 +50,12 @@ class Recorder:
         self._written_at = 0.0
         self.write_error: OSError | None = None
         self.metrics: dict[str, float] = {}
+
+    @property
+    def latest_return(self) -> float:
+        """Quicker to rise than the training return, where an update ends few episodes."""
+        latest = [episode.score for episode in self._recent][-LATEST_EPISODES:]
+        return sum(latest) / len(latest) if latest else math.nan
 
     def resume(self, steps: int) -> None:
         try:

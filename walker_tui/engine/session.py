@@ -130,8 +130,8 @@ class Session:
                     self._trainer.equipment.drop_caches()
                     self._control.warn(warning)
 
-            training_return = self._recorder.metrics["training_return"]
-            if referee.may_meet_goal(self._trainer, self._progress.steps, training_return):
+            latest_return = self._recorder.latest_return
+            if referee.may_meet_goal(self._trainer, self._progress.steps, latest_return):
                 self._test(referee.goal)
             elif referee.routine_is_due:
                 self._test(referee.best.mean if referee.best else None)

@@ -19,7 +19,10 @@ class LineCounts:
         self.cells_of_lines = lines.reshape(len(lines), -1).astype(np.float32)
         # A line's code is the mover's pieces in it, plus `base` times the other player's.
         base = lines[0].sum() + 1
-        worth, pieces = np.array([[1], [base]], np.float32), np.arange(1, base - 1, dtype=np.float32)
+        worth, pieces = (
+            np.array([[1], [base]], np.float32),
+            np.arange(1, base - 1, dtype=np.float32),
+        )
         self.to_codes = np.kron(self.cells_of_lines.T, worth)
         self.open_codes = (worth * pieces).reshape(-1, 1)
         self.to_heights = np.kron(np.tile(np.eye(columns), (rows, 1)), [[1], [1]]).astype("f4")

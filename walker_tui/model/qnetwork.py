@@ -85,19 +85,21 @@ class QNetwork:
     def convolutions(self) -> list[QLayer]:
         if not self.image:
             return []
-        channels, *sides = self.image.planes
+        channels, sides = self.image.planes[0], np.array(self.image.planes[1:])
         layers: list[QLayer] = []
         for filters, size, stride in LARGE_TORSO if min(sides) >= LARGE_IMAGE else SMALL_TORSO:
-            shape = (filters, channels, size, size)
+            # A filter grows by what its strides leave over, so that no edge goes unseen.
+            strides, spare = np.divmod(sides - size, stride)
+            shape = (filters, channels, *(size + spare).tolist())
             layers.append(QLayer(f"convolution.{len(layers)}", shape, stride=stride))
-            channels = filters
+            channels, sides = filters, strides + 1
         return layers
 
     @cached_property
     def dense_layers(self) -> list[QLayer]:
         inputs, sides = self.observations, np.array(self.image.planes[1:] if self.image else ())
         for layer in self.convolutions:
-            sides = (sides - layer.shape[-1]) // layer.stride + 1
+            sides = (sides - layer.shape[2:]) // layer.stride + 1
             inputs = layer.shape[0] * int(sides.prod())
         return [
             QLayer(f"dense.{depth}", (after, before), self.is_noisy and depth > 0)

@@ -14,4 +14,5 @@ hidden: [128, 128]
 activation: relu
 self_play:
   newest_share: 0.7
+  pool_interval: 250k
   match_interval: 400k

@@ -11,3 +11,6 @@ rainbow:
   n_step: 1
   noisy: false
   last_epsilon: 0.1
+self_play:
+  pool_interval: 20k
+  match_interval: 20k

@@ -1,7 +1,7 @@
 # CartPole with Rainbow DQN.
 env: CartPole-v1
 algorithm: rainbow
-steps: 80k
+steps: 40k
 rainbow:
   min_value: 0
-  n_step: 5
+  n_step: 10

@@ -8,8 +8,8 @@ steps: 300k
 num_envs: 8
 update_interval: 256
 mini_batch_size: 256
-epochs_per_update: 12
-lr: 1e-3
+epochs_per_update: 8
+lr: 2e-3
 max_grad_norm: 10
 hidden: [128, 128]
 activation: relu

@@ -1,13 +1,14 @@
 """Plays a rollout with noise or epsilon-greedy, and turns it into n-step experience."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from walker_tui.engine.host_collector import finite
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.rainbow.replay import Experience, n_step_returns
-from walker_tui.model.network import Array
+from walker_tui.model.network import Array, Tensors
 from walker_tui.model.ppo import Episode
 from walker_tui.model.qnetwork import QNetwork, with_noise
 from walker_tui.model.shaping import Shaping
@@ -21,9 +22,13 @@ class Explorer:
     epsilon: float
     random: np.random.Generator
 
+    @cached_property
+    def _weights(self) -> Tensors:
+        """One draw lasts a rollout: fresh noise at each step would only dither."""
+        return with_noise(self.policy.weights, self.network.draw_noise(self.random))
+
     def choose(self, observation: Array, legal: Array) -> Array:
-        weights = with_noise(self.policy.weights, self.network.draw_noise(self.random))
-        values = self.network.values(weights, self.policy.normaliser.apply(observation))
+        values = self.network.values(self._weights, self.policy.normaliser.apply(observation))
         is_random = self.random.random((len(values), 1)) < self.epsilon
         merits = np.where(is_random, self.random.random(values.shape), values)
         return np.asarray(np.where(legal, merits, -np.inf).argmax(1))
