@@ -15,14 +15,23 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
+import numpy as np
+import psutil
+from perfect_play import chances_of_losing
 from pseudo_terminal import Terminal
+
+from walker_tui import load_policy
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 REPEATS = 3
 APP_STEPS = "4.9M"
+PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
+RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
+EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
 
 
 def run_headless(*flags: str) -> dict:
@@ -37,8 +46,8 @@ def run_headless(*flags: str) -> dict:
     return summary | measured | {"peak_mb": usage.ru_maxrss / 1024}
 
 
-def rescore(summary: dict) -> dict:
-    command = [*COMMAND, "eval", summary["run_dir"], "--json"]
+def rescore(summary: dict, *flags: str) -> dict:
+    command = [*COMMAND, "eval", summary["run_dir"], "--json", *flags]
     return json.loads(subprocess.check_output(command))
 
 
@@ -94,11 +103,55 @@ def half_hour(seeds: range) -> None:
     hardcore(seeds, "--minutes", "30")
 
 
-def presets(seeds: range) -> None:
-    for name in ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous"):
-        runs = [run_headless("--config", name, "--seed", str(seed)) for seed in seeds]
-        rows = [{"process s": run["process_seconds"], "eval": rescore(run)["mean"]} for run in runs]
-        report(f"train --config {name}, by seed", rows)
+def presets(seeds: range, names: tuple[str, ...] = PPO_PRESETS, *flags: str) -> None:
+    for name in names:
+        runs = [run_headless("--config", name, "--seed", str(seed), *flags) for seed in seeds]
+        rows = [
+            {
+                "process s": run["process_seconds"],
+                "solved at s": run["solved_seconds"] or math.nan,
+                "eval": rescore(run)["mean"],
+            }
+            for run in runs
+        ]
+        report(" ".join(["train --config", name, *flags]) + ", by seed", rows)
+
+
+def rainbow(seeds: range) -> None:
+    presets(seeds, RAINBOW_PRESETS)
+    presets(seeds, RAINBOW_PRESETS[:1], "--backend=torch")
+
+
+def games(seeds: range) -> None:
+    for env, search in {"tictactoe_v3": 9, "connect_four_v3": 4}.items():
+        rows = []
+        for seed in seeds:
+            run = run_headless("--env", env, "--seed", str(seed))
+            row = {"process s": run["process_seconds"]}
+            for plies, episodes in {0: 1000, search: 200}.items():
+                scores = rescore(run, f"--opponent={plies}", f"--episodes={episodes}")["scores"]
+                for result, score in {"won": 1, "lost": -1}.items():
+                    row[f"% {result}, {plies} ply"] = 100 * scores.count(score) / episodes
+            if env == "tictactoe_v3":
+                row["can lose"] = max(chances_of_losing(load_policy(run["run_dir"]))["worst"])
+            rows.append(row)
+        report(f"train --env {env}, by seed", rows)
+
+
+def sweep(_: range) -> None:
+    command = [*COMMAND, "sweep", str(EXAMPLE_SWEEP), "--no-ui", "--run-dir=sweep"]
+    started, megabytes = time.perf_counter(), []
+    with psutil.Popen(command) as process:
+        while process.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                megabytes.append(sum(each.memory_info().rss for each in family) / 1e6)
+            time.sleep(1)
+    seconds = time.perf_counter() - started
+    runs = [json.loads(path.read_text()) for path in Path("sweep").glob("*/*/summary.json")]
+    in_runs = sum(run["train_seconds"] + run["test_seconds"] for run in runs)
+    print(f"\n{len(runs)} runs in {seconds:.0f} s, of which {in_runs:.0f} s trained or tested")
+    print("MB, by fifths:", *(f"{median(part):.0f}" for part in np.array_split(megabytes, 5)))
 
 
 def laser(seeds: range) -> None:
@@ -194,8 +247,8 @@ def app(_: range) -> None:
 
 
 def main() -> None:
-    every_part = (full, hardcore, half_hour, presets, laser, start, respond, app)
-    parts = {part.__name__: part for part in every_part}
+    learning = (full, hardcore, half_hour, presets, laser, rainbow, games, sweep)
+    parts = {part.__name__: part for part in (*learning, start, respond, app)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts", nargs="+", choices=list(parts), metavar="PART", help=", ".join(parts)

@@ -64,6 +64,19 @@ def test_the_search_knows_known_positions():
     assert np.flatnonzero(game.merits(other, own, 4)[0] == 0).tolist() == [1, 4]
 
 
+def test_line_counts_of_a_known_position():
+    """The mover has the bottom row's first three cells, and the other the two above its start."""
+    game = GAMES[CONNECT_FOUR]
+    (board,) = game.observations(np.array([0b111 << 35]), np.array([0b11 << 28]))
+    seen, counts = np.split(game.inputs(board), [len(board)])
+    own, other = counts.reshape(2, 3, 2, 7)  # by pieces, place and column
+    assert np.array_equal(seen, board)
+    assert own[2].tolist() == [[0, 0, 0, 1, 0, 0, 0], [0] * 7]
+    assert own[1].tolist() == [[0, 0, 0, 1, 1, 0, 0], [0] * 7]
+    assert other[1].tolist() == [[0, 0, 1, 0, 0, 0, 0], [0, 0, 0, 1, 0, 0, 0]]
+    assert not other[2].any()
+
+
 @pytest.mark.parametrize("name", GAMES)
 def test_the_kernel_plays_as_pettingzoo_does(name, any_device, monkeypatch):
     monkeypatch.setattr("walker_tui.study.game_check.record_twin", recorded_once)
@@ -129,7 +142,7 @@ def test_self_play_learns_and_reports_fixed_opponents(learned):
 
 @pytest.mark.usefixtures("short_stock_tests")
 @pytest.mark.parametrize("algorithm", ["ppo", "rainbow"])
-def test_either_algorithm_resumes_with_its_pool(algorithm):
+def test_either_algorithm_resumes_with_its_pool_and_exports(algorithm):
     settings = BRIEF | {"algorithm": algorithm, "env_backend": "opencl", "anneal_lr": False}
     settings |= {"rainbow": {"learning_starts": 256, "first_correction": 1, "epsilon_share": 1e-6}}
     assert walker_tui.train(settings, run_dir="whole")["validation"] == "passed"
@@ -138,6 +151,7 @@ def test_either_algorithm_resumes_with_its_pool(algorithm):
     tensors = last("part").tensors
     assert same_tensors(last("whole").tensors, tensors)
     assert "pool.2.action_choices" in tensors and "pool.3.action_choices" not in tensors
+    assert main(["export", "part", "--masked", "-o", "part.onnx"]) == 0  # it tests the graph
 
 
 async def test_the_training_screen_shows_the_board_and_the_record(learned):

@@ -49,6 +49,19 @@ def test_oclgrind_would_find_them(right, wrong, complaint):
     assert complaint in under_oclgrind("cartpole", right, wrong).stderr
 
 
+@pytest.mark.parametrize("shape", SHAPES[1:-1], ids=str)
+def test_awkward_sizes_agree_with_torch(shape):
+    """On one runtime, since PoCL takes most of a minute to compile each."""
+    finding = check_learner(opened(0, 1), shape)
+    assert finding.passed, finding
+
+
+@pytest.mark.parametrize("shape", [SHAPES[0], SHAPES[-1]], ids=str)
+def test_every_runtime_agrees_with_torch(scalar_device, shape):
+    finding = check_learner(scalar_device, shape)
+    assert finding.passed, finding
+
+
 def updated(device, rollout):
     learner = DeviceLearner(device, NETWORK, *rollout.reward.shape)
     learner.load(fresh_state(NETWORK))

@@ -48,8 +48,8 @@ def test_the_wanted_runtimes_are_present():
 
 
 @pytest.mark.parametrize("shape", SHAPES, ids=str)
-def test_every_stage_agrees_with_torch(any_device, shape):
-    finding = check_learner(any_device, shape)
+def test_every_stage_agrees_with_torch(device, shape):
+    finding = check_learner(device, shape)
     assert finding.passed, finding
 
 

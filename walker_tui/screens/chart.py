@@ -113,7 +113,8 @@ class ReturnChart(Chart):
             canvas.label(int(x / 2), int(y / 4), "◆", "score")
 
         column, row = canvas.columns, canvas.rows - 2
-        legend = [(" ─ training ± sd", "curve"), (" ◆ stock score", "score"), (" ┄ solved", "goal")]
+        legend = [(" ─ training ± sd", "curve"), (" ◆ stock score", "score")]
+        legend += [(" ┄ solved", "goal") for _ in goal]
         for text, ink in reversed(legend):
             column -= len(text)
             if column > AXIS_COLUMNS:

@@ -93,8 +93,9 @@ class Caption(Pane):
         self._metric, self._label = metric, label
 
     def draw(self, snapshot: Snapshot) -> Content:
-        value = figure(snapshot.metrics.get(self._metric), ".0f")
-        return table([(self._label, Content.styled(value, "bold"))])
+        value = snapshot.metrics.get(self._metric, math.nan)
+        text = figure(value, ".2f" if abs(value) < 10 else ".0f")
+        return table([(self._label, Content.styled(text, "bold"))])
 
 
 class Sparklines(Vertical):
