@@ -144,7 +144,7 @@ def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
         first.kill()
     wait_until(lambda: not any(c.is_running() and c.status() != "zombie" for c in children))
     done = run_cli("sweep", "space.yaml")
-    assert done.returncode == 0 and "Going on" in done.stdout, done
+    assert done.returncode == 0 and "Going on" in done.stdout and not done.stderr, done
 
     trials = stored_trials(directory)
     outcomes = {(json.loads(trial.params["lr"]), trial.state.name) for trial in trials}

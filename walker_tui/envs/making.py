@@ -94,9 +94,11 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         if ":" not in recipe.id and not recipe.game:
             recipe = replace(recipe, registration=cloudpickle.dumps(gymnasium.spec(spec.id)))
     try:
-        spaces = layout_of(seen), actions_of(actions)
+        layout, moves = layout_of(seen), actions_of(actions)
     except InputError as error:
         raise InputError(f"env {recipe.id!r}: {error}") from error
+    is_one_hot = all(part.categories for part in layout.parts)
+    fits_bytes = seen.dtype == np.uint8 or is_one_hot or recipe.game is not None
     return EnvFacts(
-        recipe, *spaces, spec.max_episode_steps, spec.reward_threshold, seen.dtype == np.uint8
+        recipe, layout, moves, spec.max_episode_steps, spec.reward_threshold, fits_bytes
     )

@@ -17,4 +17,4 @@ class EnvFacts:
     actions: Actions
     step_limit: int | None = None
     solved_score: float | None = None
-    observes_bytes: bool = False
+    observes_bytes: bool = False  # flat observations are whole numbers from 0 to 255

@@ -64,9 +64,8 @@ def _without_fallback(request: Request) -> Request:
 class Lookout:
     """Watches one run of a trial, and stops it if it is weak."""
 
-    def __init__(self, trial: optuna.Trial, sign: int, may_prune: bool) -> None:
-        self._trial, self._sign = trial, sign
-        self._rungs = list(enumerate(RUNGS)) if may_prune else []
+    def __init__(self, trial: optuna.Trial, sign: int, rungs: list[tuple[int, float]]) -> None:
+        self._trial, self._sign, self._rungs = trial, sign, rungs
         self.pruned_at: float | None = None
 
     def __call__(self, snapshot: Snapshot) -> bool:
@@ -111,20 +110,22 @@ class Sweep:
                 else:
                     trial = next_trial(self._study, self.plan)
                 values = self.plan.suggest(trial)
+            passed = interrupted.intermediate_values if interrupted else {}
+            rungs = [rung for rung in enumerate(RUNGS) if rung[0] not in passed]
             with suppress(Stopped):  # it stays marked as running, for the next start to take up
-                self._conclude(trial, *self._judge(trial, values))
+                self._conclude(trial, *self._judge(trial, values, rungs))
         except BaseException:
             self._batch.stopping.set()
             raise
 
     def _judge(
-        self, trial: optuna.Trial, values: dict[str, Any]
+        self, trial: optuna.Trial, values: dict[str, Any], rungs: list[tuple[int, float]]
     ) -> tuple[TrialState, float | None, str]:
         rules, summaries = self.plan.rules, []
         first, request = self.plan.base.config().seed, _without_fallback(self.plan.request(values))
         for seed in range(first, first + rules.seeds):
-            may_prune = rules.prune and seed == first
-            lookout = Lookout(trial, 1 if rules.objective == "score" else -1, may_prune)
+            ahead = rungs if rules.prune and seed == first else []
+            lookout = Lookout(trial, 1 if rules.objective == "score" else -1, ahead)
             name = f"{trial_name(trial.number)}/{seed_name(seed)}"
             try:
                 summary = self._batch.run(name, with_seed(request, seed), lookout)
