@@ -18,7 +18,7 @@ class Diagnostician:
         self._record_steps, self._record_share, self._updates_since = 0, 0.0, 0
 
     def diagnose(
-        self, metrics: dict[str, float], steps: int, budget_used: float, solved: bool
+        self, metrics: dict[str, float], steps: int, budget_used: float, may_level_off: bool
     ) -> str:
         """Call it after each update. Empty if all is well."""
         self._divergences.append(metrics.get("approx_kl", 0.0))
@@ -34,7 +34,7 @@ class Diagnostician:
         waited = (
             self._updates_since >= STALL_UPDATES and budget_used - self._record_share > STALL_SHARE
         )
-        if waited and not solved:
+        if waited and not may_level_off:
             return (
                 f"Training has stalled: no better return since step {count(self._record_steps)}. "
                 "Try another learning rate or more entropy."

@@ -37,7 +37,7 @@ class Recorder:
     ) -> None:
         self._control, self._clock, self._directory = control, clock, directory
         self._logs = RunLogs(directory, config.laser)
-        self._laser = config.laser
+        self._laser, self._is_game = config.laser, config.recipe().game is not None
         self._stats_copy = config.dashboard.stats_path
         self._history = History()
         self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
@@ -96,8 +96,10 @@ class Recorder:
             self.add_seconds(phase, seconds)
 
         before = self._control.snapshot
-        solved = before.solved is not None
-        diagnosis = self._diagnostician.diagnose(self.metrics, progress.steps, budget_used, solved)
+        # A game's record levels off once the fixed opponents are outplayed.
+        may_level_off = before.solved is not None or self._is_game
+        standing = (self.metrics, progress.steps, budget_used, may_level_off)
+        diagnosis = self._diagnostician.diagnose(*standing)
         if diagnosis != before.diagnosis:
             self._control.publish(diagnosis=diagnosis)
             if diagnosis:

@@ -82,8 +82,11 @@ class RainbowTrainer:
             metrics = self._replay(steps, lr, budget_used)
             self._weights = self._learner.weights()
             check_finite(metrics | self._weights, number)
-        if self.equipment.layers and config.opencl.drop_scratch_each_update:
-            self.equipment.layers.scratch.drop()
+        if layers := self.equipment.layers:
+            if config.rainbow.noisy:  # weights with noise in them never come again
+                layers.weights.drop()
+            if config.opencl.drop_scratch_each_update:
+                layers.scratch.drop()
         scales = [
             abs(each).mean() for name, each in self._weights.items() if name.startswith(SIGMA)
         ]
