@@ -17,7 +17,7 @@ from walker_tui.errors import WalkerError
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.study.experiments.batch import Batch
 from walker_tui.study.experiments.plan import Choices, Range, read_plan
-from walker_tui.study.experiments.ranking import importances, value_of
+from walker_tui.study.experiments.ranking import importances, is_outclassed, value_of
 from walker_tui.study.experiments.store import open_study
 from walker_tui.study.experiments.sweep import Sweep
 
@@ -124,6 +124,15 @@ def test_the_search_prunes_survives_divergence_and_finds_the_key_that_matters():
     best = make_request(directory / "best.yaml", {}).config()
     assert best.lr == pytest.approx(1e-3, rel=0.5) and best.env == POLE["env"]
     assert shares["lr"] > shares["clip"]
+
+
+@pytest.mark.parametrize(("direction", "good", "weak"), [("minimize", 2, 3), ("maximize", 4, 3)])
+def test_only_the_best_quarter_get_another_seed(direction, good, weak):
+    study = optuna.create_study(direction=direction)
+    for value in range(1, 6):
+        assert value > 4 or not is_outclassed(study, weak)
+        study.add_trial(optuna.create_trial(value=value))
+    assert is_outclassed(study, weak) and not is_outclassed(study, good)
 
 
 def test_any_solve_beats_a_miss_and_a_near_miss_beats_a_far_one():

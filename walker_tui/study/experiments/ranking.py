@@ -2,6 +2,7 @@
 
 from statistics import mean
 
+import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, TrialState
 
@@ -10,6 +11,7 @@ from walker_tui.engine.control import Summary
 # What a seed that never reaches the goal counts as. Its shortfall is added, to guide the search.
 UNSOLVED_SECONDS = 1e6
 GOOD_SHARE = 0.25
+KEPT_PERCENT, TRIALS_BEFORE_PRUNING = 25, 4
 LEAST_TRIALS_FOR_IMPORTANCE = 4
 
 
@@ -25,9 +27,21 @@ def _seconds_to_goal(summary: Summary) -> float:
     return UNSOLVED_SECONDS + float(summary["until"] - summary["best_score"])
 
 
+def _sign(study: optuna.Study) -> int:
+    return -1 if study.direction == optuna.study.StudyDirection.MAXIMIZE else 1
+
+
+def is_outclassed(study: optuna.Study, value: float) -> bool:
+    """Not worth another seed, whose stock test alone may cost more than its training."""
+    complete, sign = study.get_trials(False, (TrialState.COMPLETE,)), _sign(study)
+    values = [sign * (trial.value or 0) for trial in complete]
+    has_enough = len(values) >= TRIALS_BEFORE_PRUNING
+    return has_enough and sign * value > float(np.percentile(values, KEPT_PERCENT, method="lower"))
+
+
 def ranked(study: optuna.Study) -> list[FrozenTrial]:
     """Best first: the complete trials, and then the pruned ones by how far they came."""
-    sign = -1 if study.direction == optuna.study.StudyDirection.MAXIMIZE else 1
+    sign = _sign(study)
 
     def place(trial: FrozenTrial) -> tuple[float, ...]:
         is_pruned = trial.state == TrialState.PRUNED

@@ -12,10 +12,10 @@ from sqlalchemy.exc import DatabaseError
 from walker_tui.errors import InputError
 from walker_tui.runs.directory import LOCK, check_vacant
 from walker_tui.study.experiments.plan import Plan
+from walker_tui.study.experiments.ranking import KEPT_PERCENT, TRIALS_BEFORE_PRUNING
 
 STUDY_FILE, STUDY_NAME = "study.db", "sweep"
 STUDY_FORMAT = 1
-TRIALS_BEFORE_PRUNING = 5
 
 
 @contextmanager
@@ -31,7 +31,7 @@ def open_study(plan: Plan, directory: Path) -> Iterator[optuna.Study]:
         raise InputError(f"{directory} is in use by another sweep") from error
     with lock:
         study = _load(directory / STUDY_FILE, plan)
-        study.pruner = optuna.pruners.MedianPruner(TRIALS_BEFORE_PRUNING)
+        study.pruner = optuna.pruners.PercentilePruner(KEPT_PERCENT, TRIALS_BEFORE_PRUNING)
         yield study
 
 

@@ -21,7 +21,7 @@ from walker_tui.study.experiments.batch import Batch, SeedRuns, seed_name, with_
 from walker_tui.study.experiments.comparison import as_text
 from walker_tui.study.experiments.plan import Plan, own_values
 from walker_tui.study.experiments.proposal import next_trial
-from walker_tui.study.experiments.ranking import ranked, value_of
+from walker_tui.study.experiments.ranking import is_outclassed, ranked, value_of
 
 BEST_FILE = "best.yaml"
 RUNGS = (0.3, 0.5, 0.7, 0.9)  # shares of the first seed's budget, at which a trial may be pruned
@@ -138,12 +138,12 @@ class Sweep:
             if summary["state"] == "stopped":
                 return TrialState.FAIL, None, f"{name} was stopped from outside"
             summaries.append(summary)
-        objective = rules.objective
-        return (
-            TrialState.COMPLETE,
-            value_of(summaries, objective),
-            result_text(summaries, objective),
-        )
+            value = value_of(summaries, rules.objective)
+            result = result_text(summaries, rules.objective)
+            if rules.prune and len(summaries) < rules.seeds and is_outclassed(self._study, value):
+                trial.report(value, len(RUNGS) + len(summaries))  # which ranks it among the pruned
+                return TrialState.PRUNED, None, f"{result}, in {len(summaries)} of its seeds"
+        return TrialState.COMPLETE, value, result
 
     def _conclude(
         self, trial: optuna.Trial, state: TrialState, value: float | None, result: str
