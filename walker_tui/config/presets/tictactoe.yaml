@@ -1,6 +1,6 @@
 # Tic-tac-toe, by self-play on the device. The high entropy keeps rare positions in view.
 env: tictactoe_v3
-steps: 6M
+steps: 4M
 num_envs: 1024
 update_interval: 8192
 mini_batch_size: 1024
