@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from helpers import ENDLESS, TINY, control_for, eventually, last, press, screen_text, shown
+from helpers import ENDLESS, TINY, control_for, eventually, last, press, shown
 
 from walker_tui.app import TrainingApp, WatchApp
 from walker_tui.engine.remote import RemoteRun
@@ -96,7 +96,7 @@ async def test_the_walker_takes_up_new_weights_and_rests_when_hidden(control, mo
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: len({policy.normaliser.count for policy in played}) > 2)
         await press(pilot, "h")
-        assert not pilot.app.query_one(LiveStage).display
+        await eventually(pilot, lambda: not pilot.app.query_one(LiveStage).display)
         count, steps = len(played), control.snapshot.steps
         await eventually(pilot, lambda: control.snapshot.steps > steps + 50_000)
         assert len(played) == count
@@ -108,7 +108,8 @@ async def test_help_and_the_palette_hold_the_keys(control):
         jobs = [command.title for command in pilot.app.get_system_commands(pilot.app.screen)]
         await press(pilot, "question_mark")
         for job in ("Pause", "Save a", "Evaluate", "Validate", "learning rate", "clip", "window"):
-            assert job in screen_text(pilot.app) and job in " ".join(jobs)
+            await shown(pilot, job)
+            assert job in " ".join(jobs)
         await press(pilot, "escape", "ctrl+p", *"pause or")
         await shown(pilot, "Pause or resume training")
         await pilot.pause(0.5)

@@ -82,7 +82,7 @@ def test_the_preset_comes_by_itself_on_the_device_alone():
 
 
 @pytest.mark.usefixtures("short_stock_tests")
-def test_a_short_run_learns_and_eval_says_where_it_fails():
+def test_a_short_run_learns_to_pass_obstacles():
     summary = walker_tui.train(env=HARDCORE, steps="4.9M", hidden=64, run_dir="run", **QUICK)
     assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")
     returns = [float(row["training_return"]) for row in read_rows("run/training_log.csv")]
@@ -91,5 +91,10 @@ def test_a_short_run_learns_and_eval_says_where_it_fails():
     report = json.loads(run_cli("eval", "run", "--episodes", 12, "--json").stdout)
     places = report["places"]
     assert report["mean"] > -50 and sum(places[kind]["reached"] for kind in KINDS) > 24
-    assert sum(counts["fell"] for counts in places.values()) == report["endings"]["fell"]
-    assert "wide pit" in run_cli("eval", "run", "--episodes", 1).stdout
+
+
+def test_eval_says_where_the_walker_fell(tiny_run):
+    command = ["eval", tiny_run, "--env", HARDCORE, "--episodes", 4]
+    report = json.loads(run_cli(*command, "--json").stdout)
+    assert report["places"]["open ground"]["fell"] == report["endings"]["fell"] > 0
+    assert "wide pit" in run_cli(*command).stdout

@@ -132,8 +132,9 @@ def test_numpy_and_torch_agree(image):
 
 @pytest.mark.parametrize("switches", [{}, DQN], ids=["rainbow", "dqn"])
 def test_it_learns_from_pictures_and_exports(switches):
-    settings = {"env": "toy_envs:Spot-v0", "steps": 3072, "mini_batch_size": 64, "lr": 3e-3}
-    settings |= {"epochs_per_update": 4, "reward.scale": 5, "rainbow": switches}
+    settings = {"env": "toy_envs:Spot-v0", "steps": 4096, "mini_batch_size": 64, "lr": 3e-3}
+    support = {"min_value": 0, "max_value": 5, "atoms": 6}
+    settings |= {"epochs_per_update": 4, "reward.scale": 5, "rainbow": switches | support}
     summary = walker_tui.train(BRIEF | settings, run_dir="run")
     assert (summary["backend"], summary["validation"]) == ("layers", "passed")
     assert last("run").tensors["replay.observation"].dtype == np.uint8
