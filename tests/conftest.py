@@ -15,6 +15,10 @@ from walker_tui.cl.runtime import all_devices, list_devices
 def pytest_configure(config):
     # Compiled kernels are kept between test runs, but not in the user's own cache.
     os.environ["XDG_CACHE_HOME"] = str(config.cache.mkdir("user"))
+    # Two test processes share the cores, so idle threads must sleep rather than spin.
+    os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
+    # Vectorising across work-items nearly doubles PoCL's time to compile a GPU's shape.
+    os.environ.setdefault("POCL_WORK_GROUP_METHOD", "loops")
 
 
 def pytest_generate_tests(metafunc):

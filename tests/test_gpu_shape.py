@@ -29,13 +29,12 @@ ONE_MINIBATCH = update_settings(Config(epochs_per_update=3, optimiser="muon"), l
 def under_oclgrind(*arguments):
     script = Path(__file__).with_name("under_oclgrind.py")
     command = ["oclgrind", "--data-races", "--max-errors", "3", sys.executable, script, *arguments]
-    return subprocess.run(command, capture_output=True, text=True)
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
 @pytest.mark.parametrize("part", ["walker", "cartpole", "play", "layers"])
 def test_oclgrind_finds_no_race_and_no_overrun(part):
-    done = under_oclgrind(part)
-    assert (done.stdout, done.stderr) == ("True\n", "")
+    assert under_oclgrind(part).communicate() == ("True\n", "")
 
 
 @pytest.mark.parametrize(
@@ -46,7 +45,10 @@ def test_oclgrind_finds_no_race_and_no_overrun(part):
     ],
 )
 def test_oclgrind_would_find_them(right, wrong, complaint):
-    assert complaint in under_oclgrind("cartpole", right, wrong).stderr
+    with under_oclgrind("cartpole", right, wrong) as process:
+        has_complained = any(complaint in line for line in process.stderr)
+        process.kill()
+    assert has_complained
 
 
 @pytest.mark.parametrize("shape", SHAPES[1:-1], ids=str)
