@@ -27,6 +27,7 @@ SKY, GRASS = (215, 215, 255), (102, 153, 76)
 @pytest.fixture
 def display():
     command = ["Xvfb", "-displayfd", "1", "-screen", "0", "800x600x24", "-nolisten", "tcp"]
+    command.append("-noreset")  # else it restarts after each screenshot, and drops new clients
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         yield f":{server.stdout.readline().strip()}"
         server.terminate()
