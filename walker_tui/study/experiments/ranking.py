@@ -10,7 +10,7 @@ from walker_tui.engine.control import Summary
 
 # What a seed that never reaches the goal counts as. Its shortfall is added, to guide the search.
 UNSOLVED_SECONDS = 1e6
-GOOD_SHARE = 0.25
+GOOD_SHARE = 0.5  # a quarter of a small sweep is too few trials, and can name the wrong key
 KEPT_PERCENT, TRIALS_BEFORE_PRUNING = 25, 4
 LEAST_TRIALS_FOR_IMPORTANCE = 4
 
