@@ -1,6 +1,7 @@
 import os
 import shutil
 import subprocess
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import pytest
 from helpers import COMMAND, ENDLESS, TINY, as_flags, control_for, read_json, wait_until
 
 import walker_tui
+from walker_tui.children import Children
 from walker_tui.cl.device import Device
 from walker_tui.cl.runtime import all_devices, list_devices
+from walker_tui.engine.helpers import Helpers
 
 
 def pytest_configure(config):
@@ -54,6 +57,14 @@ def any_device(device_index, request):
 @pytest.fixture(autouse=True)
 def empty_directory(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def validator_process():
+    """One for all the runs in this process, since importing torch outlasts most of them."""
+    with closing(Children(1)) as child, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Helpers, "torch_child", child)
+        yield
 
 
 @pytest.fixture

@@ -99,11 +99,12 @@ def test_an_unsupported_space_is_refused_by_name(seen, actions, name):
 def test_a_masked_env_learns_with_no_illegal_move(env, vector):
     assert (torch.ones(1500, 1500) @ torch.ones(1500, 1500)).max() == 1500  # starts torch's threads
     settings = {"steps": 8192, "update_interval": 512, "gamma": 0, "lr": 0.01, "vector": vector}
+    earlier_children = set(psutil.Process().children())
     summary = walker_tui.train(settings, env=f"toy_envs:{env}-v0", run_dir="run")
     assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
     returns = [float(row["training_return"]) for row in read_rows("run/training_log.csv")]
     assert np.mean(returns[:40]) < 6 and np.mean(returns[-40:]) > 9
-    assert psutil.Process().children() == []
+    assert set(psutil.Process().children()) <= earlier_children
 
     policy, masks = walker_tui.load_policy("run"), np.eye(2, toy_envs.CHOICES, 77, dtype=bool)
     observations = np.zeros((2, 64), np.float32)
