@@ -101,19 +101,20 @@ def test_short_launches_change_nothing(scalar_device, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "changes",
+    ("changes", "shape"),
     [
-        {"lanes": 16, "tile_vectors": 1},  # AVX2 and NEON
-        {"lanes": 8, "tile_vectors": 2},
-        {"lanes": 4, "tile_vectors": 4, "crews": 7},
-        {"lanes": 1, "tile_vectors": 4, "crew": 16, "crews": 5},
+        ({"lanes": 16, "tile_vectors": 1}, SHAPES[1]),  # AVX2 and NEON
+        ({"lanes": 16, "tile_vectors": 1}, SHAPES[4]),  # wide enough for their tall tiles
+        ({"lanes": 8, "tile_vectors": 2}, SHAPES[1]),
+        ({"lanes": 4, "tile_vectors": 4, "crews": 7}, SHAPES[1]),
+        ({"lanes": 1, "tile_vectors": 4, "crew": 16, "crews": 5}, SHAPES[1]),
     ],
     ids=str,
 )
-def test_other_widths_and_core_counts_agree_with_torch(changes, monkeypatch):
+def test_other_widths_and_core_counts_agree_with_torch(changes, shape, monkeypatch):
     device = opened(0, None)
     monkeypatch.setattr(device, "shape", replace(device.shape, **changes))
-    finding = check_learner(device, SHAPES[1])
+    finding = check_learner(device, shape)
     assert finding.passed, finding
 
 

@@ -22,30 +22,45 @@ INLINE void finish_one(Finish finish, real sum, __global float *out, __global co
 }
 
 #if CREW == 1
+// A narrow strip of a wide `b` does not stay in the nearest cache, so there taller tiles get more
+// from each read of it. They come in pairs, which leave a whole number of plain tiles.
+#define TALL_ROWS 6
+#define WANTS_TALL_TILES(columns) (TILE_VECTORS * LANES <= 16 && (columns) >= 128)
+
+INLINE void multiply_tile(Strided a, __global const float *b, __global float *out, int row,
+                          int height, int depth, int column, int vectors, Finish finish,
+                          __global const float *extra) {
+    real tile[TALL_ROWS][TILE_VECTORS];
+    UNROLL for (int r = 0; r < TALL_ROWS; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+            tile[r][v] = finish == ACTIVATE ? ((__global const real *)extra)[column + v]
+                                            : (real)0.0f;
+
+    __global const float *left = a.at + row * a.row_step;
+    __global const real *right = (__global const real *)b + column;
+    _Pragma("unroll 4")
+    for (int k = 0; k < depth; k++, left += a.column_step, right += vectors)
+        UNROLL for (int r = 0; r < TALL_ROWS; r++)
+            UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+                if (r < height) tile[r][v] += left[r * a.row_step] * right[v];
+
+    UNROLL for (int r = 0; r < TALL_ROWS; r++)
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++)
+            if (r < height)
+                finish_one(finish, tile[r][v], out, extra, (row + r) * vectors + column + v);
+}
+
 INLINE void multiply(Strided a, __global const float *b, __global float *out, int rows, int depth,
                      int columns, Finish finish, __global const float *extra,
                      __local Shared *shared) {
     int vectors = columns / LANES;
-    for (int column = 0; column < vectors; column += TILE_VECTORS)
-        for (int row = 0; row < rows; row += TILE_ROWS) {
-            real tile[TILE_ROWS][TILE_VECTORS];
-            UNROLL for (int r = 0; r < TILE_ROWS; r++)
-                UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-                    tile[r][v] = finish == ACTIVATE ? ((__global const real *)extra)[column + v]
-                                                    : (real)0.0f;
-
-            __global const float *left = a.at + row * a.row_step;
-            __global const real *right = (__global const real *)b + column;
-            _Pragma("unroll 4")
-            for (int k = 0; k < depth; k++, left += a.column_step, right += vectors)
-                UNROLL for (int r = 0; r < TILE_ROWS; r++)
-                    UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-                        tile[r][v] += left[r * a.row_step] * right[v];
-
-            UNROLL for (int r = 0; r < TILE_ROWS; r++)
-                UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-                    finish_one(finish, tile[r][v], out, extra, (row + r) * vectors + column + v);
-        }
+    int in_tall_tiles = WANTS_TALL_TILES(columns) ? rows - rows % (2 * TALL_ROWS) : 0;
+    for (int column = 0; column < vectors; column += TILE_VECTORS) {
+        for (int row = 0; row < in_tall_tiles; row += TALL_ROWS)
+            multiply_tile(a, b, out, row, TALL_ROWS, depth, column, vectors, finish, extra);
+        for (int row = in_tall_tiles; row < rows; row += TILE_ROWS)
+            multiply_tile(a, b, out, row, TILE_ROWS, depth, column, vectors, finish, extra);
+    }
 }
 
 #else
