@@ -126,6 +126,21 @@ async def test_odd_sizes_series_and_text(standing, series):
         await shown(pilot, text)
 
 
+async def test_tabs_come_in_order_as_the_run_measures_more(standing):
+    feed = SimpleNamespace(snapshot=replace(made_up_run(), metrics={}), policy=standing)
+    async with WatchApp(feed).run_test() as pilot:
+        await shown(pilot, "Return  Time  Memory  Log")
+        feed.snapshot = replace(feed.snapshot, metrics={"value_loss": 1.0, "lr": 0.1})
+        await shown(pilot, "Return  Losses  LR  Time")
+        feed.snapshot = replace(feed.snapshot, metrics={"mean_value": 1.0, "replay_size": 5})
+        await shown(pilot, "Return  Losses  Values  Explore  LR  Time")
+        await pilot.press("right")
+        await shown(pilot, " value")
+        assert [chart.metric for chart in pilot.app.query("#losses Chart") if chart.display] == [
+            "value_loss"
+        ]
+
+
 def test_dots_become_braille():
     canvas = Canvas(3, 1, ("under", "over"))
     canvas.line(np.array([[0, 3], [3, 3]]), "under")

@@ -51,14 +51,22 @@ def _tabs() -> dict[str, list[Widget]]:
     }
 
 
+def _tab_pane(title: str, widgets: list[Widget]) -> TabPane:
+    beside = [Sparklines()] if title == "Return" else []
+    return TabPane(title, Horizontal(*widgets, *beside), id=title.lower())
+
+
 class Charts(Vertical):
-    _offered: set[str] | None = None
+    """A tab is built only once the run measures something for it, which keeps start-up short."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tabs, self._metrics = _tabs(), set(ALWAYS_CHARTED)
+        self._offered = self._wanted()
 
     def compose(self) -> ComposeResult:
         with TabbedContent():
-            for title, widgets in _tabs().items():
-                beside = [Sparklines()] if title == "Return" else []
-                yield TabPane(title, Horizontal(*widgets, *beside), id=title.lower())
+            yield from (_tab_pane(title, self._tabs[title]) for title in self._offered)
 
     def on_mount(self) -> None:
         self.query_one(Tabs).can_focus = False
@@ -67,20 +75,28 @@ class Charts(Vertical):
         tabs = self.query_one(Tabs)
         tabs.action_next_tab() if forwards else tabs.action_previous_tab()
 
-    def _offer(self, metrics: set[str]) -> None:
-        """Only the charts of what this run measures."""
-        tabs = self.query_one(TabbedContent)
-        for tab in self.query(TabPane):
-            charts = list(tab.query(Chart))
-            for chart in charts:
-                chart.display = chart.metric in metrics
-            is_wanted = not charts or any(chart.display for chart in charts)
-            (tabs.show_tab if is_wanted else tabs.hide_tab)(str(tab.id))
+    def _has_data(self, widget: Widget) -> bool:
+        return not isinstance(widget, Chart) or widget.metric in self._metrics
+
+    def _wanted(self) -> list[str]:
+        return [title for title, widgets in self._tabs.items() if any(map(self._has_data, widgets))]
+
+    def _offer_new_charts(self) -> None:
+        wanted = self._wanted()
+        for place, title in enumerate(wanted):
+            for widget in self._tabs[title]:
+                widget.display = self._has_data(widget)
+            if title not in self._offered:
+                # Not next to another new one: a screen that is closing mounts nothing.
+                following = next(each for each in wanted[place:] if each in self._offered)
+                pane = _tab_pane(title, self._tabs[title])
+                self.query_one(TabbedContent).add_pane(pane, before=following.lower())
+        self._offered = wanted
 
     def show(self, snapshot: Snapshot) -> None:
-        if (metrics := {*ALWAYS_CHARTED, *snapshot.metrics}) != self._offered:
-            self._offer(metrics)
-            self._offered = metrics
+        if not self._metrics.issuperset(snapshot.metrics):
+            self._metrics.update(snapshot.metrics)
+            self.call_after_refresh(self._offer_new_charts)  # the figures come first
         if tab := self.query_one(TabbedContent).active_pane:
             for widget in tab.walk_children():
                 if isinstance(widget, Chart | Pane | Sparklines):

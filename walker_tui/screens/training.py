@@ -15,6 +15,7 @@ from walker_tui.errors import WalkerError
 from walker_tui.runs.commands import Command, CommandName
 from walker_tui.screens.dialogs import Prompt
 from walker_tui.screens.panes import (
+    TUNABLES,
     DevicePane,
     MemoryPane,
     NewsLine,
@@ -76,7 +77,7 @@ class TrainingScreen(Screen[None]):
         super().__init__()
         self._feed = feed
         self._pause_asked: bool | None = None
-        self._keys_depend_on = (feed.snapshot.is_over, [*feed.snapshot.tunables])
+        self._usable_keys = self._keys_that_work()
         self._status, self._news, self._charts = StatusBar(), NewsLine(), Charts()
         self._system: list[Pane] = [DevicePane(), MemoryPane(), ValidationPane()]
         self._progress, self._warnings = ProgressPane(), WarningPane()
@@ -109,12 +110,16 @@ class TrainingScreen(Screen[None]):
             pane.show(snapshot)
         if snapshot.is_over or self._pause_asked == (snapshot.state == "paused"):
             self._pause_asked = None
-        if (now := (snapshot.is_over, [*snapshot.tunables])) != self._keys_depend_on:
-            self._keys_depend_on = now
+        if (usable := self._keys_that_work()) != self._usable_keys:
+            self._usable_keys = usable
             self.refresh_bindings()
 
     def _show_charts(self) -> None:
         self._charts.show(self._feed.snapshot)
+
+    def _keys_that_work(self) -> list[bool]:
+        tuning = (self.check_action("tune", (key,)) for key in ("lr", *TUNABLES))
+        return [self.check_action("pause", ()), *tuning]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         snapshot = self._feed.snapshot
