@@ -1,7 +1,7 @@
 # Acrobot with Rainbow DQN. Random moves seldom reach the goal, so the noisy layers act early.
 env: Acrobot-v1
 algorithm: rainbow
-steps: 120k
+steps: 240k
 lr: 1e-3
 rainbow:
   min_value: -12
