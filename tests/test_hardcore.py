@@ -91,6 +91,7 @@ def test_a_short_run_learns_to_pass_obstacles():
     report = json.loads(run_cli("eval", "run", "--episodes", 12, "--json").stdout)
     places = report["places"]
     assert report["mean"] > -50 and sum(places[kind]["reached"] for kind in KINDS) > 24
+    assert sum(counts["fell"] for counts in places.values()) == report["endings"].get("fell", 0)
 
 
 def test_eval_says_where_the_walker_fell(tiny_run):
