@@ -185,3 +185,17 @@ def test_action_noise_is_standard_normal_and_independent(device):
 def test_the_lane_width_does_not_change_the_draws(device, scalar_device):
     wide, narrow = (collected(each, 1, 17)[0].rollout.read() for each in (device, scalar_device))
     assert wide.action == pytest.approx(narrow.action, abs=1e-3)
+
+
+@pytest.mark.parametrize("backend", ["opencl", "torch"])
+def test_a_dead_units_moments_never_become_subnormal(device, backend):
+    learner, _, _ = collected(device, 2, 17)
+    rollout, state = learner.rollout.read(), fresh_state(NETWORK)
+    state.weights["actor.0.bias"][:] = -1e3
+    state.adam_means["actor.0.bias"][:] = 1e-25
+    learner = learner if backend == "opencl" else TorchLearner(NETWORK)
+    learner.load(state)
+    learner.accept(rollout)
+    settings = update_settings(Config(epochs_per_update=320), lr=1e-6)
+    learner.update(settings, np.random.default_rng(0))  # 1e-25 * 0.9**320 is 2e-40
+    assert not learner.state().adam_means["actor.0.bias"].any()

@@ -22,6 +22,8 @@ from walker_tui.model.network import Array
 from walker_tui.model.usage import DeviceUsage
 
 COMMON_FILES = ("lanes.cl", "plane.cl", "random.cl", "activation.cl", "crew.cl", "square.cl")
+# Adam's moments for a dead unit decay into subnormal numbers, on which Intel's processors are slow.
+BUILD_OPTIONS = ["-w", "-cl-denorms-are-zero"]
 
 
 @contextmanager
@@ -131,7 +133,7 @@ class Device:
         # Some compilers print warnings over the app, and pyopencl warns of any build log.
         with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
             program = cl.Program(self.context, source)
-            program.build(["-w"], cache_dir=str(cache))
+            program.build(BUILD_OPTIONS, cache_dir=str(cache))
         self._build_seconds += time.perf_counter() - started
         self._kernel_cache_bytes = sum(file.stat().st_size for file in cache.glob("*/binary"))
         return program

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 Batch = dict[str, Tensor]
 
 FORBIDDEN_LOGIT = -1e30  # minus infinity would make the entropy NaN
+# A moment above this cannot decay into a subnormal number before the next flush.
+SMALLEST_MOMENT, FLUSH_INTERVAL = 1e-30, 100
 
 
 def from_numpy(tensors: Tensors) -> Batch:
@@ -86,6 +88,10 @@ def clipped_adam_step(
         eps=ADAM_EPSILON,
         maximize=False,
     )
+    # torch.set_flush_denormal would reach only this thread, and would change the user's env too.
+    if (steps + 1) % FLUSH_INTERVAL == 0:
+        for moment in (*means.values(), *squares.values()):
+            moment.masked_fill_(moment.abs() < SMALLEST_MOMENT, 0)
 
 
 class TorchLearner:
