@@ -21,7 +21,7 @@ from statistics import median
 
 import numpy as np
 import psutil
-from perfect_play import chances_of_losing
+from perfect_play import losing_probabilities
 from pseudo_terminal import Terminal
 
 from walker_tui import load_policy
@@ -90,7 +90,7 @@ def hardcore(seeds: range, *flags: str) -> None:
                 "M steps": run["steps"] / 1e6,
                 "solved at s": run["solved_seconds"] or math.nan,
                 "best score": run["best_score"],
-                "our physics": run["device_score"],
+                "device score": run["device_score"],
                 "eval": played["mean"],
                 "eval finishes": played["endings"].get("finished", 0),
             }
@@ -133,7 +133,7 @@ def games(seeds: range) -> None:
                 for result, score in {"won": 1, "lost": -1}.items():
                     row[f"% {result}, {plies} ply"] = 100 * scores.count(score) / episodes
             if env == "tictactoe_v3":
-                row["can lose"] = max(chances_of_losing(load_policy(run["run_dir"]))["worst"])
+                row["can lose"] = max(losing_probabilities(load_policy(run["run_dir"]))["worst"])
             rows.append(row)
         report(f"train --env {env}, by seed", rows)
 

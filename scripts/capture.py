@@ -10,7 +10,7 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command sets it
 
 from walker_tui.app import TrainingApp
 from walker_tui.config.request import Request
-from walker_tui.engine.control import Control
+from walker_tui.engine.run.control import Control
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs" / "app.svg"
 SIZE = (120, 38)

@@ -1,4 +1,4 @@
-"""A tic-tac-toe policy's exact chances of losing, over every game that it can be drawn into.
+"""A tic-tac-toe policy's exact probabilities of losing, over every game that it can be drawn into.
 
     python scripts/perfect_play.py CHECKPOINT
 
@@ -17,7 +17,7 @@ GRID = np.arange(9).reshape(3, 3)
 LINES = [set(line) for line in (*GRID, *GRID.T, GRID.diagonal(), np.fliplr(GRID).diagonal())]
 
 
-def chances_of_losing(policy) -> dict[str, list[float]]:
+def losing_probabilities(policy) -> dict[str, list[float]]:
     """From each seat: against random moves, and against whatever beats it, if anything does."""
 
     @cache
@@ -40,4 +40,4 @@ def chances_of_losing(policy) -> dict[str, list[float]]:
 
 
 if __name__ == "__main__":
-    print(chances_of_losing(walker_tui.load_policy(sys.argv[1])))
+    print(losing_probabilities(walker_tui.load_policy(sys.argv[1])))

@@ -61,9 +61,9 @@ def has_gone(process: psutil.Process) -> bool:
 def survive_kills(directory: Path, kills: int, seed: int, flags: list[str]) -> list[int]:
     """The saved step count after each kill."""
     broken, unbroken = directory / "broken", directory / "unbroken"
-    chance, counts = random.Random(seed), []
+    generator, counts = random.Random(seed), []
     for _ in range(kills):
-        children = live_and_die(broken, flags, chance.uniform(0.05, LONGEST_LIFE_SECONDS))
+        children = live_and_die(broken, flags, generator.uniform(0.05, LONGEST_LIFE_SECONDS))
         counts.append(saved_steps(broken))
         deadline = time.monotonic() + ORPHAN_SECONDS
         while not all(map(has_gone, children)):

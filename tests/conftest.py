@@ -12,7 +12,7 @@ import walker_tui
 from walker_tui.children import Children
 from walker_tui.cl.device import Device
 from walker_tui.cl.runtime import all_devices, list_devices
-from walker_tui.engine.helpers import Helpers
+from walker_tui.engine.run.helpers import Helpers
 
 
 def pytest_configure(config):
@@ -69,7 +69,7 @@ def validator_process():
 
 @pytest.fixture
 def short_stock_tests(monkeypatch):
-    monkeypatch.setattr("walker_tui.engine.referee.TEST_EPISODES", 2)
+    monkeypatch.setattr("walker_tui.engine.evaluation.evaluator.TEST_EPISODES", 2)
 
 
 @pytest.fixture(scope="session")

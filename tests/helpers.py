@@ -11,11 +11,12 @@ import numpy as np
 from textual.events import Key
 
 from walker_tui.config.request import Request, from_values
-from walker_tui.device_envs.base import device_env_for
-from walker_tui.engine.control import Control
-from walker_tui.envs.making import describe
-from walker_tui.model.recipe import WALKER, EnvRecipe
+from walker_tui.engine.run.control import Control
+from walker_tui.envs.device_env import device_env_for
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.host.making import describe
 from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.tasks.walker.ids import WALKER
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "walker_tui"]
@@ -27,7 +28,7 @@ PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed
 
 
 def on_device(env=WALKER, laser=None):
-    return device_env_for(describe(EnvRecipe(env, laser=laser)))
+    return device_env_for(describe(EnvRecipe(env, variant=laser)))
 
 
 def as_flags(settings):

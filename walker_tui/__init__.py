@@ -8,16 +8,21 @@ from typing import TYPE_CHECKING, Any
 
 from wrapt import register_post_import_hook
 
-from walker_tui.registration import register
-
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
 
 __all__ = ["load_policy", "train"]
 
+
 # Imports wait for the call, because every command and child process loads this module.
-# So does Gymnasium's: our ids appear whenever it is imported, before this or after.
-register_post_import_hook(register, "gymnasium")
+def _register_envs(gymnasium: Any) -> None:
+    from walker_tui.plugins import register_envs
+
+    register_envs(gymnasium)
+
+
+# Our ids appear whenever Gymnasium is imported, before this or after.
+register_post_import_hook(_register_envs, "gymnasium")
 
 
 def train(

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from walker_tui.config.request import checked, from_values
-from walker_tui.engine.control import Control, Feed
+from walker_tui.engine.run.control import Control, Feed
 from walker_tui.errors import WalkerError
 from walker_tui.report import count
 from walker_tui.runs.commands import Command
@@ -52,7 +52,7 @@ class Shell(App[Any]):
         if self._leaving.is_set():
             self.exit()
 
-    def _jobs(self) -> Iterator[tuple[str, Binding]]:
+    def _available_actions(self) -> Iterator[tuple[str, Binding]]:
         """What can be done now, with the keys for it."""
         by_action: dict[str, list[Binding]] = {}
         for active in self._main.active_bindings.values():
@@ -62,10 +62,12 @@ class Shell(App[Any]):
             yield " ".join(map(self.get_key_display, bindings)), bindings[0]
 
     def action_help(self) -> None:
-        self.push_screen(Help([(keys, binding.tooltip) for keys, binding in self._jobs()]))
+        self.push_screen(
+            Help([(keys, binding.tooltip) for keys, binding in self._available_actions()])
+        )
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        for keys, binding in self._jobs():
+        for keys, binding in self._available_actions():
             if binding.action != "command_palette":
                 yield SystemCommand(binding.tooltip, keys, partial(self.simulate_key, binding.key))
         yield SystemCommand("Change the theme", "Dark, light and others", self.action_change_theme)
@@ -89,8 +91,12 @@ class RunShell(Shell):
         self._window.close()
 
     def action_toggle_window(self) -> None:
-        self._training.echo("Window closed" if self._window.is_open else "Opening the window…")
-        self._window.close() if self._window.is_open else self._window.open()
+        if self._window.is_open:
+            self._training.echo("Window closed")
+            self._window.close()
+        else:
+            self._training.echo("Opening the window…")
+            self._window.open()
 
 
 class WatchApp(RunShell, inherit_bindings=False):
@@ -131,9 +137,10 @@ class TrainingApp(RunShell, inherit_bindings=False):
         self._control.start()
 
     def _leave_when_due(self) -> None:
-        if self._control.has_ended and (
-            self._leaving.is_set() or not self._control.snapshot.is_over
-        ):
+        if not self._control.has_ended:
+            return
+        has_result = self._control.snapshot.is_over
+        if self._leaving.is_set() or not has_result:
             self.exit()
 
     async def action_quit(self) -> None:

@@ -62,16 +62,16 @@ class Child:
             self._requests.flush()
             result, error = pickle.load(self._answers)
         except (EOFError, OSError, pickle.UnpicklingError) as broken:
-            raise ChildError(self._obituary()) from broken
+            raise ChildError(self._cause_of_death()) from broken
         if error:
             raise error
         return cast(R, result)
 
-    def _obituary(self) -> str:
+    def _cause_of_death(self) -> str:
         status = self._process.wait()
         self._errors.seek(0)
-        last_words = self._errors.read().decode(errors="replace").strip().splitlines()[-1:]
-        return ": ".join([f"a child process died with status {status}", *last_words])
+        last_line = self._errors.read().decode(errors="replace").strip().splitlines()[-1:]
+        return ": ".join([f"a child process died with status {status}", *last_line])
 
     def kill(self) -> None:
         self._process.kill()

@@ -5,7 +5,10 @@ import time
 from pathlib import Path
 
 from walker_tui.errors import InputError
-from walker_tui.model.games import GAMES
+from walker_tui.plugins import all_algorithms, all_plugins, task_for
+from walker_tui.plugins.algorithm import Tunable
+from walker_tui.plugins.base import ChartSpec, SharesChartSpec
+from walker_tui.plugins.task import Rows
 from walker_tui.runs.directory import RUNS
 from walker_tui.runs.live import read_snapshot, with_life_signs
 from walker_tui.runs.snapshot import Snapshot, Validation
@@ -31,89 +34,90 @@ def duration(seconds: float | None) -> str:
     if seconds is None:
         return MISSING
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
-    )
+    if minutes < 60:
+        return f"{minutes}:{rest:02}"
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
 
 
 def figure(value: float | None, style: str = ".1f") -> str:
     return MISSING if value is None or math.isnan(value) else format(value, style)
 
 
-def record_rows(metrics: dict[str, float]) -> list[tuple[str, str]]:
-    """A board game's latest results against its fixed opponents, in percent."""
-    return [
-        (
-            f"vs {opponent}",
-            " ".join(
-                f"{r[0].upper()} {metrics[f'{r}_{opponent}']:.0%}"
-                for r in ("wins", "draws", "losses")
-            ),
-        )
-        for opponent in ("random", "search")
-        if f"wins_{opponent}" in metrics
-    ]
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def plugin_charts() -> list[ChartSpec | SharesChartSpec]:
+    """The tasks' and then the algorithms'. Of two for the same metric, the first is kept."""
+    charts: dict[str, ChartSpec | SharesChartSpec] = {}
+    for plugin in all_plugins():
+        for chart in plugin.charts:
+            metric = chart.metric if isinstance(chart, ChartSpec) else next(iter(chart.labels))
+            charts.setdefault(metric, chart)
+    return list(charts.values())
+
+
+def all_tunables() -> dict[str, Tunable]:
+    """Every algorithm's, by config key. `Snapshot.tunables` says which of them a run has."""
+    algorithms = all_algorithms().values()
+    return {tunable.key: tunable for algorithm in algorithms for tunable in algorithm.tunables}
+
+
+def record_rows(snapshot: Snapshot) -> Rows:
+    return task_for(snapshot.env).record_rows(snapshot.metrics)
 
 
 def progress_line(snapshot: Snapshot) -> str:
     metrics, best = snapshot.metrics, snapshot.best
+    record = "  ".join(f"{label} {text}" for label, text in record_rows(snapshot))
     parts = [
         f"{duration(snapshot.seconds):>5}",
         f"{count(snapshot.steps):>5} steps ({snapshot.budget_used:3.0%})",
         f"{count(metrics.get('steps_per_second')):>5} steps/s",
-        "  ".join(map(" ".join, record_rows(metrics)))
-        or f"training return {figure(metrics.get('training_return')):>6}",
+        record or f"training return {figure(metrics.get('training_return')):>6}",
         f"stock score {score_text(best.mean if best else None, snapshot.env)}",
+        "paused" if snapshot.state == "paused" else snapshot.activity,
     ]
-    return "  ".join(
-        [*parts, "paused" if snapshot.state == "paused" else snapshot.activity]
-    ).rstrip()
+    return "  ".join(parts).rstrip()
 
 
 def validation_line(validation: Validation) -> str:
     if validation.worst_error is None:
         return "failed" if validation.state == "failed" else "not run"
-    checks = f"{validation.checks} check{'s' * (validation.checks != 1)} against torch"
+    checks = f"{counted(validation.checks, 'check')} against torch"
     return f"{validation.state}: {checks}, worst error {validation.worst_error:.1e}"
 
 
-def maker_of(env: str) -> str:
-    return "PettingZoo" if env in GAMES else "Gymnasium"
-
-
 def score_text(score: float | None, env: str) -> str:
-    return figure(score, ".2f" if env in GAMES else ".1f")
+    return figure(score, f".{task_for(env).score_decimals}f")
 
 
 def unsolved(snapshot: Snapshot) -> str:
-    has_no_bar = snapshot.platform and snapshot.solved_score is None
-    return "no bar is set" if has_no_bar else "no"
+    has_no_threshold = snapshot.platform and snapshot.solved_score is None
+    return "no threshold" if has_no_threshold else "no"
 
 
-def result_rows(snapshot: Snapshot) -> list[tuple[str, str]]:
+def _score_rows(snapshot: Snapshot) -> Rows:
+    best, env, task = snapshot.best, snapshot.env, task_for(snapshot.env)
+    if best is None:
+        return [("Stock score", "none yet: `walker-tui eval` gives one")]
+    score = f"{score_text(best.mean, env)} ± {best.std:.1f}"
+    stock_env = f"{task.library}'s {task.title(env, snapshot.task_flags)}"
+    rows = [("Stock score", f"{score} over {best.episodes} episodes of {stock_env}")]
+    if best.device_mean is not None:
+        rows.append(("Device score", f"{score_text(best.device_mean, env)} for the same policy"))
+    return rows
+
+
+def result_rows(snapshot: Snapshot) -> Rows:
     """The outcome of a run that has ended."""
-    best, solved = snapshot.best, snapshot.solved
-    rows = [("Stock score", "none yet: `walker-tui eval` gives one")]
-    if best:
-        episodes = f"{best.episodes} episodes of {maker_of(snapshot.env)}'s {snapshot.env}"
-        episodes += " with the laser" * snapshot.has_laser
-        rows = [
-            (
-                "Stock score",
-                f"{score_text(best.mean, snapshot.env)} ± {best.std:.1f} over {episodes}",
-            )
-        ]
-        if best.device_mean is not None:
-            rows.append(
-                ("Our physics", f"{score_text(best.device_mean, snapshot.env)} for the same policy")
-            )
+    solved, steps, seconds = snapshot.solved, snapshot.steps, snapshot.train_seconds
     when = solved and f"after {solved.seconds:.1f} s and {count(solved.steps)} steps"
-    rate = count(snapshot.steps / snapshot.train_seconds if snapshot.train_seconds else None)
-    work = f"{count(snapshot.steps)} steps in {snapshot.train_seconds:.1f} s ({rate} steps/s)"
+    rate = count(steps / seconds if seconds else None)
     return [
-        *rows,
-        *(record_rows(snapshot.metrics) or [("Solved", when or unsolved(snapshot))]),
-        ("Trained", work),
+        *_score_rows(snapshot),
+        *(record_rows(snapshot) or [("Solved", when or unsolved(snapshot))]),
+        ("Trained", f"{count(steps)} steps in {seconds:.1f} s ({rate} steps/s)"),
         ("Validation", validation_line(snapshot.validation)),
         ("Saved in", str(snapshot.run_dir)),
     ]

@@ -7,15 +7,15 @@ from gymnasium.spaces import flatten_space
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
+from walker_tui.arrays import Array
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.device import device_errors
 from walker_tui.cl.envs import SteppedEnvs
 from walker_tui.config.request import checked, from_values
-from walker_tui.device_envs.base import device_env_for, twins
-from walker_tui.envs.making import describe, make_env
+from walker_tui.envs.actions import ActionBounds
+from walker_tui.envs.device_env import device_env_for, twins
 from walker_tui.errors import InputError
-from walker_tui.model.actions import ActionBounds
-from walker_tui.model.network import Array
+from walker_tui.host.making import describe, make_env
 
 
 class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
@@ -46,7 +46,7 @@ class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
         device = open_device(config.device, config.opencl.lanes)
         self._envs = SteppedEnvs(device, kind, self.num_envs, 0, config.max_steps)
-        self._resets_late, self._has_begun = mode == AutoresetMode.NEXT_STEP, False
+        self._resets_next_step, self._has_begun = mode == AutoresetMode.NEXT_STEP, False
 
     @device_errors()
     def reset(
@@ -70,9 +70,9 @@ class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
             )
         if isinstance(space, ActionBounds):
             actions = actions.clip(space.low, space.high)
-        after = self._envs.step(actions, self._resets_late)
+        after = self._envs.step(actions, self._resets_next_step)
         infos: dict[str, Any] = {}
-        if not self._resets_late:
+        if not self._resets_next_step:
             for env in np.flatnonzero(after.terminated | after.truncated).tolist():
                 final = {"final_obs": after.final_observation[env], "final_info": {}}
                 self._add_info(infos, final, env)

@@ -1,1 +1,1 @@
-"""OpenCL: choosing a device, building kernels, and the learner and walker that run there."""
+"""OpenCL: choosing a device, building kernels, and the networks and envs that live there."""

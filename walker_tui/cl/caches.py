@@ -9,8 +9,8 @@ import numpy as np
 import pyopencl as cl
 from pyopencl.tools import ImmediateAllocator, MemoryPool, PooledBuffer
 
-from walker_tui.model.network import Array
-from walker_tui.model.usage import CacheUsage
+from walker_tui.arrays import Array
+from walker_tui.cl.usage import CacheUsage
 
 
 class ScratchPool:
@@ -24,8 +24,10 @@ class ScratchPool:
     def lend(self, nbytes: int) -> cl.Buffer:
         idle = self._pool.held_blocks
         self._lent.append(buffer := self._pool.allocate(nbytes))
-        self.usage.hits += self._pool.held_blocks < idle
-        self.usage.misses += self._pool.held_blocks >= idle
+        if self._pool.held_blocks < idle:
+            self.usage.hits += 1
+        else:
+            self.usage.misses += 1
         return cast(cl.Buffer, buffer)
 
     def take_all_back(self) -> None:

@@ -25,7 +25,7 @@ def advice() -> str:
 
 
 @dataclass(frozen=True)
-class Audition:
+class DeviceTrial:
     device: DeviceInfo
     gflops: float = 0.0
     fault: str | None = None
@@ -43,21 +43,21 @@ class Prober:
         except ChildError as crash:
             raise DeviceError(f"OpenCL could not list its devices ({crash}): {advice()}") from crash
 
-    def audition(self, device: DeviceInfo) -> Audition:
+    def trial(self, device: DeviceInfo) -> DeviceTrial:
         try:
-            return Audition(device, self._child.call(trial_gflops, device.index))
+            return DeviceTrial(device, self._child.call(trial_gflops, device.index))
         except (DeviceError, ChildError) as fault:
             self._child.close()
             self._child = Child()
-            return Audition(device, fault=str(fault))
+            return DeviceTrial(device, fault=str(fault))
 
     def close(self) -> None:
         self._child.close()
 
 
-def audition_all() -> list[Audition]:
+def try_all_devices() -> list[DeviceTrial]:
     with closing(Prober()) as prober:
-        return [prober.audition(device) for device in prober.devices()]
+        return [prober.trial(device) for device in prober.devices()]
 
 
 def _cpu_preference(device: DeviceInfo) -> bool:
@@ -65,15 +65,15 @@ def _cpu_preference(device: DeviceInfo) -> bool:
     return "Intel" not in device.platform
 
 
-def best_of(auditions: list[Audition]) -> DeviceInfo:
+def best_of(trials: list[DeviceTrial]) -> DeviceInfo:
     """The preferred CPU runtime, unless another kind of device is faster."""
-    working = [audition for audition in auditions if audition.fault is None]
+    working = [trial for trial in trials if trial.fault is None]
     if not working:
-        faults = "; ".join(f"{audition.device}: {audition.fault}" for audition in auditions)
+        faults = "; ".join(f"{trial.device}: {trial.fault}" for trial in trials)
         raise DeviceError(f"no OpenCL device works ({faults or 'none was found'}): {advice()}")
     cpus = sorted((a for a in working if a.device.is_cpu), key=lambda a: _cpu_preference(a.device))
-    others = [audition for audition in working if not audition.device.is_cpu]
-    return max(cpus[:1] + others, key=lambda audition: audition.gflops).device
+    others = [trial for trial in working if not trial.device.is_cpu]
+    return max(cpus[:1] + others, key=lambda trial: trial.gflops).device
 
 
 def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]:
@@ -91,12 +91,12 @@ def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]
 
 def _choose(wanted: str | None) -> DeviceInfo:
     with closing(Prober()) as prober:
-        auditions: list[Audition] = []
+        trials: list[DeviceTrial] = []
         for device in sorted(_matching(prober.devices(), wanted), key=_cpu_preference):
-            have_cpu = any(a.device.is_cpu and a.fault is None for a in auditions)
+            have_cpu = any(a.device.is_cpu and a.fault is None for a in trials)
             if not (device.is_cpu and have_cpu):
-                auditions.append(prober.audition(device))
-    return best_of(auditions)
+                trials.append(prober.trial(device))
+    return best_of(trials)
 
 
 def _memo(wanted: str | None) -> Path:
@@ -127,5 +127,5 @@ def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
 
 
 def _signature(devices: list[DeviceInfo], chosen: DeviceInfo) -> bytes:
-    """Changes when a device or a driver does, which calls for a new audition."""
+    """Changes when a device or a driver does, which calls for a new trial."""
     return repr((chosen.index, [(str(device), device.driver) for device in devices])).encode()

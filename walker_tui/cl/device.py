@@ -4,7 +4,7 @@ import time
 import warnings
 import weakref
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from importlib import resources
 from pathlib import Path
@@ -16,12 +16,16 @@ import pyopencl as cl
 from numpy.typing import DTypeLike
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
+from walker_tui.arrays import Array
 from walker_tui.cl.shape import KernelShape
+from walker_tui.cl.usage import DeviceUsage
 from walker_tui.errors import DeviceError, InputError
-from walker_tui.model.network import Array
-from walker_tui.model.usage import DeviceUsage
+from walker_tui.structs import Source, Struct
 
-COMMON_FILES = ("lanes.cl", "plane.cl", "random.cl", "activation.cl", "crew.cl", "square.cl")
+COMMON_FILES = [
+    f"common/{name}.cl"
+    for name in ("lanes", "vec", "random", "activation", "work_group", "local_tiles")
+]
 # Adam's moments for a dead unit decay into subnormal numbers, on which Intel's processors are slow.
 BUILD_OPTIONS = ["-w", "-cl-denorms-are-zero"]
 
@@ -63,32 +67,37 @@ class Buffer:
         cl.enqueue_copy(self.queue, self.memory, np.ascontiguousarray(array))
 
 
-Argument = Buffer | cl.Buffer | int | float | None
+Argument = Buffer | cl.Buffer | int | float | np.void | None
+
+
+def _scalar_type(argument: Argument) -> Any:
+    if isinstance(argument, np.void):
+        return argument.dtype
+    return {int: np.uint32, float: np.float32}.get(type(argument))
 
 
 class Kernel:
-    """Launches with buffers, 32-bit ints and floats as plain Python values."""
+    """Its arguments are buffers, structs from `Struct.value`, and Python's ints and floats."""
 
     def __init__(self, device: "Device", kernel: cl.Kernel) -> None:
         self._queue, self._kernel, self._typed = device.queue, kernel, False
         asked: Any = kernel.get_work_group_info(
             cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.queue.device
         )
-        self._crew = max(asked[0], 1)
+        self._group_size = max(asked[0], 1)
         # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
-        self._group = (self._crew,) if asked[0] or device.is_cpu else None
+        self._group = (self._group_size,) if asked[0] or device.is_cpu else None
 
     def __call__(self, tasks: int, *arguments: Argument) -> None:
-        """A task is a crew's, if the kernel has crews, and else a work-item's."""
+        """A task is a work-group's, if the kernel fixes a group's size, and else a work-item's."""
         if not self._typed:
             # Declared types spare pyopencl a slow guess at every launch.
-            scalars = {int: np.uint32, float: np.float32}
-            self._kernel.set_scalar_arg_dtypes([scalars.get(type(value)) for value in arguments])
+            self._kernel.set_scalar_arg_dtypes([*map(_scalar_type, arguments)])
             self._typed = True
         values: list[Any] = [
             each.memory if isinstance(each, Buffer) else each for each in arguments
         ]
-        self._kernel(self._queue, (tasks * self._crew,), self._group, *values)
+        self._kernel(self._queue, (tasks * self._group_size,), self._group, *values)
 
 
 class Device:
@@ -110,17 +119,22 @@ class Device:
         idle_blocks = self.pool.held_blocks
         buffer = Buffer(self, purpose, dtype, shape)
         self._requests += 1
-        self._reuses += self.pool.held_blocks < idle_blocks
+        if self.pool.held_blocks < idle_blocks:
+            self._reuses += 1
         self._buffers.add(buffer)
         return buffer
 
-    def build(self, files: Sequence[Path | str], defines: dict[str, object]) -> dict[str, Kernel]:
-        """The kernels of `files`, joined in order after the common ones."""
-        hint = "float16" if self.is_cpu and self.shape.is_gpu else "real"
-        defines = {"LANES": self.shape.lanes, "CREW": self.shape.crew, "HINT": hint, **defines}
+    def build(self, sources: Sequence[Source], defines: Mapping[str, object]) -> dict[str, Kernel]:
+        """The kernels of `sources`, joined in order after the common ones."""
+        shape = self.shape
+        hint = "float16" if self.is_cpu and shape.is_gpu else "real"
+        defines = {"LANES": shape.lanes, "GROUP_SIZE": shape.group_size, "HINT": hint, **defines}
         lines = [f"#define {name} {_literal(value)}" for name, value in defines.items()]
-        for file in [*COMMON_FILES, *files]:
-            lines += [f'#line 1 "{Path(file).name}"', kernel_source(file)]
+        for each in [*COMMON_FILES, *sources]:
+            if isinstance(each, Struct):
+                lines += [f'#line 1 "struct {each.name}"', each.declaration(shape.lanes)]
+            else:
+                lines += [f'#line 1 "{Path(each).name}"', kernel_source(each)]
         source = "\n".join(lines)
         if source not in self._programs:
             kernels = self._compile(source).all_kernels()

@@ -1,42 +1,47 @@
 """A device env's state in device memory, and stepping it from the host."""
 
-from pathlib import Path
-from typing import Any
+from typing import cast
 
 import numpy as np
 
+from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import from_lanes, to_lanes
-from walker_tui.device_envs import DeviceEnv, Field
-from walker_tui.model.actions import Choices
-from walker_tui.model.network import Array, Tensors
-from walker_tui.model.transition import Transition
+from walker_tui.envs.device_env import DeviceEnv
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.envs.transition import Transition
+from walker_tui.structs import Field, Source, Struct
 
 NO_STEP_LIMIT = 2**31 - 1
-# Mirrors what `Envs` in episodes.cl adds to the state.
-EPISODE_FIELDS = [Field("episodes", dtype="i4"), Field("steps", dtype="i4"), Field("score")]
-FLAGS = ("terminated", "truncated", "fell")
 
 
-def block_dtype(fields: list[Field], lanes: int) -> np.dtype[Any]:
-    return np.dtype(
-        [(f.name, f.dtype, (lanes, *f.shape) if f.by_lane else (*f.shape, lanes)) for f in fields]
+def outcome_struct(facts: EnvFacts) -> Struct:
+    """What `step_env` returns."""
+    return Struct("Outcome", [Field("reward"), Field("terminated", dtype="i4"), *facts.info_fields])
+
+
+def envs_struct(kind: DeviceEnv) -> Struct:
+    episodes = Field("episodes", dtype="i4")  # begun so far; with the seed, it picks the next one
+    return Struct(
+        "Envs", [Struct("State", kind.fields), episodes, Field("steps", dtype="i4"), Field("score")]
     )
 
 
-def transition_dtype(observations: int, lanes: int) -> np.dtype[Any]:
-    """Mirrors `Transition` in host_step.cl."""
-    fields = [
-        *(Field(name, (observations,)) for name in ("observation", "final_observation")),
-        *map(Field, ("reward", "score")),
-        *(Field(name, dtype="i4") for name in ("length", *FLAGS)),
-        Field("metres"),
+def transition_struct(facts: EnvFacts) -> Struct:
+    observation = (facts.observations.size,)
+    members: list[Field | Struct] = [
+        Field("observation", observation),  # after any reset
+        Field("final_observation", observation),  # before it
+        outcome_struct(facts),
+        Field("truncated", dtype="i4"),
+        Field("score"),
+        Field("length", dtype="i4"),
     ]
-    return block_dtype(fields, lanes)
+    return Struct("Transition", members)
 
 
 class ResidentEnvs:
-    """Each begins its first episode when a kernel first meets it."""
+    """Each begins its first episode in the first kernel that uses it."""
 
     def __init__(
         self, device: Device, kind: DeviceEnv, count: int, seed: int, step_limit: int | None = None
@@ -44,29 +49,36 @@ class ResidentEnvs:
         self.kind, self.count, self.seed = kind, count, seed
         self.step_limit = step_limit or kind.facts.step_limit or NO_STEP_LIMIT
         self.lanes, self.blocks = device.shape.lanes, device.shape.blocks(count)
-        self._fields = kind.fields + EPISODE_FIELDS
-        self.buffer = device.buffer("envs", block_dtype(self._fields, self.lanes), self.blocks)
+        self._struct = envs_struct(kind)
+        self.buffer = device.buffer("envs", self._struct.dtype(self.lanes), self.blocks)
 
-    def files(self) -> list[Path | str]:
-        return ["env/outcome.cl", *self.kind.kernel_files, "env/episodes.cl"]
+    def sources(self) -> list[Source]:
+        before = [outcome_struct(self.kind.facts), "env/interface.cl"]
+        after = ["env/state_size.cl", self._struct, "env/episodes.cl"]
+        return cast(list[Source], [*before, *self.kind.kernel_files, *after])
 
     def defines(self) -> dict[str, object]:
-        state_bytes = block_dtype(self.kind.fields, self.lanes).itemsize
-        return self.kind.defines() | {"STATE_BYTES": state_bytes}
+        facts = self.kind.facts
+        return self.kind.defines() | {
+            "STATE_BYTES": Struct("State", self.kind.fields).nbytes(self.lanes),
+            "OBSERVATIONS": facts.observations.size,
+            "ACTION_WIDTH": facts.actions.width,
+        }
 
     def state(self) -> Tensors:
         """Arrays of [env, ...], the same at every lane width."""
         blocks, state = self.buffer.read(), {}
-        for name, _, _, by_lane in self._fields:
-            lanes_last = np.moveaxis(blocks[name], 1, -1) if by_lane else blocks[name]
-            state[name] = from_lanes(lanes_last, self.count)
+        for field in self._struct.fields:
+            stored = blocks[field.name]
+            lanes_last = np.moveaxis(stored, 1, -1) if field.by_lane else stored
+            state[field.name] = from_lanes(lanes_last, self.count)
         return state
 
     def load(self, state: Tensors) -> None:
         blocks = np.zeros(self.blocks, self.buffer.dtype)
-        for name, _, _, by_lane in self._fields:
-            lanes_last = to_lanes(state[name], self.lanes)
-            blocks[name] = np.moveaxis(lanes_last, -1, 1) if by_lane else lanes_last
+        for field in self._struct.fields:
+            lanes_last = to_lanes(state[field.name], self.lanes)
+            blocks[field.name] = np.moveaxis(lanes_last, -1, 1) if field.by_lane else lanes_last
         self.buffer.write(blocks)
 
 
@@ -77,13 +89,14 @@ class SteppedEnvs(ResidentEnvs):
         self, device: Device, kind: DeviceEnv, count: int, seed: int, step_limit: int | None = None
     ) -> None:
         super().__init__(device, kind, count, seed, step_limit)
-        observations, actions = kind.facts.observations.size, kind.facts.actions
-        width = 1 if isinstance(actions, Choices) else actions.size
-        sizes = {"OBSERVATIONS": observations, "ACTION_WIDTH": width}
-        self._kernels = device.build([*self.files(), "env/host_step.cl"], self.defines() | sizes)
-        dtype = transition_dtype(observations, self.lanes)
-        self._transitions = device.buffer("envs", dtype, self.blocks)
-        self._actions = device.buffer("envs", "f4", self.blocks, width, self.lanes)
+        facts, transition = kind.facts, transition_struct(kind.facts)
+        sources: list[Source] = [*self.sources(), transition, "env/host_step.cl"]
+        self._kernels = device.build(sources, self.defines())
+        self._transitions = device.buffer("envs", transition.dtype(self.lanes), self.blocks)
+        self._actions = device.buffer("envs", "f4", self.blocks, facts.actions.width, self.lanes)
+        self._names = [field.name for field in transition.fields]
+        outcome_masks = (f.name for f in outcome_struct(facts).fields if f.dtype == "i4")
+        self._masks = ["truncated", *outcome_masks]
 
     def restart(self, seed: int) -> None:
         self.seed = seed
@@ -91,20 +104,26 @@ class SteppedEnvs(ResidentEnvs):
         self._transitions.clear()
 
     def observe(self) -> Array:
-        self._kernels["look"](self.blocks, self.buffer, self._transitions, self.seed)
+        self._kernels["observe_envs"](self.blocks, self.buffer, self._transitions, self.seed)
         return from_lanes(self._transitions.read()["observation"], self.count)
 
     def legal(self, is_final: bool = False) -> None:
-        """Every move of a device env is."""
+        """Every action of a device env is."""
 
-    def step(self, actions: Array, resets_late: bool = False) -> Transition:
+    def step(self, actions: Array, resets_next_step: bool = False) -> Transition:
         flat = actions.astype(np.float32).reshape(self.count, -1)
         self._actions.write(to_lanes(flat, self.lanes))
-        self._kernels["advance"](
+        self._kernels["step_envs"](
             self.blocks,
-            *(self.buffer, self._transitions, self.seed),
-            *(self._actions, self.step_limit, int(resets_late)),
+            self.buffer,
+            self._transitions,
+            self.seed,
+            self._actions,
+            self.step_limit,
+            int(resets_next_step),
         )
         transitions = self._transitions.read()
-        fields = {name: from_lanes(transitions[name], self.count) for name in Transition._fields}
-        return Transition(**fields | {name: fields[name] != 0 for name in FLAGS})
+        arrays = {name: from_lanes(transitions[name], self.count) for name in self._names}
+        arrays |= {name: arrays[name] != 0 for name in self._masks}
+        info = {field.name: arrays.pop(field.name) for field in self.kind.facts.info_fields}
+        return Transition(**arrays, info=info)

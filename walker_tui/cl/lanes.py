@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from walker_tui.model.network import Array
+from walker_tui.arrays import Array
 
 
 def from_lanes(blocks: Array, envs: int, axis: int = 0) -> Array:
@@ -16,7 +16,7 @@ def from_lanes(blocks: Array, envs: int, axis: int = 0) -> Array:
 def to_lanes(array: Array, lanes: int, axis: int = 0) -> Array:
     """The inverse of `from_lanes`. Spare lanes hold zeros."""
     if spare := -array.shape[axis] % lanes:
-        array = np.pad(array, [(0, spare * (each == axis)) for each in range(array.ndim)])
+        array = np.pad(array, [(0, spare if each == axis else 0) for each in range(array.ndim)])
     blocks = array.shape[axis] // lanes
     split = array.reshape(*array.shape[:axis], blocks, lanes, *array.shape[axis + 1 :])
     return np.moveaxis(split, axis + 1, -1)

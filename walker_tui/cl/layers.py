@@ -6,20 +6,28 @@ from contextlib import contextmanager
 from dataclasses import replace
 from math import isqrt
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyopencl as cl
 
+from walker_tui.arrays import Array
 from walker_tui.cl.caches import ScratchPool, WeightCache
 from walker_tui.cl.device import Device, device_errors
-from walker_tui.model.layers import LayerLimits, Slopes
-from walker_tui.model.network import Activation, Array
-from walker_tui.model.usage import LayerUsage
+from walker_tui.cl.usage import LayerUsage
+from walker_tui.networks.description import Activation
 
 ACTIVATIONS = (None, "relu", "tanh")  # as `Activation` in activation.cl
 SLACK_BYTES = 256  # a tile's width: see elementwise.cl
 CPU_TASK_ROWS = 66
-GPU_REACH = 4  # as `REACH` in crew.cl
+GPU_ITEM_TILE = 4  # as `ITEM_TILE` in work_group.cl
+
+
+class LayerLimits(NamedTuple):
+    """The least work that goes to the device, and the caches' sizes."""
+
+    min_elements: int
+    max_param_cache_mb: float
+    max_buf_cache_mb: float
 
 
 class LayerKernels:
@@ -34,14 +42,14 @@ class LayerKernels:
         self._transfers: list[cl.Event] = []
         shape = device.shape
         if shape.is_gpu:
-            side = GPU_REACH * isqrt(shape.crew)
+            side = GPU_ITEM_TILE * isqrt(shape.group_size)
             file, self._task = "layers/product_gpu.cl", (side, side)
         else:
             file, self._task = (
                 "layers/product_cpu.cl",
                 (CPU_TASK_ROWS, shape.lanes * shape.tile_vectors),
             )
-        self._crews = shape.crews
+        self._groups = shape.groups
         with device_errors():
             defines: dict[str, object] = {"TASK_ROWS": self._task[0], "TASK_COLUMNS": self._task[1]}
             self._kernels = device.build(["layers/elementwise.cl", file], defines)
@@ -51,10 +59,10 @@ class LayerKernels:
     ) -> None:
         outputs, inputs = weight.shape
         with self._operation():
-            _, flipped = self.weights.get(weight, self._upload_weight)
+            _, transposed = self.weights.get(weight, self._upload_weight)
             offsets = None if bias is None else self.weights.get(bias, self._upload_weight)[0]
             sizes = (x.size // inputs, inputs, outputs)
-            self._product(self._upload(x), (inputs, 1), flipped, sizes, y, offsets, activation)
+            self._product(self._upload(x), (inputs, 1), transposed, sizes, y, offsets, activation)
 
     def backward(
         self,
@@ -62,33 +70,38 @@ class LayerKernels:
         weight: Array,
         activation: Activation | None,
         y: Array | None,
-        y_slope: Array,
-        wanted: Slopes,
+        y_gradient: Array,
+        x_gradient: Array | None,
+        weight_gradient: Array | None,
+        bias_gradient: Array | None,
     ) -> None:
+        """Fills those of the last three that are not None."""
         outputs, inputs = weight.shape
         rows = x.size // inputs
         with self._operation():
-            slope = self._slope_before(activation, y, y_slope)
-            if wanted.inputs is not None:
+            gradient = self._activation_gradient(activation, y, y_gradient)
+            if x_gradient is not None:
                 plain, _ = self.weights.get(weight, self._upload_weight)
-                self._product(slope, (outputs, 1), plain, (rows, outputs, inputs), wanted.inputs)
-            if wanted.weight is not None:
+                self._product(gradient, (outputs, 1), plain, (rows, outputs, inputs), x_gradient)
+            if weight_gradient is not None:
                 sizes = (outputs, rows, inputs)
-                self._product(slope, (1, outputs), self._upload(x), sizes, wanted.weight)
-            if wanted.bias is not None:
-                sums = self._scratch(wanted.bias)
-                self._kernels["sum_rows"](self._crews, slope, rows, outputs, sums)
-                self._copy(wanted.bias, sums)
+                self._product(gradient, (1, outputs), self._upload(x), sizes, weight_gradient)
+            if bias_gradient is not None:
+                sums = self._scratch(bias_gradient)
+                self._kernels["sum_rows"](self._groups, gradient, rows, outputs, sums)
+                self._copy(bias_gradient, sums)
 
     def activate(self, activation: Activation, x: Array, y: Array) -> None:
         with self._operation():
             values, kind = self._upload(x), ACTIVATIONS.index(activation)
-            self._kernels["apply_activation"](self._crews, values, x.size, kind)
+            self._kernels["activation_forward"](self._groups, values, x.size, kind)
             self._copy(y, values)
 
-    def deactivate(self, activation: Activation, y: Array, y_slope: Array, x_slope: Array) -> None:
+    def activation_backward(
+        self, activation: Activation, y: Array, y_gradient: Array, x_gradient: Array
+    ) -> None:
         with self._operation():
-            self._copy(x_slope, self._slope_before(activation, y, y_slope))
+            self._copy(x_gradient, self._activation_gradient(activation, y, y_gradient))
 
     def usage(self) -> LayerUsage:
         caches = replace(self.weights.usage), replace(self.scratch.usage)
@@ -127,16 +140,18 @@ class LayerKernels:
         buffers = spare or [cl.Buffer(self._context, flags, nbytes) for _ in weight.shape]
         self._copy(buffers[0], weight)
         if weight.ndim == 2:
-            self._kernels["transpose"](self._crews, buffers[0], *weight.shape, buffers[1])
+            self._kernels["transpose"](self._groups, buffers[0], *weight.shape, buffers[1])
         return buffers
 
-    def _slope_before(
-        self, activation: Activation | None, y: Array | None, y_slope: Array
+    def _activation_gradient(
+        self, activation: Activation | None, y: Array | None, y_gradient: Array
     ) -> cl.Buffer:
-        slope, kind = self._upload(y_slope), ACTIVATIONS.index(activation)
+        gradient, kind = self._upload(y_gradient), ACTIVATIONS.index(activation)
         if y is not None:
-            self._kernels["undo_activation"](self._crews, slope, self._upload(y), y.size, kind)
-        return slope
+            self._kernels["activation_backward"](
+                self._groups, gradient, self._upload(y), y.size, kind
+            )
+        return gradient
 
     def _product(
         self,

@@ -5,9 +5,8 @@ import time
 import numpy as np
 
 from walker_tui.cl.device import Device, device_errors
-from walker_tui.cl.layout import TILE_ROWS
 from walker_tui.cl.runtime import all_devices
-from walker_tui.cl.shape import BATCH
+from walker_tui.cl.shape import BATCH, TILE_ROWS
 from walker_tui.errors import DeviceError
 
 WIDTH = 64
@@ -19,10 +18,10 @@ REPEATS = 4
 def trial_gflops(index: int) -> float:
     """The speed of our matrix product, split as the learner would split it on this device."""
     device = Device(all_devices()[index])
-    slices = device.shape.crews
+    slices = device.shape.groups
     defines: dict[str, object] = {"BATCH": BATCH, "WIDTH": WIDTH, "TILE_ROWS": TILE_ROWS}
     defines |= {"TILE_VECTORS": device.shape.tile_vectors, "ACTIVATION": "IDENTITY"}
-    kernel = device.build(["ppo/product.cl", "trial.cl"], defines)["trial"]
+    kernel = device.build(["nn/product.cl", "trial.cl"], defines)["trial"]
     left, right = (device.buffer("trial", "f4", rows, WIDTH) for rows in (BATCH, WIDTH))
     for factor in (left, right):
         factor.write(np.ones(factor.shape, np.float32))

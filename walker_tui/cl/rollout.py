@@ -1,118 +1,134 @@
-"""Device envs and networks in one kernel: training rollouts, and test episodes."""
+"""Device envs and a network in one kernel: see acting.cl."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
-from walker_tui.cl.device import Buffer
+from walker_tui.arrays import Tensors
+from walker_tui.cl.device import Argument, Buffer, Kernel
 from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.lanes import from_lanes
-from walker_tui.cl.learner import DeviceLearner
+from walker_tui.cl.nn.model import DeviceModel
+from walker_tui.cl.nn.policy_heads import policy_head_kernel
 from walker_tui.cl.shape import FILLING_ROWS
-from walker_tui.model.actions import Actions, Choices
-from walker_tui.model.facts import ENDLESS_STEPS
-from walker_tui.model.network import Array, Tensors
-from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.ppo import Episode
-from walker_tui.model.shaping import Shaping
+from walker_tui.envs.actions import Actions, Choices
+from walker_tui.envs.facts import ENDLESS_STEPS
+from walker_tui.envs.transition import Episode
+from walker_tui.networks.normaliser import Normaliser
+from walker_tui.structs import Field, Source, Struct
 
-ENV_STEP_FLOPS = 40_000  # about a walker's
-MOST_GPU_STEPS_A_LAUNCH = 200  # a lone work-item is slow, however little it has to do
+ENV_STEP_FLOPS = 40_000  # about what the heaviest built-in env takes
+MOST_GPU_STEPS_PER_LAUNCH = 200  # a lone work-item is slow, however little it has to do
+
+LAUNCH = Struct.of_scalars(
+    "Launch", seed="u4", step_limit="i4", env_count="i4", first_step="i4", end_step="i4"
+)
+# `steps` is 0 where no episode ended.
+ENDINGS = Struct("Endings", [Field("score"), Field("steps", dtype="i4")])
 
 
-def ending_dtype(lanes: int) -> np.dtype[Any]:
-    """Mirrors `Endings` in rollout.cl."""
-    return np.dtype([("score", "f4", (lanes,)), ("steps", "i4", (lanes,))])
+class DeviceActor:
+    """It plays test episodes, and launches an algorithm's own kernel that collects experience."""
 
-
-class FusedCollector:
-    """Fills the learner's rollout from the learner's own weights, without leaving the device."""
-
-    def __init__(self, learner: DeviceLearner, envs: ResidentEnvs) -> None:
-        self._learner, self.envs = learner, envs
-        self._device = device = learner.device
-        layout, observations = learner.layout, learner.architecture.observations
-        self._crew = device.shape.env_crew
-        defines = layout.defines(batch=envs.lanes * self._crew) | {"CREW": self._crew}
-        self._kernels = device.build(
-            [*envs.files(), *layout.files(), "ppo/shaping.cl", "ppo/rollout.cl"],
-            defines | envs.defines() | _spans(envs.kind.facts.actions),
+    def __init__(self, model: DeviceModel, envs: ResidentEnvs, sources: Sequence[Source]) -> None:
+        """`sources` are the algorithm's, and follow acting.cl."""
+        self._device, self._layout, self._kind = model.device, model.layout, envs.kind
+        self._group_size = self._device.shape.env_group_size
+        self._batch = batch = envs.lanes * self._group_size
+        inputs = (model.architecture.inputs,)
+        members = [Field("mean", inputs), Field("scale", inputs), Field("clip")]
+        normaliser = Struct("Normaliser", members, has_lanes=False)
+        head_file, head_defines = policy_head_kernel(model.architecture)
+        self.kernels = self._device.build(
+            [
+                *envs.sources(),
+                *self._layout.forward_sources(batch),
+                *(head_file, normaliser, LAUNCH, ENDINGS, "rollout/acting.cl"),
+                *sources,
+            ],
+            {
+                "GROUP_SIZE": self._group_size,
+                **self._layout.defines(batch),
+                **head_defines,
+                **envs.defines(),
+                **_action_ranges(envs.kind.facts.actions),
+            },
         )
-        self._normaliser = device.buffer("weights", "f4", 2 * observations + 1)
-        self._shaping = device.buffer("rollout", "f4", len(Shaping._fields))
+        self._normaliser_struct = normaliser
+        self._normaliser = self._device.buffer("weights", normaliser.dtype())
         self._workspaces = self._new_workspaces(envs)
-        self._drifts = device.buffer("rollout", "f4", envs.blocks, 2, observations)
-        self._endings = device.buffer(
-            "rollout", ending_dtype(envs.lanes), learner.rollout.steps, envs.blocks
-        )
 
-    def _crews(self, envs: ResidentEnvs) -> int:
-        return -(-envs.blocks // self._crew)
+    def _groups(self, envs: ResidentEnvs) -> int:
+        return -(-envs.blocks // self._group_size)
 
     def _new_workspaces(self, envs: ResidentEnvs) -> Buffer:
-        floats = self._learner.layout.activation_floats(batch=envs.lanes * self._crew)
-        return self._device.buffer("scratch", "f4", self._crews(envs), floats)
+        floats = self._layout.activations(self._batch).nbytes() // 4
+        return self._device.buffer("scratch", "f4", self._groups(envs), floats)
 
-    def _launches(self, envs: ResidentEnvs, steps: int) -> Iterator[tuple[int, int]]:
-        """The first and the end step of each."""
+    def _steps_per_launch(self, envs: ResidentEnvs, steps: int) -> int:
         shape = self._device.shape
-        rows = shape.rows_a_launch(2 * self._learner.layout.size + ENV_STEP_FLOPS)
-        most = min(rows // max(envs.count, FILLING_ROWS), MOST_GPU_STEPS_A_LAUNCH) or 1
-        return pairwise([*range(0, steps, most if shape.is_gpu else steps), steps])
+        if not shape.is_gpu:
+            return steps
+        rows = shape.rows_per_launch(2 * self._layout.size + ENV_STEP_FLOPS)
+        return max(1, min(rows // max(envs.count, FILLING_ROWS), MOST_GPU_STEPS_PER_LAUNCH))
 
-    def _use(self, normaliser: Normaliser) -> None:
-        self._normaliser.write(np.append(normaliser.shift_and_scale, np.float32(normaliser.clip)))
-
-    def collect(
-        self, normaliser: Normaliser, number: int, shaping: Shaping
-    ) -> tuple[list[Episode], Normaliser]:
-        envs, rollout = self.envs, self._learner.rollout
-        self._use(normaliser)
-        self._shaping.write(np.array(shaping, np.float32))
-        for span in self._launches(envs, rollout.steps):
-            self._kernels["collect"](
-                self._crews(envs),
-                *(self._learner.parameters, self._normaliser, envs.buffer, self._workspaces),
-                *(envs.seed, envs.step_limit, envs.count, self._endings, *span, rollout.steps),
-                *(rollout.buffer, self._drifts, number, self._shaping),
+    def run(
+        self,
+        kernel: Kernel,
+        parameters: Buffer,
+        normaliser: Normaliser,
+        envs: ResidentEnvs,
+        steps: int,
+        arguments: Sequence[Argument],
+    ) -> None:
+        """The kernel's first five arguments are those of `play`, and `arguments` follow."""
+        mean, scale = normaliser.shift_and_scale
+        value = self._normaliser_struct.value(mean=mean, scale=scale, clip=normaliser.clip)
+        self._normaliser.write(np.array(value))
+        if self._workspaces.shape[0] < self._groups(envs):
+            self._workspaces = self._new_workspaces(envs)
+        for first, end in pairwise([*range(0, steps, self._steps_per_launch(envs, steps)), steps]):
+            launch = LAUNCH.value(
+                seed=envs.seed,
+                step_limit=envs.step_limit,
+                env_count=envs.count,
+                first_step=first,
+                end_step=end,
             )
-        sums, squares = self._drifts.read().sum(axis=0, dtype=np.float64)
-        normaliser = normaliser.updated(rollout.steps * envs.count, sums, squares)
-        return _episodes(self._endings.read(), envs.count), normaliser
+            shared = (parameters, self._normaliser, envs.buffer, self._workspaces, launch)
+            kernel(self._groups(envs), *shared, *arguments)
+
+    def new_endings(self, envs: ResidentEnvs, steps: int) -> Buffer:
+        return self._device.buffer("rollout", ENDINGS.dtype(envs.lanes), steps, envs.blocks)
 
     def play(
         self, weights: Tensors, normaliser: Normaliser, count: int, seed: int
     ) -> list[Episode]:
-        """Whole episodes with the likeliest actions, in envs of their own."""
-        device, layout, kind = self._device, self._learner.layout, self.envs.kind
-        envs = ResidentEnvs(device, kind, count, seed, kind.facts.step_limit or ENDLESS_STEPS)
-        workspaces = self._new_workspaces(envs)
-        endings = device.buffer("scratch", ending_dtype(envs.lanes), 1, envs.blocks)
-        parameters = device.buffer("scratch", "f4", layout.size)
-        parameters.write(layout.pack(weights))
-        self._use(normaliser)
-        for first, end in self._launches(envs, envs.step_limit):
-            self._kernels["play"](
-                self._crews(envs),
-                *(parameters, self._normaliser, envs.buffer, workspaces),
-                *(seed, envs.step_limit, count, endings, end - first),
-            )
-        return _episodes(endings.read(), count)
+        """Whole episodes with deterministic actions, in envs of their own."""
+        step_limit = self._kind.facts.step_limit or ENDLESS_STEPS
+        envs = ResidentEnvs(self._device, self._kind, count, seed, step_limit)
+        endings = self.new_endings(envs, 1)
+        parameters = self._device.buffer("scratch", "f4", self._layout.learned_size)
+        parameters.write(self._layout.pack(weights))
+        self.run(self.kernels["play"], parameters, normaliser, envs, step_limit, [endings])
+        return read_episodes(endings, count)
 
 
-def _spans(actions: Actions) -> dict[str, object]:
-    """For `ACTION_SPANS` in rollout.cl."""
-    if isinstance(actions, Choices):
-        first, rounds = actions.first, False
-        spans = np.array([first, 1, first, first + actions.size - 1])
-    else:
-        rounds, spans = actions.is_whole, np.array([*actions.centre_and_reach, *actions.limits])
-    return {"SPANS": np.float32(spans).reshape(4, -1).T.tolist(), "ROUNDS_ACTIONS": int(rounds)}
-
-
-def _episodes(endings: Array, envs: int) -> list[Episode]:
-    scores, lengths = (from_lanes(endings[name], envs, axis=1) for name in ("score", "steps"))
+def read_episodes(endings: Buffer, envs: int) -> list[Episode]:
+    blocks = endings.read()
+    scores, lengths = (from_lanes(blocks[name], envs, axis=1) for name in ("score", "steps"))
     ended = lengths > 0
     return list(map(Episode, scores[ended].tolist(), lengths[ended].tolist()))
+
+
+def _action_ranges(actions: Actions) -> dict[str, object]:
+    """For `ACTION_RANGE` in acting.cl."""
+    if isinstance(actions, Choices):
+        ranges = np.array([actions.first, 1, actions.first, actions.first + actions.size - 1])
+        rounds = False
+    else:
+        ranges = np.array([*actions.centre_and_half_range, *actions.limits])
+        rounds = actions.is_whole
+    rows = ranges.astype(np.float32).reshape(4, -1).T.tolist()
+    return {"ACTION_RANGES": rows, "ROUNDS_ACTIONS": int(rounds)}

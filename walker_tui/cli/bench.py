@@ -4,15 +4,15 @@ from typing import Literal
 
 import torch
 
+from walker_tui.bench import arithmetic, solving, throughput
+from walker_tui.bench.figures import Figure
+from walker_tui.bench.setting import Setting
 from walker_tui.children import usable_cores
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.device import device_errors
 from walker_tui.cli.options import Count
 from walker_tui.report import MISSING, count
 from walker_tui.runs.files import to_json
-from walker_tui.study.bench import arithmetic, solving, throughput
-from walker_tui.study.bench.figures import Figure
-from walker_tui.study.bench.setting import Setting
 
 Part = Literal["peak", "physics", "update", "layers", "training", "host", "scaling", "solve"]
 PARTS = {
@@ -45,9 +45,9 @@ def run(
     device
         A number from `walker-tui doctor`, or part of a device's name.
     repeats
-        Turns for each rival. By default 5.
+        How many times to measure each thing. By default 5.
     seeds
-        How many times to solve the walker. By default 3.
+        How many times to solve the default env. By default 3.
     json
         Print one JSON document.
     """
@@ -78,6 +78,5 @@ def _number(value: float | None) -> str:
 def _line(figure: Figure) -> str:
     samples = figure.samples
     spread = f"{_number(min(samples))} {MISSING} {_number(max(samples))}" if samples else ""
-    return ROW.format(
-        figure.name, _number(figure.median), figure.unit, spread, figure.remark
-    ).rstrip()
+    median = _number(figure.median)
+    return ROW.format(figure.name, median, figure.unit, spread, figure.remark).rstrip()

@@ -4,9 +4,9 @@ from walker_tui.cli.many import new_console
 from walker_tui.cli.tables import comparison
 from walker_tui.cli.terminal import needing_extra
 from walker_tui.errors import InputError
+from walker_tui.experiments.comparison import Group, Over, find_runs, grouped, solved_scores
 from walker_tui.runs.files import check_writable, to_json
 from walker_tui.screens.overlay import overlay
-from walker_tui.study.experiments.comparison import Group, Over, find_runs, grouped, solved_scores
 
 PICTURES = (".png", ".svg", ".pdf")
 CHART_ROWS, CHART_COLUMNS = 16, 120
@@ -34,7 +34,7 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
             raise InputError(f"{plot}: a plot's name should end in {', '.join(PICTURES)}")
         check_writable(plot)
         with needing_extra("--plot", "study"):
-            from walker_tui.study.experiments.plot import write_plot
+            from walker_tui.experiments.plot import write_plot
         write_plot(groups, over, plot)
     if json:
         print(to_json({"differing_keys": [*groups[0].settings], "groups": [*map(_data, groups)]}))

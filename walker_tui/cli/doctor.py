@@ -3,7 +3,7 @@ from dataclasses import asdict
 from importlib import metadata
 
 from walker_tui.children import usable_cores
-from walker_tui.cl.choice import Audition, advice, audition_all, best_of
+from walker_tui.cl.choice import DeviceTrial, advice, best_of, try_all_devices
 from walker_tui.cl.device import cache_directory
 from walker_tui.cl.runtime import embedded_runtime
 from walker_tui.errors import DeviceError
@@ -21,17 +21,19 @@ def run(*, json: bool = False) -> int:
     json
         Print one JSON document.
     """
-    auditions: list[Audition] = []
+    trials: list[DeviceTrial] = []
     chosen = problem = None
     try:
-        auditions = audition_all()
-        chosen = best_of(auditions)
+        trials = try_all_devices()
+        chosen = best_of(trials)
     except DeviceError as error:
         problem = str(error)
     versions = {"python": platform.python_version()} | {p: metadata.version(p) for p in PACKAGES}
 
     if json:
-        devices = [asdict(a.device) | {"gflops": a.gflops, "fault": a.fault} for a in auditions]
+        devices = [
+            asdict(each.device) | {"gflops": each.gflops, "fault": each.fault} for each in trials
+        ]
         document = {
             "system": platform.platform(),
             "cores": usable_cores(),
@@ -50,9 +52,9 @@ def run(*, json: bool = False) -> int:
     print(", ".join(f"{name} {version}" for name, version in versions.items()))
     print(f"Embedded runtime: {embedded_runtime() or 'not installed'}")
     print(f"Kernel cache: {cache_directory()}\n")
-    for audition in auditions:
-        device = audition.device
-        verdict = audition.fault or f"works, {audition.gflops:.0f} GFLOP/s in a short trial"
+    for trial in trials:
+        device = trial.device
+        verdict = trial.fault or f"works, {trial.gflops:.0f} GFLOP/s in a short trial"
         print(f"{'*' if device == chosen else ' '} {device.index}: {device}")
         print(f"     driver {device.driver}, {device.compute_units} compute units, ", end="")
         print(f"{size(device.memory_bytes)}\n     {verdict}")

@@ -4,6 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from walker_tui.engine.policy import read_policy
+from walker_tui.envs.actions import Choices
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.runs.files import check_writable, replacing
 
@@ -26,7 +27,7 @@ def run(
         raise InputError(f"{output}: the name must end in .onnx")
     check_writable(output)
     policy = read_policy(checkpoint)
-    if masked and not policy.architecture.is_discrete:
+    if masked and not isinstance(policy.actions, Choices):
         raise InputError(f"--masked: {policy.env} has continuous actions")
     try:
         from walker_tui.viewers.onnx_file import largest_error, to_onnx

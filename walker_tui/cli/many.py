@@ -11,9 +11,9 @@ from rich.text import Text
 
 from walker_tui.cli.terminal import LINE_SECONDS, needing_extra
 from walker_tui.errors import InputError
+from walker_tui.experiments.batch import Batch
+from walker_tui.experiments.worker import LocalRunner, Runner
 from walker_tui.report import progress_line
-from walker_tui.study.experiments.batch import Batch
-from walker_tui.study.experiments.worker import LocalRunner, Runner
 
 FRAME_SECONDS = 0.25
 PIPED_COLUMNS = 120
@@ -34,7 +34,7 @@ def open_runner(ray: str | None, cores: int | None, devices: str | None) -> Runn
     if devices:
         raise InputError("--devices names this machine's, so it does not go with --ray")
     with needing_extra("--ray", "cluster"):
-        from walker_tui.study.experiments.cluster import RayRunner
+        from walker_tui.experiments.cluster import RayRunner
     return RayRunner(ray, cores)
 
 

@@ -3,13 +3,14 @@ from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
+from walker_tui.arrays import Array
 from walker_tui.cli.options import Count, Env, Seed
 from walker_tui.cli.terminal import has_terminal, show_screen
-from walker_tui.engine.evaluation import play_episode, read_playable_policy
-from walker_tui.engine.player import Player
+from walker_tui.engine.evaluation.player import Player
+from walker_tui.engine.evaluation.stock_players import play_episode, read_playable_policy
 from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.errors import InputError
-from walker_tui.model.network import Array
+from walker_tui.plugins import task_for
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.opening import open_checkpoint
 
@@ -39,7 +40,7 @@ def run(
     video
         Record to an .mp4, .webm or .gif file. It needs no display.
     play
-        Play a board game against the policy, with the keyboard.
+        Play against the policy with the keyboard, in an env for two players.
     episodes
         How many to play. By default 1 in a video, 5 with --no-ui, and otherwise no end.
     seed
@@ -52,13 +53,10 @@ def run(
     path = find_checkpoint(checkpoint)
     policy = read_playable_policy(path, env)
     if play:
-        if not policy.recipe.game:
-            raise InputError(f"--play is for board games, which {policy.env} is not")
+        screen = task_for(policy.env).play_screen(policy, str(path))
         if window or video or no_ui or not has_terminal():
             raise InputError("--play needs a terminal, and no --window, --video or --no-ui")
-        from walker_tui.screens.game import GameScreen
-
-        return show_screen(GameScreen(policy, str(path)))[0]
+        return show_screen(screen)[0]
     if video:
         if video.name and not (video.suffix or video.is_dir()):
             container = saved_config(open_checkpoint(path), path).record_video_container
@@ -72,7 +70,8 @@ def run(
         return show_screen(ReplayScreen(policy, str(path), seed, episodes))[0]
     else:
         for each in range(seed, seed + (episodes or PRINTED_EPISODES)):
-            _print_episode(each, *play_episode(policy, each)[:2])
+            episode = play_episode(policy, each)
+            _print_episode(each, episode.score, episode.length)
     return 0
 
 
@@ -110,7 +109,7 @@ def _record(policy: Policy, path: Path, seeds: range) -> None:
                     yield player.frame()
 
     with closing(Player(policy.recipe, seeds[0])) as player:
-        rate = player.steps_a_second
+        rate = player.steps_per_second
     total = sum(episode.length for episode in played)
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
         write_video(path, iter(progress.track(frames(), total, description="Recording")), rate)

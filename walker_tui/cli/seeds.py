@@ -21,15 +21,15 @@ from walker_tui.cli.tables import (
 )
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts
 from walker_tui.config.request import Request
-from walker_tui.engine.resume import open_resumption
-from walker_tui.envs.making import describe
+from walker_tui.engine.run.resume import open_resumption
 from walker_tui.errors import InputError
-from walker_tui.model.curve import Curve
+from walker_tui.experiments.batch import Batch, SeedRuns, seed_name, with_seed
+from walker_tui.experiments.comparison import find_runs, grouped
+from walker_tui.host.making import describe
 from walker_tui.runs.directory import LAST, check_vacant, dated_directory
 from walker_tui.runs.snapshot import Snapshot
+from walker_tui.experiments.curve import Curve
 from walker_tui.screens.overlay import colour_of, overlay
-from walker_tui.study.experiments.batch import Batch, SeedRuns, seed_name, with_seed
-from walker_tui.study.experiments.comparison import find_runs, grouped
 
 MOST_SEEDS = 10_000
 CHART_ROWS = 16
@@ -48,10 +48,10 @@ def parse_seeds(text: str) -> list[int]:
     return list(dict.fromkeys(seeds))
 
 
-def _resumed(wishes: Request, directory: Path) -> Request:
+def _resumed(changes: Request, directory: Path) -> Request:
     """Seeds that had not begun take the config of one that had."""
     if begun := sorted(directory.glob(f"seed-*/{LAST}")):
-        return open_resumption(begun[0].parent).request(wishes)
+        return open_resumption(begun[0].parent).request(changes)
     raise InputError(f"{directory} holds no seed-N runs to go on with")
 
 
@@ -84,17 +84,21 @@ def run_seeds(
     if runs.directories:
         groups = grouped(find_runs(runs.directories))
         console.print(*map(runs_table, groups), "", groups_table(groups), sep="\n")
+    if interrupts.status:
+        return interrupts.status
+    if runs.failures:
+        return 1
     missed = any(summary["until_met"] is False for summary in runs.summaries.values())
-    return interrupts.status or (1 if runs.failures else BUDGET_ENDED_FIRST if missed else 0)
+    return BUDGET_ENDED_FIRST if missed else 0
 
 
 def _curve(snapshot: Snapshot) -> Curve | None:
     history = np.array([snapshot.history.get(name, ()) for name in ("steps", "training_return")])
     steps, returns = history[:, np.isfinite(history).all(axis=0)]
     tests = np.array([(score.steps, score.mean) for score in snapshot.scores]).reshape(-1, 2)
-    return (
-        Curve(str(snapshot.seed), steps, returns, returns, returns, tests) if steps.size else None
-    )
+    if not steps.size:
+        return None
+    return Curve(str(snapshot.seed), steps, returns, returns, returns, tests)
 
 
 def _view(runs: SeedRuns, batch: Batch, columns: int, rows: int) -> RenderableType:

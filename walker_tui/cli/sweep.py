@@ -13,13 +13,13 @@ from walker_tui.cli.options import Assignments, Cores, Devices, Ray
 from walker_tui.cli.tables import PROGRESS_COLUMNS, groups_table, progress_cells, runs_table, table
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts, has_terminal, needing_extra
 from walker_tui.config.request import from_assignments, from_values
+from walker_tui.experiments.batch import Batch
+from walker_tui.experiments.comparison import as_text, find_runs, grouped
+from walker_tui.experiments.plan import read_plan
 from walker_tui.runs.directory import RUNS
-from walker_tui.study.experiments.batch import Batch
-from walker_tui.study.experiments.comparison import as_text, find_runs, grouped
-from walker_tui.study.experiments.plan import read_plan
 
 if TYPE_CHECKING:
-    from walker_tui.study.experiments.sweep import Sweep
+    from walker_tui.experiments.sweep import Sweep
 
 LEADERS = 10
 BAR_COLUMNS = 30
@@ -52,9 +52,9 @@ def run(
         Print lines instead of a live leaderboard.
     """
     with needing_extra("sweep", "study"):
-        from walker_tui.study.experiments.ranking import importances
-        from walker_tui.study.experiments.store import open_study
-        from walker_tui.study.experiments.sweep import BEST_FILE, Sweep
+        from walker_tui.experiments.ranking import importances
+        from walker_tui.experiments.store import open_study
+        from walker_tui.experiments.sweep import BEST_FILE, Sweep
 
     overrides = from_assignments(assignments) | from_values({"env": env} if env else {}, "--env")
     plan, directory = read_plan(file, overrides), run_dir or RUNS / f"sweep-{file.stem}"
@@ -68,9 +68,8 @@ def run(
         sweep = Sweep(plan, study, batch)
         if sweep.standings:
             console.print(f"Going on with {directory}, after {len(sweep.standings)} trials")
-        follow(
-            batch, sweep.run, None if no_ui or not has_terminal() else partial(_view, sweep, batch)
-        )
+        is_live = has_terminal() and not no_ui
+        follow(batch, sweep.run, partial(_view, sweep, batch) if is_live else None)
         shares = importances(study)
 
     console.print(_tally(sweep), _leaders(sweep, LEADERS), sep="\n")
@@ -114,6 +113,5 @@ def _view(sweep: "Sweep", batch: Batch, _columns: int, rows: int) -> RenderableT
     running = [[name, *progress_cells(each)] for name, each in batch.running.copy().items()]
     advice = "; stopping" if batch.stopping.is_set() else "; Ctrl-C saves and stops"
     leaders = _leaders(sweep, max(1, min(2 * LEADERS, rows - batch.runner.slots - 7)))
-    return Stack(
-        _tally(sweep) + advice, leaders, "", table(("Run", *PROGRESS_COLUMNS), running, wraps=False)
-    )
+    under_way = table(("Run", *PROGRESS_COLUMNS), running, wraps=False)
+    return Stack(_tally(sweep) + advice, leaders, "", under_way)

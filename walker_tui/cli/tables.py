@@ -7,10 +7,10 @@ from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from walker_tui.experiments.comparison import Group
 from walker_tui.report import MISSING, count, figure
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.overlay import colour_of
-from walker_tui.study.experiments.comparison import Group
 
 Cells = Sequence[str | Text]
 
@@ -62,7 +62,7 @@ def groups_table(groups: list[Group]) -> Table:
     rows: list[Cells] = []
     for number, group in enumerate(groups):
         figures, runs = group.figures(), len(group.runs)
-        unscored = f" ({figures['scored']} scored)" * (figures["scored"] < runs)
+        unscored = f" ({figures['scored']} scored)" if figures["scored"] < runs else ""
         rows.append(
             [
                 Text(group.name, colour_of(number)),

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 import psutil
 
 from walker_tui.cli import discard_output
-from walker_tui.engine.control import Control
+from walker_tui.engine.run.control import Control
 from walker_tui.errors import WalkerError
 from walker_tui.report import progress_line, result_rows
 from walker_tui.runs.snapshot import Snapshot

@@ -14,13 +14,13 @@ from walker_tui.cli.terminal import (
 )
 from walker_tui.config.request import Request, from_assignments, make_request
 from walker_tui.config.yaml_text import Setting
-from walker_tui.engine.control import Control
+from walker_tui.engine.run.control import Control
 from walker_tui.errors import InputError, Stopped
 from walker_tui.runs.commands import Command
 from walker_tui.viewers.companion import dashboard_beside
 from walker_tui.viewers.following import FollowingWindow
 
-# By default, kernels that have finished wait up to 5 ms for the drawing to yield Python's lock.
+# By default, kernels that have finished wait up to 5 ms for the drawing to release the GIL.
 SWITCH_SECONDS = 0.0003
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from walker_tui.cli.options import Env
 from walker_tui.cli.terminal import LINE_SECONDS, Interrupts, has_terminal, print_result, run_app
 from walker_tui.engine.policy import read_policy
-from walker_tui.engine.remote import RemoteRun
+from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import WalkerError
 from walker_tui.report import progress_line
 from walker_tui.runs.directory import LAST

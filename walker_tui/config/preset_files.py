@@ -1,28 +1,27 @@
-"""The presets, and which of them an env gets without asking."""
+"""The presets, and which of them a run gets without asking."""
 
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import KWARGS, Settings, parse_settings
-from walker_tui.model.recipe import EnvRecipe
+from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, all_plugins, task_for
 
-FOLDER = resources.files("walker_tui.config").joinpath("presets")
-GENERAL, HOST, GPU, RAINBOW, GAMES = "general", "host", "gpu", "rainbow", "games"
-# Each is tuned for the env and the env_kwargs that it names, and PPO's for one kind of physics.
-# The first that fits is taken.
-GAME_PRESETS = ("tictactoe", "connect-four")
-DEVICE_ENV_PRESETS = ("cartpole", "hardcore", *GAME_PRESETS)
-HOST_ENV_PRESETS = ("pendulum", "lunarlander-continuous", "lunarlander", *GAME_PRESETS)
-RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
+GENERAL, HOST = "general", "host"
+
+
+@cache
+def _files() -> dict[str, Path]:
+    folders = [*(plugin.folder for plugin in all_plugins()), Path(__file__).parent]
+    return {file.stem: file for folder in folders for file in folder.glob("presets/*.yaml")}
 
 
 def preset_names() -> list[str]:
-    return sorted(file.name.removesuffix(".yaml") for file in FOLDER.iterdir())
+    return sorted(_files())
 
 
 def _text(name: str) -> str:
-    return FOLDER.joinpath(f"{name}.yaml").read_text(encoding="utf-8")
+    return _files()[name].read_text(encoding="utf-8")
 
 
 @cache
@@ -31,31 +30,43 @@ def preset(name: str) -> Settings:
 
 
 def preset_descriptions() -> dict[str, str]:
-    """The opening comment of each preset that a run can start from, the walker's first."""
-    names = sorted(
-        set(preset_names()) - {GENERAL, RAINBOW, GAMES}, key=lambda n: (n != "walker", n == HOST, n)
-    )
+    """The opening comment of each preset that a run can start from. The defaults come first."""
+
+    def place(name: str) -> tuple[bool, bool]:
+        is_default = {key: each.value for key, each in preset(name).items()} == {"env": DEFAULT_ENV}
+        return not is_default, name == HOST
+
+    foundations = {GENERAL, *(plugin.preset for plugin in all_plugins())}
+    names = sorted((name for name in preset_names() if name not in foundations), key=place)
     return {name: _text(name).splitlines()[0].removeprefix("# ") for name in names}
 
 
 def presets_beneath(asked: Config, host_physics: bool, on_gpu: bool) -> Settings:
-    """What lies between the defaults and the user's own settings."""
-    env, is_rainbow = asked.recipe(), asked.algorithm == RAINBOW
-    tuned = HOST_ENV_PRESETS if host_physics else DEVICE_ENV_PRESETS
-    own = [name for name in (RAINBOW_PRESETS if is_rainbow else tuned) if _fits(preset(name), env)]
-    layers = {
-        GENERAL: not env.is_walker,
-        HOST: host_physics,
-        RAINBOW: is_rainbow,
-        GAMES: env.game is not None,
-        **dict.fromkeys(own[:1], True),
-        GPU: on_gpu and env.is_walker,
+    """What lies between the defaults and the user's own settings. Later presets win."""
+    task, algorithm = task_for(asked.env), all_algorithms()[asked.algorithm]
+    physics = "gymnasium" if host_physics else "opencl"
+    tuned = (
+        each.name
+        for each in (*task.tuned_presets, *algorithm.tuned_presets)
+        if each.physics in (None, physics) and _fits(preset(each.name), asked)
+    )
+    names = [
+        None if task.suits_defaults else GENERAL,
+        HOST if host_physics else None,
+        algorithm.preset,
+        task.preset,
+        next(tuned, None),
+        task.gpu_preset if on_gpu else None,
+    ]
+    return {key: setting for name in names if name for key, setting in preset(name).items()}
+
+
+def _fits(settings: Settings, config: Config) -> bool:
+    asked = {f"{KWARGS}.{name}": value for name, value in config.env_kwargs.items()}
+    asked |= {"env": config.env, "algorithm": config.algorithm}
+    named = {"algorithm": DEFAULT_ALGORITHM} | {
+        key: setting.value
+        for key, setting in settings.items()
+        if key in ("env", "algorithm") or key.startswith(KWARGS)
     }
-    chosen = (preset(name) for name, applies in layers.items() if applies)
-    return {key: setting for settings in chosen for key, setting in settings.items()}
-
-
-def _fits(settings: Settings, env: EnvRecipe) -> bool:
-    asked = {"env": env.id} | {f"{KWARGS}.{name}": value for name, value in env.kwargs.items()}
-    naming = (key for key in settings if key == "env" or key.startswith(KWARGS))
-    return all(asked.get(key) == settings[key].value for key in naming)
+    return all(asked.get(key) == value for key, value in named.items())

@@ -9,8 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from walker_tui.config.keys import all_keys, full_config_class
 from walker_tui.config.preset_files import preset, preset_names, presets_beneath
-from walker_tui.config.schema import Config, all_keys
+from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import (
     KWARGS,
     MAX_BYTES,
@@ -19,8 +20,9 @@ from walker_tui.config.yaml_text import (
     parse_settings,
     parse_value,
 )
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError, unnamed_module
-from walker_tui.model.recipe import LASER_WALKER, WALKER, EnvRecipe
+from walker_tui.plugins import all_algorithms, all_plugins, task_for
 
 LOCAL_FILE = Path("config.yaml")
 # Names from other trainers that are too unlike ours for a spelling match.
@@ -45,26 +47,35 @@ class Request:
         config, env = self.config(), self.settings.get("env")
         if env and env.is_from_file and ":" in config.env:
             raise InputError(f"{env.origin}: {unnamed_module(config.env)}")
-        if config.laser and not config.recipe().is_walker:
-            origin = self.settings["laser_activate_after"].origin
-            raise InputError(f"{origin}: the laser chases only walkers, not {config.env}")
-        if config.max_steps and config.recipe().game:
-            raise InputError(f"{self.settings['max_steps'].origin}: a game has no max_steps")
-        if config.rainbow.min_value >= config.rainbow.max_value:
-            raise InputError("rainbow.min_value should be less than rainbow.max_value")
+        if not config.backends:
+            offered = " or ".join(all_algorithms()[config.algorithm].backends)
+            asked = ", ".join(config.compute_chain)
+            raise InputError(f"compute_chain is {asked}, but {config.algorithm} needs {offered}")
+        for plugin in all_plugins():
+            for key, problem in plugin.config_problems(config):
+                origin = self.settings[key].origin if key in self.settings else None
+                raise InputError(f"{origin}: {problem}" if origin else problem)
 
     def recipe(self) -> EnvRecipe:
         return self.config().recipe(may_import=True)
 
     def config(self, host_physics: bool = False, on_gpu: bool = False) -> Config:
-        asked = self.settings
-        if "env" in asked and asked["env"].value == LASER_WALKER:
-            asked = preset("laser") | asked | {"env": Setting(WALKER, asked["env"].origin)}
+        asked = _with_alias_expanded(self.settings)
         settings = presets_beneath(checked(asked), host_physics, on_gpu) | asked
         clock = self.settings.get("minutes")
         if clock and clock.value is not None and "steps" not in self.settings:
             settings["steps"] = Setting(None, clock.origin)
         return checked(settings)
+
+
+def _with_alias_expanded(settings: Settings) -> Settings:
+    env = settings.get("env")
+    if not (env and isinstance(env.value, str)):
+        return settings
+    name = task_for(env.value).preset_aliases.get(env.value)
+    if name is None:
+        return settings
+    return preset(name) | settings | {"env": Setting(preset(name)["env"].value, env.origin)}
 
 
 def make_request(source: str | Path | None, overrides: Settings) -> Request:
@@ -85,7 +96,7 @@ def _local_settings(overrides: Settings) -> Settings | None:
     if "env" in overrides and overrides["env"].value != config.env:
         return None
     # A line left at its default is no request, and must not undo a preset.
-    values, defaults = flattened(config.model_dump()), flattened(Config().model_dump())
+    values, defaults = flattened(config.model_dump()), flattened(checked({}).model_dump())
     return {key: each for key, each in settings.items() if values.get(key) != defaults.get(key)}
 
 
@@ -141,17 +152,17 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def checked(settings: Settings) -> Config:
     known = [key for key in all_keys() if key != KWARGS]
-    values = {}
+    config_class, values = full_config_class(), {}
     for key, setting in settings.items():
         section, dot, _ = key.partition(".")
         if key == f"{KWARGS}.render_mode":
             raise InputError(f"{setting.origin}: {key} cannot be set: --render opens a window")
         if key in known or (dot and section == KWARGS):
             values[key] = setting.value
-        elif not (key in Config.model_fields and setting.value is None):  # an empty section
+        elif not (key in config_class.model_fields and setting.value is None):  # an empty section
             raise InputError(f"{setting.origin}: {_unknown(key, known)}")
     try:
-        config = Config.model_validate(nested(values))
+        config = config_class.model_validate(nested(values))
     except ValidationError as error:
         problem = error.errors()[0]
         path = ".".join(map(str, problem["loc"]))

@@ -1,4 +1,4 @@
-"""Every config key, with its type, range and default. The defaults suit the device walker."""
+"""The config keys that every run has. Tasks and algorithms add theirs in subclasses."""
 
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal
@@ -6,11 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
 from pydantic_core import to_jsonable_python
 
-from walker_tui.model.layers import LayerLimits
-from walker_tui.model.recipe import WALKER, WALKER_STEP_LIMITS, EnvRecipe, Laser
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, task_for
 
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
-MUON_SAMPLES_A_WIDTH = 16  # with fewer in a minibatch, Muon would add over half to an update
 BACKEND_ALIASES = {"aten": "torch", "cpu": "torch"}
 
 
@@ -36,7 +35,7 @@ def _plain_data(value: Any) -> Any:
     return to_jsonable_python(value)
 
 
-def _whole(least: int, most: int) -> Any:
+def whole_range(least: int, most: int) -> Any:
     return Field(ge=least, le=most)
 
 
@@ -44,9 +43,9 @@ Count = BeforeValidator(_count)
 Positive = Annotated[float, Field(gt=0)]
 NonNegative = Annotated[float, Field(ge=0)]
 Fraction = Annotated[float, Field(ge=0, le=1)]
-Total = Annotated[int, _whole(1, 10**15), Count]
-Size = Annotated[int, _whole(1, 10**8), Count]
-Width = Annotated[int, _whole(1, 4096), Count]
+Total = Annotated[int, whole_range(1, 10**15), Count]
+Size = Annotated[int, whole_range(1, 10**8), Count]
+Width = Annotated[int, whole_range(1, 4096), Count]
 Megabytes = Annotated[float, Field(ge=0, le=10**7)]
 Backend = Literal["opencl", "layers", "torch"]
 
@@ -59,47 +58,8 @@ class Section(BaseModel):
 
 class Reward(Section):
     scale: Positive = 0.1
-    normalise: bool = False
-    first_fall: float = -1.0
-    last_fall: float = -100.0
-    fall_power: Positive = 1.0
-    last_metre_cost: float = 3.5
-    bootstrap_finish: bool = True
     step_coef: float = 0.0
-    distance_coef: float = 0.0
-    laser_survive_per_cs: float = 0.0
     max_progress_bonus: NonNegative = 0.5
-    fall_progress_scale: float = 0.25
-
-
-class Rainbow(Section):
-    double: bool = True
-    duelling: bool = True
-    noisy: bool = True
-    prioritised: bool = True
-    n_step: Annotated[int, _whole(1, 1000), Count] = 3
-    distributional: bool = True
-
-    atoms: Annotated[int, _whole(2, 1000), Count] = 51
-    min_value: float = -10.0
-    max_value: float = 10.0
-    buffer_size: Size = 100_000
-    learning_starts: Size = 2000
-    target_interval: Size = 10
-    target_tau: Annotated[float, Field(gt=0, le=1)] = 1.0
-    priority_exponent: Fraction = 0.5
-    first_correction: Fraction = 0.4
-    initial_noise: NonNegative = 0.5
-    last_epsilon: Fraction = 0.05
-    epsilon_share: Annotated[float, Field(gt=0, le=1)] = 0.2
-
-
-class SelfPlay(Section):
-    pool_size: Annotated[int, _whole(1, 1000), Count] = 16
-    pool_interval: Size = 250_000
-    newest_share: Fraction = 0.5
-    random_moves: Fraction = 0.05
-    match_interval: Size = 250_000
 
 
 class OpenCL(Section):
@@ -112,17 +72,17 @@ class OpenCL(Section):
 class Dashboard(Section):
     enabled: bool = False
     host: str = "127.0.0.1"
-    port: Annotated[int, _whole(0, 65535)] = 8765
+    port: Annotated[int, whole_range(0, 65535)] = 8765
     board_fps: Annotated[float, Field(gt=0, le=60)] = 2.0
     stats_path: Annotated[str, Field(pattern=r"\.json$")] | None = None
 
 
 class Config(Section):
-    env: str = WALKER
+    env: str = DEFAULT_ENV
     env_kwargs: dict[str, Annotated[JsonValue, BeforeValidator(_plain_data)]] = {}
-    seed: Annotated[int, _whole(0, 2**32 - 1), Count] = 1
+    seed: Annotated[int, whole_range(0, 2**32 - 1), Count] = 1
 
-    algorithm: Literal["ppo", "rainbow"] = "ppo"
+    algorithm: str = DEFAULT_ALGORITHM
 
     steps: Total | None = 30_000_000
     minutes: Positive | None = None
@@ -130,47 +90,37 @@ class Config(Section):
     max_episodes: Total | None = None
     max_steps: Size | None = None
 
-    num_envs: Annotated[int, _whole(1, 10**6), Count] = 256
+    num_envs: Annotated[int, whole_range(1, 10**6), Count] = 256
     update_interval: Size = 8192
     mini_batch_size: Size = 2048
-    epochs_per_update: Annotated[int, _whole(1, 1000), Count] = 1
+    epochs_per_update: Annotated[int, whole_range(1, 1000), Count] = 1
     lr: Positive = 1.5e-3
-    optimiser: Literal["auto", "adam", "muon"] = "auto"
-    muon_gain: Positive = 12.0
     anneal_lr: bool = True
     gamma: Fraction = 0.99
-    lam: Fraction = 0.94
-    clip: Positive = 0.2
-    entropy_coef: NonNegative = 0.0
-    vf_coef: NonNegative = 0.5
     max_grad_norm: Positive = 0.5
 
     hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
     activation: Literal["tanh", "relu"] = "relu"
     normalise_observations: bool = True
-    squash_actions: bool = False
-    initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
-    min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
-    log_std_power: Positive = 0.5
     reward: Reward = Reward()
-    rainbow: Rainbow = Rainbow()
-    self_play: SelfPlay = SelfPlay()
-
-    laser_activate_after: Annotated[int, _whole(0, 10**15), Count] | None = None
-    laser_range: Positive = 2.0
-    laser_speed: NonNegative = 0.025
-    laser_acceleration: NonNegative = 5e-5
 
     compute_chain: Annotated[tuple[Backend, ...], Field(min_length=1)] = ("opencl", "torch")
     env_backend: Literal["auto", "opencl", "gymnasium"] = "auto"
     vector: Literal["sync", "async"] = "async"
     device: str | None = None
-    opencl_min_elements: Annotated[int, _whole(0, 10**15), Count] = 8192
+    opencl_min_elements: Annotated[int, whole_range(0, 10**15), Count] = 8192
     opencl: OpenCL = OpenCL()
 
     fps: Annotated[float, Field(ge=1, le=1000)] | None = None
     record_video_container: Literal["mp4", "webm", "gif"] = "mp4"
     dashboard: Dashboard = Dashboard()
+
+    @field_validator("algorithm")
+    @classmethod
+    def _is_registered(cls, name: str) -> str:
+        if name not in all_algorithms():
+            raise ValueError(f"should be {' or '.join(map(repr, all_algorithms()))}")
+        return name
 
     @field_validator("hidden", mode="before")
     @classmethod
@@ -193,34 +143,11 @@ class Config(Section):
         return -(-self.update_interval // self.num_envs)
 
     @property
-    def uses_muon(self) -> bool:
-        is_cheap = self.mini_batch_size >= MUON_SAMPLES_A_WIDTH * max(self.hidden)
-        return self.optimiser == "muon" or (self.optimiser == "auto" and is_cheap)
-
-    @property
-    def laser(self) -> Laser | None:
-        """One that no episode lasts long enough to meet is off."""
-        own_limit = WALKER_STEP_LIMITS.get(self.env, max(WALKER_STEP_LIMITS.values()))
-        after = self.laser_activate_after
-        if after is None or after >= (self.max_steps or own_limit):
-            return None
-        return Laser(after, self.laser_range, self.laser_speed, self.laser_acceleration)
-
-    @property
-    def layer_limits(self) -> LayerLimits:
-        caches = self.opencl.max_param_cache_mb, self.opencl.max_buf_cache_mb
-        return LayerLimits(self.opencl_min_elements, *caches)
+    def backends(self) -> list[Backend]:
+        """Those of `compute_chain` that the algorithm has."""
+        offered = all_algorithms()[self.algorithm].backends
+        return [backend for backend in self.compute_chain if backend in offered]
 
     def recipe(self, may_import: bool = False) -> EnvRecipe:
-        return EnvRecipe(self.env, self.env_kwargs, self.laser, self.fps, may_import)
-
-
-def all_keys(section: type[BaseModel] = Config) -> list[str]:
-    """Dotted, as `--set` takes them."""
-    keys = []
-    for name, field in section.model_fields.items():
-        if isinstance(field.default, Section):
-            keys += [f"{name}.{key}" for key in all_keys(type(field.default))]
-        else:
-            keys.append(name)
-    return keys
+        variant = task_for(self.env).variant(self)
+        return EnvRecipe(self.env, self.env_kwargs, variant, self.fps, may_import)

@@ -1,6 +1,18 @@
-"""Envs whose physics is a kernel. `DeviceEnv` and `Field` are public: see docs/envs.md."""
+"""The public names for envs whose physics is a kernel: see docs/envs.md."""
 
-from walker_tui.device_envs import board_games, cartpole, walker
-from walker_tui.device_envs.base import DeviceEnv, Field
+import sys
 
-__all__ = ["DeviceEnv", "Field", "board_games", "cartpole", "walker"]
+from walker_tui.envs import device_env as base
+from walker_tui.envs.device_env import DeviceEnv
+from walker_tui.structs import Field
+
+# First, so that a user's class for one of their twins takes its place.
+from walker_tui.tasks.cartpole import device_env as cartpole
+from walker_tui.tasks.games import device_env as board_games
+from walker_tui.tasks.walker import device_env as walker
+
+__all__ = ["DeviceEnv", "Field", "base", "board_games", "cartpole", "walker"]
+
+# These modules were released under this package, so importing them from here must go on working.
+for _name in ("base", "board_games", "cartpole", "walker"):
+    sys.modules[f"{__name__}.{_name}"] = globals()[_name]

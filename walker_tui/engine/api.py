@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from walker_tui.config.request import Request, from_values, make_request
-from walker_tui.engine.control import Control, Summary
+from walker_tui.engine.run.control import Control
+from walker_tui.engine.run.summary import Summary
 from walker_tui.errors import Stopped
 
 log = logging.getLogger("walker_tui")

@@ -2,24 +2,25 @@
 
 import os
 from dataclasses import dataclass, replace
-from itertools import count, takewhile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Config
+from walker_tui.envs.actions import Actions, Choices, actions_from
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.envs.features import Features
+from walker_tui.envs.observations import ObservationLayout
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
-from walker_tui.model.actions import Actions, Choices, actions_from
-from walker_tui.model.distributions import action_distribution
-from walker_tui.model.facts import EnvFacts
-from walker_tui.model.network import Architecture, Array, Head, Tensors, group, grouped
-from walker_tui.model.normaliser import Normaliser
-from walker_tui.model.observations import ObservationLayout
-from walker_tui.model.qnetwork import Image, QNetwork
-from walker_tui.model.recipe import EnvRecipe
+from walker_tui.networks.description import Architecture
+from walker_tui.networks.in_numpy import action_distribution
+from walker_tui.networks.normaliser import Normaliser
+from walker_tui.plugins import all_algorithms, env_title, task_for
 from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.directory import find_checkpoint, with_newest_run
 from walker_tui.runs.opening import open_checkpoint
@@ -27,41 +28,10 @@ from walker_tui.runs.opening import open_checkpoint
 NORMALISER_FIELDS = ("mean", "variance", "count")
 
 
-def head_for(actions: Actions, config: Config) -> Head:
-    if isinstance(actions, Choices):
-        return "categorical"
-    return "squashed" if config.squash_actions else "gaussian"
-
-
-def _input_count(layout: ObservationLayout, recipe: EnvRecipe) -> int:
-    counts = recipe.game.line_counts if recipe.game else None
-    return layout.size + (counts.size if counts else 0)
-
-
-def architecture_for(facts: EnvFacts, config: Config) -> Architecture:
-    sides = (_input_count(facts.observations, facts.recipe), facts.actions.size)
-    return Architecture(*sides, config.hidden, config.activation, head_for(facts.actions, config))
-
-
-def q_network_for(facts: EnvFacts, config: Config) -> QNetwork:
-    rainbow = config.rainbow
-    return QNetwork(
-        _input_count(facts.observations, facts.recipe),
-        facts.actions.size,
-        config.hidden,
-        config.activation,
-        Image.of(facts.observations),
-        rainbow.atoms if rainbow.distributional else 1,
-        (rainbow.min_value, rainbow.max_value),
-        rainbow.duelling,
-        rainbow.noisy,
-    )
-
-
 @dataclass(frozen=True)
 class Policy:
     recipe: EnvRecipe
-    architecture: Architecture | QNetwork
+    architecture: Architecture
     weights: Tensors
     normaliser: Normaliser
     observations: ObservationLayout
@@ -70,6 +40,10 @@ class Policy:
     @property
     def env(self) -> str:
         return self.recipe.id
+
+    @property
+    def features(self) -> Features | None:
+        return task_for(self.recipe.id).features(self.recipe)
 
     def predict(
         self,
@@ -97,15 +71,18 @@ class Policy:
         return legal
 
     def inputs(self, flat: Array) -> Array:
-        game = self.recipe.game
-        return self.normaliser.apply(game.inputs(flat) if game else flat)
+        features = self.features
+        return self.normaliser.apply(features.append_to(flat) if features else flat)
 
     def act(
         self, flat: Array, legal: Array | None = None, random: np.random.Generator | None = None
     ) -> Array:
-        """The env's actions for flattened observations. Without `random`, the likeliest."""
-        chances = action_distribution(self.architecture, self.weights, self.inputs(flat), legal)
-        actions = self.actions.to_env(chances.sample(random) if random else chances.likeliest())
+        """The env's actions for flattened observations. Without `random`, the mode."""
+        inputs = self.inputs(flat)
+        distribution = action_distribution(self.architecture, self.weights, inputs, legal)
+        actions = self.actions.to_env(
+            distribution.sample(random) if random else distribution.mode()
+        )
         return actions[()]  # a single choice as a number, which an env can use as a key
 
     def check_fits(self, facts: EnvFacts) -> None:
@@ -114,7 +91,8 @@ class Policy:
             return f"{of.observations.size} observations and {of.actions.size} {kind} actions"
 
         if sides(self) != sides(facts):
-            raise InputError(f"the policy has {sides(self)}, but {facts.recipe} has {sides(facts)}")
+            env = env_title(facts.recipe)
+            raise InputError(f"the policy has {sides(self)}, but {env} has {sides(facts)}")
 
     def tensors(self) -> Tensors:
         normaliser = {
@@ -126,16 +104,12 @@ class Policy:
     @classmethod
     def from_tensors(cls, tensors: Tensors, config: Config, recipe: EnvRecipe) -> "Policy":
         weights, actions = group("weights", tensors), actions_from(tensors)
-        names = takewhile(weights.__contains__, (f"actor.{depth}.bias" for depth in count()))
-        hidden = tuple(len(weights[name]) for name in names)[:-1]
         mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
-        layout = ObservationLayout.from_tensors(tensors, len(mean))
-        facts = EnvFacts(recipe, layout, actions)
-        architecture = (
-            q_network_for(facts, config)
-            if config.algorithm == "rainbow"
-            else replace(architecture_for(facts, config), hidden=hidden)
-        )
+        features = task_for(recipe.id).features(recipe)
+        extra_inputs = features.size if features else 0
+        layout = ObservationLayout.from_tensors(tensors, len(mean) - extra_inputs)
+        facts = EnvFacts(recipe, layout, actions, extra_inputs=extra_inputs)
+        architecture = all_algorithms()[config.algorithm].architecture(facts, config)
         normaliser = Normaliser(mean, variance, float(seen), config.normalise_observations)
         return cls(recipe, architecture, weights, normaliser, layout, actions)
 

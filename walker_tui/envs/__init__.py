@@ -1,1 +1,1 @@
-"""Envs that run on the host."""
+"""What every backend knows about an env: its spaces, its steps, and how to make it."""

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, ClassVar
 import torch
 from torch import Tensor
 
-from walker_tui.model.network import Activation
-from walker_tui.model.usage import LayerUsage
+from walker_tui.cl.usage import LayerUsage
+from walker_tui.networks.description import Activation
 from walker_tui.nn.functions import activate, dense
 
 if TYPE_CHECKING:
@@ -23,13 +23,11 @@ def configure(**settings: object) -> None:
     """Starts afresh, with empty caches. It takes the config keys `device`, `opencl_min_elements`
     and `opencl`, which is a mapping."""
     from walker_tui.cl.choice import open_device
-    from walker_tui.cl.layers import LayerKernels
     from walker_tui.config.request import checked, from_values
+    from walker_tui.nn.kernels import layer_kernels
 
     config = checked(from_values(settings, "configure()"))
-    _shared[:] = [
-        LayerKernels(open_device(config.device, config.opencl.lanes), config.layer_limits)
-    ]
+    _shared[:] = [layer_kernels(open_device(config.device, config.opencl.lanes), config)]
 
 
 def stats() -> LayerUsage:

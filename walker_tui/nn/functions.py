@@ -6,25 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
-from walker_tui.model.layers import Slopes
-from walker_tui.model.network import Activation, Array
+from walker_tui.arrays import Array
+from walker_tui.networks.description import Activation
+from walker_tui.networks.in_torch import activate_in_torch, dense_in_torch
 
 if TYPE_CHECKING:
     from walker_tui.cl.layers import LayerKernels
 
 MOST_ELEMENTS = 2**30  # of one tensor: the kernels count in 32 bits
-
-
-def activate_in_torch(x: Tensor, activation: Activation | None) -> Tensor:
-    return x if activation is None else x.tanh() if activation == "tanh" else x.relu()
-
-
-def dense_in_torch(
-    x: Tensor, weight: Tensor, bias: Tensor | None, activation: Activation | None
-) -> Tensor:
-    return activate_in_torch(functional.linear(x, weight, bias), activation)
 
 
 def dense(
@@ -36,7 +26,7 @@ def dense(
 ) -> Tensor:
     # Torch has the better words for shapes that do not fit.
     fits = x.shape[-1:] == weight.shape[1:] and (bias is None or bias.shape == weight.shape[:1])
-    if not _goes_to_device(kernels, fits * x.numel() * len(weight), x, weight, bias):
+    if not _goes_to_device(kernels, x.numel() * len(weight) if fits else 0, x, weight, bias):
         return dense_in_torch(x, weight, bias, activation)
     y: Tensor = _Dense.apply(x, weight, bias, activation, kernels)  # type: ignore[no-untyped-call]
     return y
@@ -70,11 +60,13 @@ def _optional_array(tensor: Tensor | None) -> Array | None:
     return None if tensor is None else _array(tensor)
 
 
-def _slope_in_torch(y: Tensor | None, y_slope: Tensor, activation: Activation | None) -> Tensor:
+def _activation_gradient_in_torch(
+    y: Tensor | None, y_gradient: Tensor, activation: Activation | None
+) -> Tensor:
     """For a gradient that will itself be differentiated, which needs torch's graph."""
     if y is None:
-        return y_slope
-    return y_slope * (1 - y * y if activation == "tanh" else y > 0)
+        return y_gradient
+    return y_gradient * (1 - y * y if activation == "tanh" else y > 0)
 
 
 class _Dense(torch.autograd.Function):
@@ -94,22 +86,22 @@ class _Dense(torch.autograd.Function):
         return y
 
     @staticmethod
-    def backward(context: Any, y_slope: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(context: Any, y_gradient: Tensor) -> tuple[Tensor | None, ...]:
         (x, weight, y), activation = context.saved_tensors, context.activation
-        wanted, slopes = context.needs_input_grad[:3], list[Tensor | None]()
+        wanted, gradients = context.needs_input_grad[:3], list[Tensor | None]()
         if torch.is_grad_enabled():
-            slope = _slope_in_torch(y, y_slope, activation)
-            rows = slope.reshape(-1, len(weight))
-            every = (slope @ weight, rows.T @ x.reshape(len(rows), -1), rows.sum(0))
-            slopes += (
+            gradient = _activation_gradient_in_torch(y, y_gradient, activation)
+            rows = gradient.reshape(-1, len(weight))
+            every = (gradient @ weight, rows.T @ x.reshape(len(rows), -1), rows.sum(0))
+            gradients += (
                 each if is_wanted else None for each, is_wanted in zip(every, wanted, strict=True)
             )
         else:
             shapes = zip((x.shape, weight.shape, weight.shape[:1]), wanted, strict=True)
-            slopes += (x.new_empty(shape) if is_wanted else None for shape, is_wanted in shapes)
-            given = (_array(x), _array(weight), activation, _optional_array(y), _array(y_slope))
-            context.kernels.backward(*given, Slopes(*map(_optional_array, slopes)))
-        return *slopes, None, None
+            gradients += (x.new_empty(shape) if is_wanted else None for shape, is_wanted in shapes)
+            given = (_array(x), _array(weight), activation, _optional_array(y), _array(y_gradient))
+            context.kernels.backward(*given, *map(_optional_array, gradients))
+        return *gradients, None, None
 
 
 class _Activate(torch.autograd.Function):
@@ -122,10 +114,12 @@ class _Activate(torch.autograd.Function):
         return y
 
     @staticmethod
-    def backward(context: Any, y_slope: Tensor) -> tuple[Tensor, None, None]:
+    def backward(context: Any, y_gradient: Tensor) -> tuple[Tensor, None, None]:
         (y,) = context.saved_tensors
         if torch.is_grad_enabled():
-            return _slope_in_torch(y, y_slope, context.activation), None, None
-        x_slope = y.new_empty(y.shape)
-        context.kernels.deactivate(context.activation, _array(y), _array(y_slope), _array(x_slope))
-        return x_slope, None, None
+            return _activation_gradient_in_torch(y, y_gradient, context.activation), None, None
+        x_gradient = y.new_empty(y.shape)
+        context.kernels.activation_backward(
+            context.activation, _array(y), _array(y_gradient), _array(x_gradient)
+        )
+        return x_gradient, None, None

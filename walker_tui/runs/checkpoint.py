@@ -10,20 +10,14 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from walker_tui.arrays import Tensors
 from walker_tui.errors import InputError
-from walker_tui.model.network import Tensors
+from walker_tui.plugins import all_plugins
 
 FORMAT_VERSION = 2
-# Format 1 lacks these keys. Its runs had these values, whatever a preset now says.
-FORMAT_1_CONFIG = {
-    "algorithm": "ppo",
-    "vector": "sync",
-    "optimiser": "adam",
-    "log_std_power": 1,
-    "reward.normalise": False,
-    "reward.fall_power": 2,
-    "reward.last_metre_cost": 0,
-}
+# Format 1 lacks these keys, and the plug-ins' own. Its runs had these values, whatever a preset
+# now says.
+FORMAT_1_CONFIG = {"vector": "sync"}
 MAX_HEADER_BYTES = 10**7
 MAX_FILE_BYTES = 8 * 10**9
 
@@ -61,8 +55,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
         config, progress = dict(json.loads(metadata["config"])), json.loads(metadata["progress"])
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: its metadata is not JSON") from error
-    implied = FORMAT_1_CONFIG if metadata["format_version"] == "1" else {}
-    return Checkpoint(tensors, implied | config, progress)
+    if metadata["format_version"] == "1":
+        implied = {k: v for plugin in all_plugins() for k, v in plugin.format_1_config.items()}
+        config = FORMAT_1_CONFIG | implied | config
+    return Checkpoint(tensors, config, progress)
 
 
 def _check_size(path: Path) -> None:

@@ -28,7 +28,8 @@ def read_snapshot(run: Path) -> Snapshot:
         stats = json.loads(path.read_bytes())
         stats["metrics"] = {name: _number(value) for name, value in stats["metrics"].items()}
         stats["history"] = {name: [*map(_number, all)] for name, all in stats["history"].items()}
-        return _snapshots().validate_python(stats)
+        flags = {name: value for name, value in stats.items() if isinstance(value, bool)}
+        return _snapshots().validate_python(stats | {"task_flags": flags})
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
     except (ValueError, LookupError, TypeError) as error:

@@ -3,13 +3,12 @@
 import io
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from walker_tui.model.ppo import Episode
-from walker_tui.model.recipe import Laser
+from walker_tui.envs.transition import Episode
 from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG, RunDirectory
 
 
@@ -44,8 +43,11 @@ def _cell(value: float) -> str:
 
 
 class RunLogs:
-    def __init__(self, directory: RunDirectory, laser: Laser | None = None) -> None:
-        self._directory, self._laser = directory, laser
+    def __init__(
+        self, directory: RunDirectory, extra_columns: Callable[[float], dict[str, float]]
+    ) -> None:
+        """`extra_columns` gives the task's, for an episode's length."""
+        self._directory, self._extra_columns = directory, extra_columns
         self._episodes, self._updates = Table(directory, EPISODE_LOG), Table(directory, UPDATE_LOG)
         self._events_name = f"events.out.tfevents.{time.time():.6f}"  # read in the order of names
         self._add_event(Event(file_version="brain.Event:2"))
@@ -55,8 +57,7 @@ class RunLogs:
     def add_episodes(self, steps: int, first_number: int, episodes: Sequence[Episode]) -> None:
         for number, (score, length) in enumerate(episodes, first_number):
             row = {"steps": steps, "episode": number, "training_return": score, "length": length}
-            beam = {"laser_speed": self._laser.speed_at(length)} if self._laser else {}
-            self._episodes.add(row | beam)
+            self._episodes.add(row | self._extra_columns(length))
 
     def add_update(self, steps: int, values: dict[str, float]) -> None:
         self._updates.add({"steps": steps, **values})

@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from walker_tui.arrays import Tensors, grouped
+from walker_tui.envs.actions import ActionBounds
 from walker_tui.errors import InputError
-from walker_tui.model.actions import ActionBounds
-from walker_tui.model.network import LOG_STD, Architecture, Tensors, grouped
+from walker_tui.networks.optimiser import ModelState
+from walker_tui.networks.policy_heads import LOG_STD
 from walker_tui.runs.checkpoint import MAX_FILE_BYTES, Checkpoint
 
 LAYERS = {
@@ -72,15 +74,12 @@ def _as_checkpoint(weights: Tensors, lr: float) -> Checkpoint:
     hidden = (len(weights["actor.0.bias"]), len(weights["actor.1.bias"]))
     for part in ("weight", "bias"):
         weights[f"critic.2.{part}"] *= REWARD_SCALE
-    zeros = Architecture(observations, actions, hidden, "relu").zeros()
     normaliser = {"mean": np.zeros(observations), "variance": np.ones(observations)}
     tensors = (
         grouped("weights", weights)
         | grouped("normaliser", normaliser | {"count": np.array(0.0)})
         | ActionBounds(-np.ones(actions, np.float32), np.ones(actions, np.float32)).tensors()
-        | grouped("adam.means", zeros)
-        | grouped("adam.squares", zeros)
-        | {"adam.steps": np.array(0, np.int64)}
+        | ModelState.fresh(weights).optimiser_tensors()
     )
     config = {
         "hidden": list(hidden),

@@ -5,7 +5,7 @@ from typing import Literal
 
 import pydantic_core
 
-from walker_tui.model.usage import DeviceUsage
+from walker_tui.cl.usage import DeviceUsage
 
 State = Literal[
     "starting", "training", "testing", "paused", "finished", "stopped", "failed", "dead"
@@ -80,7 +80,7 @@ class Snapshot:
     tunables: dict[str, float] = field(default_factory=dict)
     diagnosis: str = ""
 
-    has_laser: bool = False
+    task_flags: dict[str, bool] = field(default_factory=dict)  # in JSON, each is a key of its own
     solved_score: float | None = None
     scores: tuple[StockScore, ...] = ()
     best: StockScore | None = None
@@ -95,7 +95,8 @@ class Snapshot:
 
     def to_json(self) -> bytes:
         """Strict JSON, in which a number that is not finite is null."""
-        return pydantic_core.to_json(self, inf_nan_mode="null")
+        own = {name: value for name, value in vars(self).items() if name != "task_flags"}
+        return pydantic_core.to_json(own | self.task_flags, inf_nan_mode="null")
 
     def notices_after(self, number: int) -> list[Notice]:
         return [notice for notice in self.notices if notice.number > number]

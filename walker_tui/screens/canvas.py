@@ -11,10 +11,16 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from walker_tui.model.network import Array
+from walker_tui.arrays import Array
 
 BRAILLE_BLANK = 0x2800
 DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]], np.uint32).reshape(8, 1, 1)
+
+
+def braille_codes(is_dot: Array) -> Array:
+    """From [dot, row, column] to each character's code. One without dots is a space."""
+    bits = np.where(is_dot, DOT_BITS, 0).sum(axis=0)
+    return np.where(bits, BRAILLE_BLANK + bits, ord(" "))
 
 
 class Canvas:
@@ -54,7 +60,7 @@ class Canvas:
         dots = np.asarray(self._image).reshape(self.rows, 4, self.columns, 2)
         cells = dots.transpose(1, 3, 0, 2).reshape(8, self.rows, self.columns)
         inks = cells.max(axis=0)
-        codes = np.where(inks, BRAILLE_BLANK + ((cells == inks) * DOT_BITS).sum(axis=0), ord(" "))
+        codes = braille_codes((cells == inks) & (inks > 0))
         for column, row, text, ink in self._labels:
             codes[row, column : column + len(text)] = [*map(ord, text)]
             inks[row, column : column + len(text)] = ink

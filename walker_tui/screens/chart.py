@@ -5,13 +5,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from walker_tui.model.network import Array
+from walker_tui.arrays import Array
+from walker_tui.plugins.base import SharesChartSpec
 from walker_tui.report import count, figure
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.canvas import Canvas, Drawing
 
 AXIS_COLUMNS = 8
-COLUMNS_A_TICK = 12
+COLUMNS_PER_TICK = 12
 
 
 def round_ticks(low: float, high: float, most: int) -> list[float]:
@@ -34,26 +35,23 @@ class Axes:
         self._span = np.array([max(last_step, 1.0), high - low + 2 * margin])
         rows = canvas.rows - 1
         self._origin = np.array([2 * AXIS_COLUMNS, 4 * rows - 1])
-        self._reach = np.array([canvas.width - 1, 0]) - self._origin
+        self._extent = np.array([canvas.width - 1, 0]) - self._origin
 
         for row in range(rows):
             canvas.label(AXIS_COLUMNS - 1, row, "│", "axis")
         for value in round_ticks(low - margin, high + margin, max(rows // 2, min(rows - 1, 5))):
             row = int(self.place(0, value)[1] / 4)
             canvas.label(0, row, f"{value:.4g}".rjust(AXIS_COLUMNS - 1) + "┤", "axis")
-        canvas.label(
-            AXIS_COLUMNS - 7, rows, f"{unit:>5} └" + "─" * (canvas.columns - AXIS_COLUMNS), "axis"
-        )
-        for step in round_ticks(1, max(last_step, 10), canvas.columns // COLUMNS_A_TICK):
+        baseline = "─" * (canvas.columns - AXIS_COLUMNS)
+        canvas.label(AXIS_COLUMNS - 7, rows, f"{unit:>5} └{baseline}", "axis")
+        for step in round_ticks(1, max(last_step, 10), canvas.columns // COLUMNS_PER_TICK):
             text = f" {count(step)} "
-            column = min(
-                int(self.place(step, 0)[0] / 2) - len(text) // 2, canvas.columns - len(text)
-            )
-            canvas.label(column, rows, text, "axis")
+            centred = int(self.place(step, 0)[0] / 2) - len(text) // 2
+            canvas.label(min(centred, canvas.columns - len(text)), rows, text, "axis")
 
     def place(self, steps: Array | float, values: Array | float) -> Array:
         points = np.array(np.broadcast_arrays(steps, values)).T
-        return np.asarray(self._origin + (points - self._low) / self._span * self._reach)
+        return np.asarray(self._origin + (points - self._low) / self._span * self._extent)
 
 
 class Chart(Drawing):
@@ -121,21 +119,19 @@ class ReturnChart(Chart):
                 canvas.label(column, row, text, ink)
 
 
-class RecordChart(Chart):
-    """A board game's results against one fixed opponent."""
+class SharesChart(Chart):
+    SHARE_INKS = ("goal", "score", "curve")
 
-    RESULTS = (("draws", "curve"), ("losses", "score"), ("wins", "goal"))
-
-    def __init__(self, opponent: str) -> None:
-        super().__init__(f"wins_{opponent}", opponent)
+    def __init__(self, spec: SharesChartSpec) -> None:
+        super().__init__(next(iter(spec.labels)), spec.title)
+        self._shares = list(zip(spec.labels.items(), self.SHARE_INKS, strict=False))
 
     def _plot(self, canvas: Canvas, snapshot: Snapshot) -> None:
         axes, column = Axes(canvas, snapshot.steps, np.array([0, 1])), canvas.columns
-        for result, ink in self.RESULTS:
-            metric = f"{result}_{self._title}"
+        for (metric, label), ink in reversed(self._shares):  # the legend grows leftwards
             canvas.line(axes.place(*self._columns(metric)), ink)
-            text = f" {figure(snapshot.metrics.get(metric), '.0%')} {result}"
+            text = f" {figure(snapshot.metrics.get(metric), '.0%')} {label}"
             column -= len(text)
             canvas.label(max(column, AXIS_COLUMNS), canvas.rows // 2, text, ink)
-        title = f" against {self._title}"
+        title = f" {self._title}"
         canvas.label(canvas.columns - len(title), canvas.rows // 2 - 1, title, "axis")

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from textual.content import Content
 from textual.widget import Widget
 
-from walker_tui.model.usage import LayerUsage
+from walker_tui.cl.usage import LayerUsage
+from walker_tui.plugins import task_for
 from walker_tui.report import (
     MISSING,
+    all_tunables,
     count,
     duration,
     figure,
@@ -30,7 +32,7 @@ STATE_STYLES = {
     "paused": "$text-warning",
     "testing": "$text-accent",
 }
-TUNABLES = {"entropy_coef": "Entropy bonus", "clip": "Clip"}
+FEWEST_PROGRESS_ROWS = 6
 ROOMY_ROWS = 4  # with fewer, a pane shows only its gist
 
 
@@ -84,48 +86,59 @@ class StatusBar(Pane):
         return Content.assemble(title, stated(snapshot.state), f"  {detail or snapshot.activity}")
 
 
+def _budget_rows(snapshot: Snapshot) -> list[Row]:
+    rate = snapshot.metrics.get("steps_per_second")
+    if snapshot.is_over and snapshot.train_seconds:
+        rate = snapshot.steps / snapshot.train_seconds
+    budget = f" of {count(snapshot.step_budget)}" if snapshot.step_budget else ""
+    left = "" if snapshot.seconds_left is None else f", {duration(snapshot.seconds_left)} left"
+    return [
+        ("Steps", f"{count(snapshot.steps)}{budget}"),
+        ("Steps/s", count(rate)),
+        ("Time", f"{duration(snapshot.seconds)}{left}"),
+    ]
+
+
+def _score_rows(snapshot: Snapshot) -> list[Row]:
+    best, solved = snapshot.best, snapshot.solved
+    score: str | Content = "not tested yet"
+    if best:
+        mean = score_text(best.mean, snapshot.env)
+        score = Content.assemble((mean, "bold"), f" ± {best.std:.1f}")
+    if record := record_rows(snapshot):
+        return [("Stock score", score), *record]
+    when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
+    return [
+        ("Stock score", score),
+        ("Solved", Content.styled(when, "bold $text-success") if when else unsolved(snapshot)),
+        ("Device score", score_text(best.device_mean if best else None, snapshot.env)),
+    ]
+
+
+def _tunable_rows(snapshot: Snapshot) -> list[Row]:
+    rows: list[Row] = [("Learning rate", figure(snapshot.metrics.get("lr"), ".2e"))]
+    for key, tunable in all_tunables().items():
+        if key in snapshot.tunables:
+            rows.append((tunable.label, f"{snapshot.tunables[key]:g}"))
+    return rows
+
+
 class ProgressPane(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
         self.border_title = "Result" if snapshot.is_over else "Progress"
-        best, solved, rate = (
-            snapshot.best,
-            snapshot.solved,
-            snapshot.metrics.get("steps_per_second"),
-        )
-        if snapshot.is_over and snapshot.train_seconds:
-            rate = snapshot.steps / snapshot.train_seconds
-        budget = f" of {count(snapshot.step_budget)}" if snapshot.step_budget else ""
-        left = "" if snapshot.seconds_left is None else f", {duration(snapshot.seconds_left)} left"
-        score = best and Content.assemble(
-            (score_text(best.mean, snapshot.env), "bold"), f" ± {best.std:.1f}"
-        )
-        when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
-        beam = figure(snapshot.metrics.get("laser_speed"), ".3f")
         rows: list[Row] = [
-            ("Steps", f"{count(snapshot.steps)}{budget}"),
-            ("Steps/s", count(rate)),
-            ("Time", f"{duration(snapshot.seconds)}{left}"),
-            ("Stock score", score or "not tested yet"),
-            ("Solved", Content.styled(when, "bold $text-success") if when else unsolved(snapshot)),
-            ("Our physics", figure(best.device_mean if best else None)),
+            *_budget_rows(snapshot),
+            *_score_rows(snapshot),
             ("Episodes", f"{snapshot.episodes:,}"),
-            *[("Laser speed", f"{beam} m a step")] * snapshot.has_laser,
+            *task_for(snapshot.env).progress_rows(snapshot.metrics),
             ("", ""),
-            ("Learning rate", figure(snapshot.metrics.get("lr"), ".2e")),
-            *(
-                (label, f"{snapshot.tunables[key]:g}")
-                for key, label in TUNABLES.items()
-                if key in snapshot.tunables
-            ),
+            *_tunable_rows(snapshot),
             ("", ""),
             ("Directory", snapshot.run_dir or MISSING),
         ]
-        if record := record_rows(snapshot.metrics):  # a game has no bar to clear
-            rows[4:6] = record
-        used = Content.assemble(
-            bar(snapshot.budget_used, self.size.width - 5), f" {snapshot.budget_used:4.0%}"
-        )
-        return lines([used, table(rows[: max(6, self.size.height - 1)])])
+        used = bar(snapshot.budget_used, self.size.width - 5) + f" {snapshot.budget_used:4.0%}"
+        shown = max(FEWEST_PROGRESS_ROWS, self.size.height - 1)
+        return lines([used, table(rows[:shown])])
 
 
 class DevicePane(Pane):
@@ -187,9 +200,8 @@ class ValidationPane(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
         validation = snapshot.validation
         state, error = stated(validation.state), figure(validation.worst_error, ".1e")
-        age = (
-            f"{duration(time.time() - validation.checked_at)} ago" if validation.checked_at else ""
-        )
+        checked_at = validation.checked_at
+        age = f"{duration(time.time() - checked_at)} ago" if checked_at else ""
         if self.size.height < ROOMY_ROWS:
             return lines([Content.assemble(state, f" {age}"), table([("Worst error", error)])])
         rows: list[Row] = [

@@ -9,8 +9,8 @@ from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
 
-from walker_tui.model.network import Array
-from walker_tui.screens.canvas import BRAILLE_BLANK, DOT_BITS
+from walker_tui.arrays import Array
+from walker_tui.screens.canvas import braille_codes
 
 FAINTEST = 40  # a difference in red, green and blue together that still earns dots
 COLOUR_STEP = 15  # coarse colours repeat, and each change of style costs the terminal bytes
@@ -36,13 +36,14 @@ def picture_rows(frame: Array, columns: int, rows: int, in_colour: bool) -> list
     cells = dots.transpose(1, 3, 0, 2, 4).reshape(8, rows, columns, 3)
 
     # Dots go to what stands out most from the frame's usual colour.
-    oddness = np.abs(cells - np.median(cells[0], axis=(0, 1))).sum(axis=-1)
-    least, most = oddness.min(axis=0) * in_colour, oddness.max(axis=0)
-    is_dot = (oddness > (least + most) / 2) & (most - least > FAINTEST)
+    contrast = np.abs(cells - np.median(cells[0], axis=(0, 1))).sum(axis=-1)
+    most = contrast.max(axis=0)
+    least = contrast.min(axis=0) if in_colour else 0
+    is_dot = (contrast > (least + most) / 2) & (most - least > FAINTEST)
     dotted = is_dot.sum(axis=0)[..., None]
-    ink = (cells * is_dot[..., None]).sum(axis=0) / np.maximum(dotted, 1)
-    paper = (cells * ~is_dot[..., None]).sum(axis=0) / np.maximum(8 - dotted, 1)
-    codes = np.where(dotted[..., 0], BRAILLE_BLANK + (is_dot * DOT_BITS).sum(axis=0), ord(" "))
+    ink = cells.sum(axis=0, where=is_dot[..., None]) / np.maximum(dotted, 1)
+    paper = cells.sum(axis=0, where=~is_dot[..., None]) / np.maximum(8 - dotted, 1)
+    codes = braille_codes(is_dot)
 
     lines = []
     for row in np.stack([_packed(ink), _packed(paper), codes.astype(int)], axis=-1).tolist():

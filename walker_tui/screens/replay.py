@@ -11,24 +11,31 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from walker_tui.engine.policy import Policy
-from walker_tui.model.actions import Choices
+from walker_tui.envs.actions import Choices
+from walker_tui.plugins import task_for
 from walker_tui.report import MISSING
+from walker_tui.screens.env_pane import EnvPane
 from walker_tui.screens.panes import MUTED, Row, stated, table
-from walker_tui.screens.stage import Stage
+from walker_tui.screens.view import View
 
 SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
-JOINTS = ("Left hip", "Left knee", "Right hip", "Right knee")
-GAUGE_REACH = 8
+GAUGE_CELLS = 8  # on each side
 
 
 def gauge(share: float) -> Content:
     """A bar that grows from the middle, for -1 to 1."""
-    cells = round(abs(share) * GAUGE_REACH)
-    drawn, rest = ("█" * cells, "$text-primary"), ("·" * (GAUGE_REACH - cells), MUTED)
-    other = ("·" * GAUGE_REACH, MUTED)
-    return Content.assemble(
-        *((rest, drawn, "│", other) if share < 0 else (other, "│", drawn, rest))
-    )
+    cells = round(abs(share) * GAUGE_CELLS)
+    drawn, rest = ("█" * cells, "$text-primary"), ("·" * (GAUGE_CELLS - cells), MUTED)
+    other = ("·" * GAUGE_CELLS, MUTED)
+    if share < 0:
+        return Content.assemble(rest, drawn, "│", other)
+    return Content.assemble(other, "│", drawn, rest)
+
+
+def _readout(name: str, title: str) -> Static:
+    readout = Static(id=name)
+    readout.border_title = title
+    return readout
 
 
 class ReplayScreen(Screen[None]):
@@ -44,37 +51,36 @@ class ReplayScreen(Screen[None]):
         super().__init__()
         self._policy, self._source = policy, source
         self._last_seed = None if episodes is None else seed + episodes - 1
-        self._stage = Stage(lambda: policy, seed)
+        self._env_pane = EnvPane(lambda: policy, seed)
+        self._view_class = task_for(policy.env).view() or View
         self._scores: dict[int, float] = {}
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
-        yield self._stage
+        yield self._env_pane
         with Horizontal(id="readouts"):
-            for title in ("Actions", "Contacts", "Reward"):
-                readout = Static(id=title.lower())
-                readout.border_title = title
-                readout.display = title != "Contacts" or self._policy.recipe.is_walker
-                yield readout
+            yield _readout("actions", "Actions")
+            if self._view_class.details_title:
+                yield _readout("details", self._view_class.details_title)
+            yield _readout("reward", "Reward")
         yield Footer(compact=True, show_command_palette=False)
 
-    def on_stage_played(self) -> None:
-        stage, player = self._stage, self._stage.player
+    def on_env_pane_played(self) -> None:
+        pane, player = self._env_pane, self._env_pane.player
         if player is None:
             return
         if player.ended:
             self._scores[player.seed] = player.score
-            stage.is_paused |= player.seed == self._last_seed
-        state = stated("paused" if stage.is_paused else "playing")
-        setting = "terrain" if player.recipe.is_walker else "seed"
-        where = f" {stage.speed:g}×  {setting} {player.seed}  {self._source}"
+            if player.seed == self._last_seed:
+                pane.is_paused = True
+        state = stated("paused" if pane.is_paused else "playing")
+        episode = f"{self._view_class.seed_label} {player.seed}"
+        where = f" {pane.speed:g}×  {episode}  {self._source}"
         self._write("status", Content.assemble(("walker-tui replay  ", "bold"), state, where))
 
         self._write("actions", table(self._action_rows(player.action)))
-
-        feet = zip(("Left", "Right"), stage.scene.feet_down if stage.scene else (), strict=False)
-        down, up = Content.styled("● down", "$text-success"), Content("○ up")
-        self._write("contacts", table((side, down if is_down else up) for side, is_down in feet))
+        if pane.view and pane.view.details_title:
+            self._write("details", table(pane.view.detail_rows()))
 
         scores = list(self._scores.values())
         rewards: list[Row] = [
@@ -93,10 +99,10 @@ class ReplayScreen(Screen[None]):
         if isinstance(space, Choices):
             choices = f" of {space.first} to {space.first + space.size - 1}"
             return [("Choice", f"{MISSING if action is None else action}{choices}")]
-        centre, reach = space.centre_and_reach.reshape(2, -1)
+        centre, half_range = space.centre_and_half_range.reshape(2, -1)
         values = centre if action is None else np.ravel(action)
-        shares = ((values - centre) / np.maximum(reach, 1e-9)).clip(-1, 1)
-        names = JOINTS if self._policy.recipe.is_walker else [f"#{n}" for n in range(space.size)]
+        shares = ((values - centre) / np.maximum(half_range, 1e-9)).clip(-1, 1)
+        names = self._view_class.action_names or [f"#{n}" for n in range(space.size)]
         rows = zip(names, shares, values, strict=True)
         return [(name, gauge(share) + f" {value:+.2f}") for name, share, value in rows]
 
@@ -104,20 +110,19 @@ class ReplayScreen(Screen[None]):
         self.query_one(f"#{name}", Static).update(content, layout=False)
 
     def action_pause(self) -> None:
-        self._stage.is_paused = not self._stage.is_paused
-        if self._stage.player and self._stage.player.ended:
-            self._stage.next_terrain()
-        self.on_stage_played()
+        self._env_pane.is_paused = not self._env_pane.is_paused
+        if self._env_pane.player and self._env_pane.player.ended:
+            self._env_pane.next_episode()
+        self.on_env_pane_played()
 
     def action_step(self) -> None:
-        self._stage.is_paused = True
-        self._stage.play(1)
+        self._env_pane.is_paused = True
+        self._env_pane.play(1)
 
     def action_speed(self, change: int) -> None:
-        self._stage.speed = SPEEDS[
-            min(max(SPEEDS.index(self._stage.speed) + change, 0), len(SPEEDS) - 1)
-        ]
-        self.on_stage_played()
+        index = SPEEDS.index(self._env_pane.speed) + change
+        self._env_pane.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
+        self.on_env_pane_played()
 
     def action_next(self) -> None:
-        self._stage.next_terrain()
+        self._env_pane.next_episode()

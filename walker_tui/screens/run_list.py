@@ -39,7 +39,7 @@ class RunListScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Static("[b]walker-tui[/]  runs", id="status")
         yield self._table
-        yield Static("No runs here yet.\nPress [b]n[/] to train a walker.", id="empty")
+        yield Static("No runs here yet.\nPress [b]n[/] to start one.", id="empty")
         yield Static(self._message, id="message", markup=False)
         yield Footer(compact=True, show_command_palette=False)
 
@@ -51,10 +51,8 @@ class RunListScreen(Screen[None]):
     def _list_runs(self) -> None:
         # Rows keep their places, so that the one under the cursor is the one that was chosen.
         found, table = all_runs(), self._table
-        self._runs = [
-            *(run for run in self._runs if run in found),
-            *(r for r in found if r not in self._runs),
-        ]
+        kept = [run for run in self._runs if run in found]
+        self._runs = kept + [run for run in found if run not in kept]
         cursor, scroll = table.cursor_row, table.scroll_y
         table.clear().add_rows(map(Text, run_row(run)) for run in self._runs)
         table.move_cursor(row=cursor, scroll=False)

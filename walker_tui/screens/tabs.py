@@ -1,6 +1,7 @@
 """The charts, under their tabs, and the sparklines beside them."""
 
 import math
+import re
 from datetime import datetime
 from statistics import fmean
 
@@ -10,9 +11,10 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Sparkline, TabbedContent, TabPane, Tabs
 
-from walker_tui.report import figure
+from walker_tui.plugins.base import ChartSpec
+from walker_tui.report import figure, plugin_charts
 from walker_tui.runs.snapshot import Snapshot
-from walker_tui.screens.chart import Chart, RecordChart, ReturnChart
+from walker_tui.screens.chart import Chart, ReturnChart, SharesChart
 from walker_tui.screens.panes import MUTED, MemoryPane, Pane, PhasePane, lines, table
 
 ALWAYS_CHARTED = ("training_return", "process_mb")
@@ -32,28 +34,29 @@ class EventPane(Pane):
 
 
 def _tabs() -> dict[str, list[Widget]]:
-    return {
-        "Return": [ReturnChart()],
-        "Record": [RecordChart("random"), RecordChart("search")],
-        "Losses": [Chart("policy_loss", "policy"), Chart("value_loss", "value")],
-        "KL": [Chart("approx_kl", "KL"), Chart("clip_fraction", "clipped")],
-        "Values": [Chart("mean_value", "mean value"), Chart("beyond_range", "beyond the range")],
-        "Explore": [
-            Chart("exploration", "noise or epsilon"),
-            Chart("replay_size", "in the buffer"),
-        ],
-        "Entropy": [Chart("entropy", "entropy")],
-        "Variance": [Chart("explained_variance", "explained variance")],
+    tabs: dict[str, list[Widget]] = {"Return": [ReturnChart()]}
+    for spec in plugin_charts():
+        chart = Chart(spec.metric, spec.title) if isinstance(spec, ChartSpec) else SharesChart(spec)
+        tabs.setdefault(spec.tab, []).append(chart)
+    last: dict[str, list[Widget]] = {
         "LR": [Chart("lr", "learning rate")],
         "Time": [PhasePane()],
         "Memory": [Chart("process_mb", "MB"), MemoryPane()],
         "Log": [VerticalScroll(EventPane())],
     }
+    for title, widgets in last.items():
+        tabs[title] = widgets + tabs.pop(title, [])
+    return tabs
+
+
+def _tab_id(title: str) -> str:
+    """Textual's ids have only ASCII letters, digits, _ and -, and no digit first."""
+    return re.sub(r"^[^a-z]|[^a-z0-9]", lambda found: f"_{ord(found[0])}", title.lower())
 
 
 def _tab_pane(title: str, widgets: list[Widget]) -> TabPane:
     beside = [Sparklines()] if title == "Return" else []
-    return TabPane(title, Horizontal(*widgets, *beside), id=title.lower())
+    return TabPane(title, Horizontal(*widgets, *beside), id=_tab_id(title))
 
 
 class Charts(Vertical):
@@ -73,7 +76,10 @@ class Charts(Vertical):
 
     def turn(self, forwards: bool) -> None:
         tabs = self.query_one(Tabs)
-        tabs.action_next_tab() if forwards else tabs.action_previous_tab()
+        if forwards:
+            tabs.action_next_tab()
+        else:
+            tabs.action_previous_tab()
 
     def _has_data(self, widget: Widget) -> bool:
         return not isinstance(widget, Chart) or widget.metric in self._metrics
@@ -90,7 +96,7 @@ class Charts(Vertical):
                 # Not next to another new one: a screen that is closing mounts nothing.
                 following = next(each for each in wanted[place:] if each in self._offered)
                 pane = _tab_pane(title, self._tabs[title])
-                self.query_one(TabbedContent).add_pane(pane, before=following.lower())
+                self.query_one(TabbedContent).add_pane(pane, before=_tab_id(following))
         self._offered = wanted
 
     def show(self, snapshot: Snapshot) -> None:

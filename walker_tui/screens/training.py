@@ -10,12 +10,14 @@ from textual.screen import Screen
 from textual.widgets import Footer
 
 from walker_tui.config.request import checked, from_values
-from walker_tui.engine.control import Feed
+from walker_tui.engine.run.control import Feed
 from walker_tui.errors import WalkerError
+from walker_tui.plugins.algorithm import Tunable
+from walker_tui.report import all_tunables
 from walker_tui.runs.commands import Command, CommandName
 from walker_tui.screens.dialogs import Prompt
+from walker_tui.screens.env_pane import LiveEnvPane
 from walker_tui.screens.panes import (
-    TUNABLES,
     DevicePane,
     MemoryPane,
     NewsLine,
@@ -25,22 +27,24 @@ from walker_tui.screens.panes import (
     ValidationPane,
     WarningPane,
 )
-from walker_tui.screens.stage import LiveStage
 from walker_tui.screens.tabs import Charts
 
 PANE_SECONDS = 0.33
 CHART_SECONDS = 1.0
 ANSWER_SECONDS = 0.05  # by when the session has usually obeyed a command
-QUESTIONS = {
-    "lr": "Learning rate, before annealing",
-    "entropy_coef": "Entropy bonus",
-    "clip": "Clip range",
-}
+LEARNING_RATE = Tunable("lr", "l", "Learning rate")
+TUNABLES = {LEARNING_RATE.key: LEARNING_RATE, **all_tunables()}
 TUNE = Binding.Group("Tune", compact=True)
 
 
+def _tune_binding(tunable: Tunable) -> Binding:
+    tooltip = f"Change the {tunable.label[0].lower()}{tunable.label[1:]}"
+    action = f"tune({tunable.key!r})"
+    return Binding(tunable.hotkey, action, tunable.label, tooltip=tooltip, group=TUNE)
+
+
 class Backdrop(Horizontal):
-    """Textual renders whatever lies under the walker for each frame, unless it is BLANK."""
+    """Textual renders whatever lies under the env pane for each frame, unless it is BLANK."""
 
     BLANK = True
 
@@ -63,12 +67,8 @@ class TrainingScreen(Screen[None]):
             "Check",
             tooltip="Validate now, against torch",
         ),
-        Binding("l", "tune('lr')", "LR", tooltip="Change the learning rate", group=TUNE),
-        Binding(
-            "b", "tune('entropy_coef')", "Bonus", tooltip="Change the entropy bonus", group=TUNE
-        ),
-        Binding("c", "tune('clip')", "Clip", tooltip="Change the clip range", group=TUNE),
-        Binding("h", "hide_walker", "Hide", tooltip="Hide or show the walker, to train faster"),
+        *map(_tune_binding, TUNABLES.values()),
+        Binding("h", "hide_env", "Hide", tooltip="Hide or show the env, to train faster"),
         Binding("right", "turn(True)", show=False, tooltip="Next chart", priority=True),
         Binding("left", "turn(False)", show=False, tooltip="Previous chart", priority=True),
     ]
@@ -84,7 +84,7 @@ class TrainingScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._status
-        yield Backdrop(LiveStage(lambda: self._feed.policy), self._progress, id="top")
+        yield Backdrop(LiveEnvPane(lambda: self._feed.policy), self._progress, id="top")
         yield self._charts
         yield Horizontal(*self._system, id="system")
         yield self._warnings
@@ -118,7 +118,7 @@ class TrainingScreen(Screen[None]):
         self._charts.show(self._feed.snapshot)
 
     def _keys_that_work(self) -> list[bool]:
-        tuning = (self.check_action("tune", (key,)) for key in ("lr", *TUNABLES))
+        tuning = (self.check_action("tune", (key,)) for key in TUNABLES)
         return [self.check_action("pause", ()), *tuning]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -146,14 +146,16 @@ class TrainingScreen(Screen[None]):
         asked = self._pause_asked
         is_paused = self._feed.snapshot.state == "paused" if asked is None else asked
         self._pause_asked = not is_paused
-        self.send(
-            Command("resume" if is_paused else "pause"), "Resuming" if is_paused else "Pausing"
-        )
+        if is_paused:
+            self.send(Command("resume"), "Resuming")
+        else:
+            self.send(Command("pause"), "Pausing")
 
     def action_tune(self, key: str) -> None:
         present = self._feed.snapshot.tunables.get(key)
+        label = TUNABLES[key].label
         prompt = Prompt(
-            QUESTIONS[key],
+            f"{label}, before annealing" if key == LEARNING_RATE.key else label,
             "" if present is None else f"{present:g}",
             lambda value: checked(from_values({key: value}, "Refused")),
         )
@@ -163,9 +165,9 @@ class TrainingScreen(Screen[None]):
         if value is not None:
             self.send(Command("set", key, value), f"Changing {key}")
 
-    def action_hide_walker(self) -> None:
-        stage = self.query_one(LiveStage)
-        stage.display = not stage.display
+    def action_hide_env(self) -> None:
+        pane = self.query_one(LiveEnvPane)
+        pane.display = not pane.display
         self.call_after_refresh(self._show_panes)
 
     def action_turn(self, forwards: bool) -> None:

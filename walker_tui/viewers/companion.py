@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 from walker_tui.children import Child
 from walker_tui.config.schema import Dashboard
-from walker_tui.engine.control import Control
+from walker_tui.engine.run.control import Control
 from walker_tui.errors import WalkerError
 
 WAIT_SECONDS = 0.1
@@ -28,9 +28,8 @@ def dashboard_beside(control: Control, settings: Dashboard) -> Iterator[None]:
             if ended.wait(WAIT_SECONDS):
                 return
         try:
-            control.note(
-                f"Dashboard at {child.call(_serve, Path(control.snapshot.run_dir), settings)}"
-            )
+            address = child.call(_serve, Path(control.snapshot.run_dir), settings)
+            control.note(f"Dashboard at {address}")
         except WalkerError as error:
             if not ended.is_set():
                 control.warn(f"Training goes on without a dashboard: {error}")

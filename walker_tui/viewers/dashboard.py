@@ -10,11 +10,15 @@ from importlib import resources
 from pathlib import Path
 from threading import Thread
 
-from flask import Flask, Response, request
+from flask import Flask, Response, jsonify, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
-from walker_tui.engine.remote import RemoteRun
+from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import WalkerError
+from walker_tui.plugins import task_for
+from walker_tui.plugins.base import ChartSpec
+from walker_tui.report import plugin_charts, record_rows
+from walker_tui.runs.snapshot import Snapshot
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 HEADERS = {
@@ -24,6 +28,25 @@ HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+
+
+def _from_plugins(snapshot: Snapshot) -> dict[str, object]:
+    """What the page shows for the run's task and algorithm. A chart is a metric and a title."""
+    charts: list[tuple[str, str]] = []
+    for spec in plugin_charts():
+        if isinstance(spec, ChartSpec):
+            # The page has no tabs, so a title that leans on its tab's name gets that too.
+            is_whole = spec.tab.lower() in spec.title.lower()
+            charts.append((spec.metric, spec.title if is_whole else f"{spec.tab}, {spec.title}"))
+        else:
+            charts += [(metric, f"{label} {spec.title}") for metric, label in spec.labels.items()]
+    task = task_for(snapshot.env)
+    return {
+        "charts": charts,
+        "record_rows": record_rows(snapshot),
+        "progress_rows": task.progress_rows(snapshot.metrics),
+        "score_decimals": task.score_decimals,
+    }
 
 
 def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_NAMES[1]) -> Flask:
@@ -60,6 +83,10 @@ def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_N
     @app.get("/api/stats")
     def stats() -> Response:
         return Response(remote.snapshot.to_json(), mimetype="application/json")
+
+    @app.get("/api/plugins")
+    def plugins() -> Response:
+        return jsonify(_from_plugins(remote.snapshot))
 
     @app.get("/events")
     def events() -> Response:

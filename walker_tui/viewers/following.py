@@ -8,14 +8,14 @@ from walker_tui.children import Child
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import WalkerError
 
-FRAMES_A_POLICY = 5
+FRAMES_PER_POLICY = 5
 WAIT_SECONDS = 0.1
 
 
 def _show_frames(policy: Policy) -> bool:
     from walker_tui.viewers.window import show_frames  # only the child needs Gymnasium for it
 
-    return show_frames(policy, FRAMES_A_POLICY)
+    return show_frames(policy, FRAMES_PER_POLICY)
 
 
 class FollowingWindow:

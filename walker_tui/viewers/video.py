@@ -9,8 +9,8 @@ from pathlib import Path
 
 import imageio_ffmpeg
 
+from walker_tui.arrays import Array
 from walker_tui.errors import InputError, WalkerError
-from walker_tui.model.network import Array
 from walker_tui.runs.files import check_writable, replacing
 
 EVEN_SIDES = "-vf pad=ceil(iw/2)*2:ceil(ih/2)*2 -pix_fmt yuv420p"  # as players need
@@ -29,10 +29,10 @@ def check_video_path(path: Path) -> None:
     check_writable(path)
 
 
-def write_video(path: Path, frames: Iterator[Array], frames_a_second: float) -> None:
+def write_video(path: Path, frames: Iterator[Array], frames_per_second: float) -> None:
     first = next(frames)
     height, width, _ = first.shape
-    source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {frames_a_second} -i -"
+    source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {frames_per_second} -i -"
     options = f"-y -v error {source} {ENCODINGS[path.suffix.lower()]}".split()
     with replacing(path) as draft, tempfile.TemporaryFile() as errors:
         command = [imageio_ffmpeg.get_ffmpeg_exe(), *options, f"file:{draft}"]

@@ -2,13 +2,14 @@
 
 import os
 
-from walker_tui.engine.player import Player
+from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import WalkerError
-from walker_tui.model.recipe import EnvRecipe
+from walker_tui.plugins import env_title
 
 UNSEEN_DRIVERS = ("offscreen", "dummy")  # SDL falls back to these without a word
-MOST_STEPS_A_FRAME = 5
+MOST_STEPS_PER_FRAME = 5
 
 
 class Window:
@@ -41,12 +42,12 @@ class Window:
             self._steps_owed -= 1
         picture = pygame.surfarray.make_surface(player.frame().swapaxes(0, 1))
         self._surface.blit(pygame.transform.scale(picture, self._surface.get_size()))
-        pygame.display.set_caption(f"walker-tui: {player.recipe}, reward {player.score:.0f}")
+        title = env_title(player.recipe)
+        pygame.display.set_caption(f"walker-tui: {title}, reward {player.score:.0f}")
         pygame.display.flip()
-        seconds = self._clock.tick(player.steps_a_second) / 1000
-        self._steps_owed = min(
-            self._steps_owed + seconds * player.steps_a_second, MOST_STEPS_A_FRAME
-        )
+        seconds = self._clock.tick(player.steps_per_second) / 1000
+        owed = self._steps_owed + seconds * player.steps_per_second
+        self._steps_owed = min(owed, MOST_STEPS_PER_FRAME)
         return not any(
             event.type == pygame.QUIT
             or (event.type == pygame.KEYDOWN and event.key in (pygame.K_q, pygame.K_ESCAPE))

@@ -1,16 +1,5 @@
 // What every device env shares: counting steps and scores, the time limit, and starting afresh.
 
-// A build that stops here has a `State` that its class's `state` does not describe.
-typedef char state_differs_from_its_class[sizeof(State) == STATE_BYTES ? 1 : -1];
-
-// Mirrored by `EPISODE_FIELDS` in envs.py.
-typedef struct {
-    State state;
-    whole episodes;  // begun so far; with the seed, this picks the next one
-    whole steps;
-    real score;
-} Envs;
-
 INLINE void begin_episodes(__global Envs *envs, mask chosen, uint seed, int block) {
     if (!any_lane(chosen)) return;
     Stream stream = open_stream(seed, RESET_STREAM, block, envs->episodes);

@@ -1,49 +1,39 @@
 // One step at a time, for a policy that runs on the host.
 
-// Mirrored by `transition_dtype` in envs.py.
-typedef struct {
-    real observation[OBSERVATIONS];  // after any reset
-    real final_observation[OBSERVATIONS];  // before it
-    real reward, score;
-    whole length;
-    mask terminated, truncated, fell;
-    real metres;
-} Transition;
-
 INLINE void observe_into(__global const Envs *envs, __global real *out) {
     real observation[OBSERVATIONS];
     observe_env(&envs->state, observation);
     for (int i = 0; i < OBSERVATIONS; i++) out[i] = observation[i];
 }
 
-KERNEL void look(__global Envs *all_envs, __global Transition *transitions, uint seed) {
+KERNEL void observe_envs(__global Envs *all_envs, __global Transition *transitions, uint seed) {
     int block = get_global_id(0);
     start_new_envs(&all_envs[block], seed, block);
     observe_into(&all_envs[block], transitions[block].observation);
 }
 
-// With `resets_late`, an env that ends is reset by the next call, in place of that call's step.
-KERNEL void advance(__global Envs *all_envs, __global Transition *transitions, uint seed,
-                    __global const real *all_actions, int step_limit, int resets_late) {
+// With `resets_next_step`, an env that ends is reset by the next call, in place of its step.
+KERNEL void step_envs(__global Envs *all_envs, __global Transition *transitions, uint seed,
+                      __global const real *all_actions, int step_limit, int resets_next_step) {
     int block = get_global_id(0);
     __global Envs *envs = &all_envs[block];
     __global Transition *transition = &transitions[block];
     real action[ACTION_WIDTH];
     for (int a = 0; a < ACTION_WIDTH; a++) action[a] = all_actions[block * ACTION_WIDTH + a];
 
-    mask overdue = resets_late ? transition->terminated | transition->truncated : (mask)0;
+    mask ended_before = transition->outcome.terminated | transition->truncated;
+    mask overdue = resets_next_step ? ended_before : (mask)0;
     mask truncated;
     Outcome outcome = take_step(envs, action, step_limit, &truncated);
-    transition->reward = where(overdue, 0.0f, outcome.reward);
+    transition->outcome = outcome;
+    transition->outcome.reward = where(overdue, 0.0f, outcome.reward);
+    transition->outcome.terminated = outcome.terminated & !overdue;
+    transition->truncated = truncated & !overdue;
     transition->score = envs->score;
     transition->length = envs->steps;
-    transition->terminated = outcome.terminated & !overdue;
-    transition->truncated = truncated & !overdue;
-    transition->fell = outcome.fell;
-    transition->metres = outcome.metres;
     observe_into(envs, transition->final_observation);
 
-    mask renewed = resets_late ? overdue : outcome.terminated | truncated;
+    mask renewed = resets_next_step ? overdue : outcome.terminated | truncated;
     if (any_lane(renewed)) {
         begin_episodes(envs, renewed, seed, block);
         observe_into(envs, transition->observation);

@@ -1,0 +1,1 @@
+"""One folder for each algorithm. `walker_tui.plugins` lists them."""

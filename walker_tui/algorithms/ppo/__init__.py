@@ -1,0 +1,62 @@
+"""Proximal policy optimisation (Schulman and others, 2017). trainer.py is the place to start."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from walker_tui.algorithms.ppo.config import PPOConfig
+from walker_tui.algorithms.ppo.networks import actor_and_critic
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.networks.description import Architecture
+from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds, Tunable
+from walker_tui.plugins.base import ChartSpec
+
+if TYPE_CHECKING:
+    from walker_tui.checks.finding import Finding
+    from walker_tui.cl.device import Device
+    from walker_tui.engine.training.resources import Resources
+    from walker_tui.engine.training.trainer import Trainer
+
+
+class PPO(Algorithm[PPOConfig]):
+    name = "ppo"
+    backends = ("opencl", "layers", "torch")
+    config_keys = PPOConfig
+    fixed_keys = ("initial_log_std", "squash_actions")
+    format_1_config = {  # noqa: RUF012
+        "algorithm": "ppo",
+        "optimiser": "adam",
+        "log_std_power": 1,
+        "reward.normalise": False,
+    }
+    tunables = (Tunable("entropy_coef", "b", "Entropy bonus"), Tunable("clip", "c", "Clip"))
+    charts = (
+        ChartSpec("Losses", "policy_loss", "policy"),
+        ChartSpec("Losses", "value_loss", "value"),
+        ChartSpec("KL", "approx_kl", "KL"),
+        ChartSpec("KL", "clip_fraction", "clipped"),
+        ChartSpec("Entropy", "entropy", "entropy"),
+        ChartSpec("Variance", "explained_variance", "explained variance"),
+    )
+
+    def architecture(self, facts: EnvFacts, config: PPOConfig) -> Architecture:
+        return actor_and_critic(facts, config)
+
+    def trainer(self, config: PPOConfig, resources: Resources) -> Trainer[PPOConfig]:
+        from walker_tui.algorithms.ppo.trainer import build_trainer
+
+        return build_trainer(config, resources)
+
+    def memory_needs(
+        self, facts: EnvFacts, config: PPOConfig, device: Device | None
+    ) -> MemoryNeeds:
+        from walker_tui.algorithms.ppo.memory import memory_needs
+
+        return memory_needs(facts, config, device)
+
+    def check_kernels(self, device: Device, facts: EnvFacts) -> Iterable[Finding]:
+        from walker_tui.algorithms.ppo.checks import cases_for
+        from walker_tui.checks.learner import check_learner
+
+        return (check_learner(device, self, case) for case in cases_for(facts))

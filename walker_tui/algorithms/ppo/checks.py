@@ -1,0 +1,41 @@
+"""The live validator's comparison with torch, over shapes that strain the kernels' tiles."""
+
+import numpy as np
+
+from walker_tui.checks.learner import LearnerCase, noise_facts
+from walker_tui.config.request import checked
+from walker_tui.config.schema import Backend
+from walker_tui.envs.actions import ActionBounds, Choices
+from walker_tui.envs.device_env import device_env_for
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.plugins import task_for
+
+# A high rate and a tight clip, so that some ratios are clipped in every case.
+SETTINGS = {"mini_batch_size": 64, "lr": 3e-3, "clip": 0.05, "entropy_coef": 0.01}
+
+
+def cases_for(facts: EnvFacts) -> list[LearnerCase]:
+    """The first two have the env's own sizes, and its device env if that can be fused."""
+    usual = checked({})
+    is_fused = device_env_for(facts) is not None and not task_for(facts.recipe.id).has_own_envs
+    own = facts if is_fused else noise_facts(facts.observations.size, facts.actions)
+
+    def case(
+        facts: EnvFacts, envs: int, steps: int, backend: Backend = "opencl", **settings: object
+    ) -> LearnerCase:
+        settings = {"optimiser": "muon", **settings}
+        return LearnerCase(facts, envs, steps, backend, settings, SETTINGS)
+
+    def continuous(observations: int, actions: int) -> EnvFacts:
+        return noise_facts(observations, ActionBounds(-np.ones(actions), np.ones(actions)))
+
+    squashed = {"activation": "tanh", "squash_actions": True, "optimiser": "adam"}
+    return [
+        case(own, usual.num_envs if is_fused else 16, usual.rollout_steps),
+        case(own, 17, 33, hidden=(50, 7, 65), activation="tanh"),
+        case(continuous(1, 1), 1, 65, hidden=(1,), activation="tanh"),
+        case(continuous(7, 3), 5, 13, "opencl", hidden=(65, 65), **squashed),
+        case(continuous(65, 17), 33, 40, hidden=(256, 256)),
+        case(noise_facts(3, Choices(70)), 1000, 2, hidden=(16, 32, 16, 8), activation="tanh"),
+        case(continuous(7, 3), 5, 13, "layers", hidden=(65, 130)),
+    ]

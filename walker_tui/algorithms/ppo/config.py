@@ -1,0 +1,33 @@
+"""PPO's config keys."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from walker_tui.config.schema import Config, Fraction, NonNegative, Positive, Reward
+
+MUON_SAMPLES_PER_WIDTH = 16  # with fewer in a minibatch, Muon would add over half to an update
+
+
+class PPOReward(Reward):
+    normalise: bool = False
+
+
+class PPOConfig(Config):
+    optimiser: Literal["auto", "adam", "muon"] = "auto"
+    muon_gain: Positive = 12.0
+    lam: Fraction = 0.94
+    clip: Positive = 0.2
+    entropy_coef: NonNegative = 0.0
+    vf_coef: NonNegative = 0.5
+
+    squash_actions: bool = False
+    initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
+    min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
+    log_std_power: Positive = 0.5
+    reward: PPOReward = PPOReward()
+
+    @property
+    def uses_muon(self) -> bool:
+        is_cheap = self.mini_batch_size >= MUON_SAMPLES_PER_WIDTH * max(self.hidden)
+        return self.optimiser == "muon" or (self.optimiser == "auto" and is_cheap)

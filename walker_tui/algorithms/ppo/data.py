@@ -1,0 +1,119 @@
+"""The data that passes between a collector, a learner and the validator."""
+
+from dataclasses import dataclass, fields
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.arrays import Array, Tensors
+from walker_tui.envs.shaping import Shaping
+from walker_tui.envs.transition import Episode, Restorable
+from walker_tui.networks.description import Architecture
+from walker_tui.networks.normaliser import Normaliser
+from walker_tui.networks.optimiser import Model, OptimiserSettings
+
+ADVANTAGE_EPSILON = 1e-8  # under the square root, so that mere rounding is not blown up
+
+
+@dataclass(frozen=True)
+class Rollout:
+    """Arrays of [step, env, ...]."""
+
+    observation: Array  # normalised
+    action: Array  # as sampled, before any clipping; or a choice's index
+    log_prob: Array
+    value: Array
+    reward: Array  # as shaped for training
+    continues: Array  # 1 if the env's next sample is in the same episode, else 0
+    bootstrap_value: Array  # the value of the state that a time-out or the rollout's end cut off
+    forbidden: Array  # a bit for each choice that was not legal: see `pack_forbidden`
+
+
+ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout))
+
+
+def mask_words(architecture: Architecture) -> int:
+    return -(-architecture.actor.outputs // 32) if is_discrete(architecture) else 0
+
+
+def pack_forbidden(legal: Array) -> Array:
+    """[..., choice] to 32-bit words, lowest bit first."""
+    padding = [(0, 0)] * (legal.ndim - 1) + [(0, -legal.shape[-1] % 32)]
+    return np.packbits(np.pad(~legal, padding), axis=-1, bitorder="little").view("<u4")
+
+
+def unpack_legal(forbidden: Array, choices: int) -> Array:
+    as_bytes = np.ascontiguousarray(forbidden, "<u4").view(np.uint8)
+    return np.asarray(np.unpackbits(as_bytes, axis=-1, count=choices, bitorder="little") == 0)
+
+
+@dataclass(frozen=True)
+class UpdateSettings:
+    gamma: float
+    lam: float
+    clip: float
+    entropy_coef: float
+    vf_coef: float
+    epochs: int
+    mini_batch_size: int
+    optimiser: OptimiserSettings
+
+
+class Losses(NamedTuple):
+    """Means over samples."""
+
+    policy_loss: float
+    value_loss: float
+    entropy: float
+    approx_kl: float
+    clip_fraction: float
+
+
+class UpdateReport(NamedTuple):
+    losses: Losses
+    explained_variance: float
+    target_mean_square: float
+
+
+@dataclass(frozen=True)
+class MinibatchResult:
+    """What a learner makes of one minibatch, for the validator."""
+
+    advantages: Array
+    losses: Losses
+    gradients: Tensors  # before clipping
+
+
+class Learner(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+    def set_rollout(self, rollout: Rollout) -> None: ...
+
+    def get_rollout(self) -> Rollout: ...
+
+    def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport: ...
+
+    def step_on(self, chosen: Array, settings: UpdateSettings) -> MinibatchResult:
+        """Takes one step on the `chosen` samples of [step, env]. This uses up the rollout."""
+
+
+class Collector(Protocol):
+    @property
+    def envs(self) -> Restorable: ...
+
+    def collect(
+        self, normaliser: Normaliser, number: int, shaping: Shaping
+    ) -> tuple[list[Episode], Normaliser]:
+        """Fills the learner's rollout. Returns the episodes that ended, and the next normaliser."""
+
+
+def minibatch_bounds(units: int, samples: int, mini_batch_size: int) -> list[int]:
+    """Cuts `units` that hold `samples` into near-equal minibatches, so that none is tiny."""
+    count = min(units, -(-samples // mini_batch_size))
+    return [units * index // count for index in range(count + 1)]
+
+
+def explained_variance(advantage_variance: float, target_variance: float) -> float:
+    return 1.0 - advantage_variance / target_variance if target_variance > 0 else np.nan

@@ -1,0 +1,114 @@
+"""Collects rollouts step by step, acting with a NumPy copy of the policy."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from walker_tui.algorithms.ppo.data import (
+    ROLLOUT_FIELDS,
+    Learner,
+    Rollout,
+    mask_words,
+    pack_forbidden,
+)
+from walker_tui.algorithms.ppo.networks import critic_of
+from walker_tui.arrays import Array, Tensors
+from walker_tui.engine.data.env_groups import EnvGroups
+from walker_tui.envs.actions import Actions
+from walker_tui.envs.shaping import Shaping
+from walker_tui.envs.transition import Envs, Episode, Transition, finite
+from walker_tui.networks.description import Architecture
+from walker_tui.networks.in_numpy import action_distribution, forward
+from walker_tui.networks.normaliser import Normaliser
+
+ACTION_STREAM = 100
+
+
+class Collected(NamedTuple):
+    rollout: Rollout
+    episodes: list[Episode]
+    centred_sums: Array  # for the normaliser's update
+
+
+@dataclass(frozen=True)
+class RolloutPlayer:
+    """All that a rollout needs but the envs, which may be in another process."""
+
+    architecture: Architecture
+    weights: Tensors
+    actions: Actions
+    normaliser: Normaliser
+    shaping: Shaping
+    steps: int
+    seed: int
+    number: int  # of the update
+
+    def __call__(self, envs: Envs, first_env: int) -> Collected:
+        random = np.random.default_rng([self.seed, ACTION_STREAM, self.number, first_env])
+        observation = finite(envs.observe(), "an observation")
+        shape = (self.steps, len(observation))
+        forbidden = np.zeros((*shape, mask_words(self.architecture)), np.uint32)
+        decisions, transitions = [], []
+        for step in range(self.steps):
+            inputs, legal = self.normaliser.apply(observation), envs.legal()
+            if legal is not None:
+                forbidden[step] = pack_forbidden(legal)
+            distribution = action_distribution(self.architecture, self.weights, inputs, legal)
+            action = distribution.sample(random)
+            decisions.append((observation, inputs, action, distribution.log_prob(action)))
+            transitions.append(envs.step(self.actions.to_env(action)))
+            observation = finite(transitions[-1].observation, "an observation")
+        raw, inputs, action, log_prob = map(np.array, zip(*decisions, strict=True))
+        after = Transition.stacked(transitions)
+        finite(after.reward, "a reward")
+
+        terminal = self.shaping.is_terminal(after)
+        cut_off = after.ended & ~terminal
+        cut_off[-1] = ~terminal[-1]
+        cut_off_states = finite(after.final_observation[cut_off], "an observation")
+        bootstrap_value = np.zeros(shape, np.float32)
+        bootstrap_value[cut_off] = self._values(self.normaliser.apply(cut_off_states))
+        rollout = Rollout(
+            observation=inputs,
+            action=action,
+            log_prob=log_prob,
+            value=self._values(inputs),
+            reward=self.shaping.rewards(after),
+            continues=(~(after.ended | cut_off)).astype(np.float32),
+            bootstrap_value=bootstrap_value,
+            forbidden=forbidden,
+        )
+        return Collected(rollout, after.episodes(), self.normaliser.centred_sums(raw))
+
+    def _values(self, inputs: Array) -> Array:
+        (values,) = forward(critic_of(self.architecture), self.weights, inputs)
+        return values[..., 0]
+
+
+class HostCollector:
+    def __init__(self, learner: Learner, envs: EnvGroups, actions: Actions, steps: int, seed: int):
+        self._learner, self.envs = learner, envs
+        self._actions, self._steps, self._seed = actions, steps, seed
+
+    def collect(
+        self, normaliser: Normaliser, number: int, shaping: Shaping
+    ) -> tuple[list[Episode], Normaliser]:
+        model = self._learner.model
+        player = RolloutPlayer(
+            model.architecture,
+            model.weights(),
+            self._actions,
+            normaliser,
+            shaping,
+            self._steps,
+            self._seed,
+            number,
+        )
+        parts = self.envs.map(player)
+        by_field = ([getattr(part.rollout, name) for part in parts] for name in ROLLOUT_FIELDS)
+        rollout = Rollout(*(np.concatenate(arrays, axis=1) for arrays in by_field))
+        self._learner.set_rollout(rollout)
+        sums, squares = np.sum([part.centred_sums for part in parts], axis=0)
+        episodes = [episode for part in parts for episode in part.episodes]
+        return episodes, normaliser.updated(rollout.reward.size, sums, squares)

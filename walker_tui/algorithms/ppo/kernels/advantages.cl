@@ -1,0 +1,59 @@
+// Generalised advantage estimation (Schulman and others, 2016), and the moments that normalise it.
+//
+//   delta     = reward + gamma * next_value - value
+//   advantage = delta + gamma * lam * (the next step's advantage, within an episode)
+
+KERNEL void estimate_advantages(__global Samples *rollout, __global Moments *moments, int steps,
+                                float gamma, float lam) {
+    int block = get_global_id(0), blocks = get_global_size(0);
+    real advantage = 0.0f, next_value = 0.0f, weights = 0.0f, sum = 0.0f, value_sum = 0.0f;
+    for (int step = steps - 1; step >= 0; step--) {
+        __global Samples *samples = &rollout[step * blocks + block];
+        // The two lines above, with gamma taken out of both terms.
+        real next_return
+            = samples->bootstrap_value + samples->continues * (next_value + lam * advantage);
+        real value = samples->value;
+        advantage = samples->advantage = samples->reward + gamma * next_return - value;
+        next_value = value;
+        weights += samples->weight;
+        sum += samples->weight * advantage;
+        value_sum += samples->weight * value;
+    }
+
+    float count = sum_lanes(weights), mean = sum_lanes(sum) / count;
+    float target_mean = mean + sum_lanes(value_sum) / count;
+    real squares = 0.0f, target_squares = 0.0f;
+    for (int step = 0; step < steps; step++) {
+        __global const Samples *samples = &rollout[step * blocks + block];
+        real deviation = samples->advantage - mean;
+        real target_deviation = samples->advantage + samples->value - target_mean;
+        squares += samples->weight * deviation * deviation;
+        target_squares += samples->weight * target_deviation * target_deviation;
+    }
+    moments[block] = (Moments){.count = count,
+                               .advantage_mean = mean,
+                               .advantage_squares = sum_lanes(squares),
+                               .target_mean = target_mean,
+                               .target_squares = sum_lanes(target_squares)};
+}
+
+// One work-group pools the blocks' moments, to standardise the advantages.
+GROUP_KERNEL void find_advantage_scaling(__global const Moments *moments, int blocks,
+                                         __global AdvantageScaling *scaling) {
+    __local Shared shared;
+    float count = 0.0f, sum = 0.0f, squares = 0.0f;
+    FOR_GROUP(block, blocks) {
+        count += moments[block].count;
+        sum += moments[block].count * moments[block].advantage_mean;
+    }
+    // Every lane holds the same number.
+    count = group_sum(count, &shared) / LANES;
+    float mean = group_sum(sum, &shared) / LANES / count;
+    FOR_GROUP(block, blocks) {
+        float deviation = moments[block].advantage_mean - mean;
+        squares += moments[block].advantage_squares + moments[block].count * deviation * deviation;
+    }
+    float variance = group_sum(squares, &shared) / LANES / count;
+    if (LOCAL_ID == 0)
+        *scaling = (AdvantageScaling){mean, 1.0f / sqrt(variance + ADVANTAGE_EPSILON)};
+}

@@ -1,0 +1,52 @@
+// PPO's whole loss and its gradient, in the form that nn/slices.cl describes.
+
+#define CRITIC 1
+
+// Replaces one block of the critic's output by the loss's gradient at it.
+INLINE void value_loss(__global const Samples *samples, real weight, float coefficient,
+                       __global float *output, int block, real *statistics) {
+    real error = weight * (*lanes_at(output, 0, block) - (samples->advantage + samples->value));
+    *lanes_at(output, 0, block) = 2.0f * coefficient * error;
+    for (int row = 1; row < TILE_ROWS; row++) *lanes_at(output, row, block) = 0.0f;
+    statistics[VALUE_LOSS] += error * error;
+}
+
+// The minibatch is a span of `order`, which holds the numbers of the rollout's blocks.
+GROUP_KERNEL void ppo_loss(SLICE_ARGUMENTS, __global const Samples *rollout,
+                           __global const int *order, __global const AdvantageScaling *scaling,
+                           Coefficients coefficients) {
+    __local Shared shared;
+    Slice slice = BEGIN_SLICE();
+    __global Activations *activations = slice.activations;
+    Objective objective = {*scaling, coefficients};
+    real statistics[STATISTICS] = {0.0f};
+    real log_std_gradients[LOG_STDS + 1] = {0.0f};  // C has no arrays of length zero
+
+    FOR_BATCHES(batch, span) {
+        FOR_GROUP(block, BATCH_BLOCKS) {
+            __global const Samples *samples = &rollout[order[block_number(batch, block)]];
+            for (int i = 0; i < INPUTS; i++)
+                *lanes_at(activations->input, i, block) = samples->observation[i];
+        }
+        for (int network = ACTOR; network <= CRITIC; network++) {
+            forward(parameters, network, activations, &shared);
+            FOR_GROUP(block, BATCH_BLOCKS) {
+                __global const Samples *samples = &rollout[order[block_number(batch, block)]];
+                real weight = is_repeat(batch, block) ? (real)0.0f : samples->weight;
+                if (network == ACTOR)
+                    policy_loss(parameters, samples, weight, objective, activations->output, block,
+                                statistics, log_std_gradients);
+                else
+                    value_loss(samples, weight, coefficients.value, activations->output, block,
+                               statistics);
+            }
+            backward(parameters, network, activations, slice.scratch, slice.gradient, &shared);
+        }
+    }
+
+    end_slice(slice, statistics, &shared);
+    for (int a = 0; a < LOG_STDS; a++) {
+        float total = group_sum(log_std_gradients[a], &shared);
+        if (LOCAL_ID == 0) slice.gradient[POLICY_HEAD_AT + a] += total;
+    }
+}

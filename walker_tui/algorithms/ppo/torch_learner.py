@@ -1,0 +1,123 @@
+"""PPO's update in torch: the kernels' reference, the last resort, and the `layers` backend."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.distributions import Normal
+from torch.nn import functional
+
+from walker_tui.algorithms.ppo.data import (
+    ADVANTAGE_EPSILON,
+    ROLLOUT_FIELDS,
+    Losses,
+    MinibatchResult,
+    Rollout,
+    UpdateReport,
+    UpdateSettings,
+    explained_variance,
+    minibatch_bounds,
+    unpack_legal,
+)
+from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.arrays import Array
+from walker_tui.networks.in_torch import TorchModel, TorchTensors, from_numpy, to_numpy
+from walker_tui.networks.policy_heads import LOG_STD, GaussianHead
+
+FORBIDDEN_LOGIT = -1e30  # minus infinity would make the entropy NaN
+
+
+class TorchLearner:
+    def __init__(self, model: TorchModel) -> None:
+        self.model = model
+
+    def set_rollout(self, rollout: Rollout) -> None:
+        self._as_given, architecture = rollout, self.model.architecture
+        floats = (name for name in ROLLOUT_FIELDS if name != "forbidden")
+        self._rollout = from_numpy({name: getattr(rollout, name) for name in floats})
+        if is_discrete(architecture):
+            legal = unpack_legal(rollout.forbidden, architecture.actor.outputs)
+            self._rollout["legal"] = torch.from_numpy(legal)
+
+    def get_rollout(self) -> Rollout:
+        return self._as_given
+
+    def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
+        samples = self.samples(settings)
+        count = len(samples["value"])
+        totals = np.zeros(len(Losses._fields))
+        for _ in range(settings.epochs):
+            order = torch.from_numpy(random.permutation(count))
+            for start, end in pairwise(minibatch_bounds(count, count, settings.mini_batch_size)):
+                batch = {name: tensor[order[start:end]] for name, tensor in samples.items()}
+                losses, gradients = self.gradients(batch, settings)
+                self.model.step(gradients, settings.optimiser)
+                totals += np.array(losses) * (end - start)
+        variances = (float(samples[name].var(correction=0)) for name in ("advantage", "target"))
+        losses = Losses(*(totals / (count * settings.epochs)).tolist())
+        target_mean_square = float(samples["target"].square().mean())
+        return UpdateReport(losses, explained_variance(*variances), target_mean_square)
+
+    def step_on(self, chosen: Array, settings: UpdateSettings) -> MinibatchResult:
+        samples = self.samples(settings)
+        batch = {name: tensor[chosen.ravel()] for name, tensor in samples.items()}
+        losses, gradients = self.gradients(batch, settings)
+        advantages = samples["advantage"].numpy().reshape(chosen.shape)
+        result = MinibatchResult(advantages, losses, to_numpy(gradients))
+        self.model.step(gradients, settings.optimiser)
+        return result
+
+    def samples(self, settings: UpdateSettings) -> TorchTensors:
+        """The rollout as one long batch, with its generalised advantage estimates."""
+        rollout, gamma = self._rollout, settings.gamma
+        advantages = torch.zeros_like(rollout["value"])
+        advantage = next_value = torch.zeros_like(advantages[0])
+        for step in reversed(range(len(advantages))):
+            continues, value = rollout["continues"][step], rollout["value"][step]
+            next_value = rollout["bootstrap_value"][step] + continues * next_value
+            delta = rollout["reward"][step] + gamma * next_value - value
+            advantage = advantages[step] = delta + gamma * settings.lam * continues * advantage
+            next_value = value
+        std = (advantages.var(correction=0) + ADVANTAGE_EPSILON).sqrt()
+        derived = {
+            "advantage": advantages,
+            "standard_advantage": (advantages - advantages.mean()) / std,
+            "target": advantages + rollout["value"],
+        }
+        return {name: tensor.flatten(0, 1) for name, tensor in (rollout | derived).items()}
+
+    def outputs(self, batch: TorchTensors) -> tuple[Tensor, Tensor, Tensor]:
+        """Each sample's log-probability, entropy and value."""
+        model, head = self.model, self.model.architecture.policy_head
+        (actor,), (critic,) = (
+            model.forward(network, model.parameters, batch["observation"])
+            for network in model.architecture.networks
+        )
+        if isinstance(head, GaussianHead):
+            mean = actor.tanh() if head.is_squashed else actor
+            actions: Any = Normal(mean, model.parameters[LOG_STD].exp(), validate_args=False)
+            log_prob, entropy = actions.log_prob(batch["action"]), actions.entropy()
+        else:
+            log_probs = actor.where(batch["legal"], FORBIDDEN_LOGIT).log_softmax(-1)
+            log_prob = log_probs.gather(-1, batch["action"].long())
+            entropy = -log_probs.exp() * log_probs
+        return log_prob.sum(-1), entropy.sum(-1), critic.squeeze(-1)
+
+    def gradients(
+        self, batch: TorchTensors, settings: UpdateSettings
+    ) -> tuple[Losses, TorchTensors]:
+        log_prob, entropy, value = self.outputs(batch)
+        log_ratio = log_prob - batch["log_prob"]
+        ratio, advantage = log_ratio.exp(), batch["standard_advantage"]
+        clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
+        policy_loss = -torch.minimum(advantage * ratio, advantage * clipped).mean()
+        value_loss = functional.mse_loss(value, batch["target"])
+        loss = policy_loss + settings.vf_coef * value_loss - settings.entropy_coef * entropy.mean()
+        gradients = self.model.gradients(loss)
+
+        approx_kl = ratio - 1 - log_ratio
+        outside = ((ratio - 1).abs() > settings.clip).float()
+        terms = (policy_loss, value_loss, entropy, approx_kl, outside)
+        return Losses(*(term.mean().item() for term in terms)), gradients

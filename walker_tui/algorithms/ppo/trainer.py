@@ -1,0 +1,142 @@
+"""One iteration of PPO: collect a rollout, and then learn from it."""
+
+import time
+from collections import deque
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from walker_tui.algorithms.ppo.config import PPOConfig
+from walker_tui.algorithms.ppo.data import Collector, Learner, UpdateSettings
+from walker_tui.algorithms.ppo.device_learner import DeviceLearner
+from walker_tui.algorithms.ppo.fused_collector import FusedCollector
+from walker_tui.algorithms.ppo.host_collector import HostCollector
+from walker_tui.algorithms.ppo.networks import actor_and_critic, critic_of, initial_weights
+from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
+from walker_tui.arrays import Tensors
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.training.resources import Resources
+from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
+from walker_tui.engine.validation.comparison import CHECKING_LR
+from walker_tui.envs.transition import Episode
+from walker_tui.networks.optimiser import OptimiserSettings
+from walker_tui.plugins import task_for
+from walker_tui.schedules import between
+
+# Each use of random numbers has its own stream.
+WEIGHTS_STREAM, SHUFFLE_STREAM, CHECK_STREAM = range(3)
+
+GAIN_RATE = 0.05  # an update's weight in the running size of the returns
+KL_UPDATES = 5
+KL_LIMIT = 0.1  # a healthy update's is near 0.01
+KL_ADVICE = "KL has exploded: each update changes the policy too much. Lower the learning rate."
+
+
+def update_settings(config: PPOConfig, lr: float, budget_used: float = 1.0) -> UpdateSettings:
+    # Noise that dies early locks in the first behaviour that works, which is often a poor one.
+    share = budget_used**config.log_std_power
+    log_std_floor = between(config.initial_log_std, config.min_log_std, share)
+    muon_gain = config.muon_gain if config.uses_muon else 0.0
+    return UpdateSettings(
+        gamma=config.gamma,
+        lam=config.lam,
+        clip=config.clip,
+        entropy_coef=config.entropy_coef,
+        vf_coef=config.vf_coef,
+        epochs=config.epochs_per_update,
+        mini_batch_size=config.mini_batch_size,
+        optimiser=OptimiserSettings(lr, config.max_grad_norm, muon_gain, log_std_floor),
+    )
+
+
+class PPOTrainer(ModelTrainer[PPOConfig]):
+    def __init__(
+        self, config: PPOConfig, resources: Resources, learner: Learner, collector: Collector
+    ) -> None:
+        random = np.random.default_rng([config.seed, WEIGHTS_STREAM, 0])
+        weights = initial_weights(learner.model.architecture, config, random)
+        super().__init__(config, resources, learner.model, collector.envs, weights)
+        self.learner, self._collector = learner, collector
+        self._acting_weights = weights
+        self._number, self._reward_gain = 0, 1.0
+        self._recent_kl: deque[float] = deque(maxlen=KL_UPDATES)
+
+    def iterate(self, number: int, budget_used: float) -> Iteration:
+        config, lr = self.config, self.learning_rate(budget_used)
+        shaping = self.shaping(budget_used)
+        shaping = replace(shaping, scale=self._reward_gain * shaping.scale)
+        started = time.perf_counter()
+        episodes, self.normaliser = self._collector.collect(self.normaliser, number, shaping)
+        collected = time.perf_counter()
+
+        settings = update_settings(config, lr, budget_used)
+        report = self.learner.update(settings, self.random(SHUFFLE_STREAM, number))
+        self._number, self._acting_weights = number, self.weights
+        self.weights = self.model.weights()
+        if config.reward.normalise and report.target_mean_square > 0:
+            self.weights |= self._rescaled_critic_head(report.target_mean_square)
+            self.model.set_weights(self.weights)
+
+        losses = report.losses._asdict()
+        check_finite(losses | self.weights | {"normaliser": self.normaliser.mean}, number)
+        self._recent_kl.append(report.losses.approx_kl)
+        return Iteration(
+            steps=config.rollout_steps * config.num_envs,
+            episodes=episodes,
+            metrics=losses | {"explained_variance": report.explained_variance, "lr": lr},
+            collecting_seconds=collected - started,
+            learning_seconds=time.perf_counter() - collected,
+            diagnosis=KL_ADVICE if sum(self._recent_kl) / KL_UPDATES > KL_LIMIT else "",
+        )
+
+    def _rescaled_critic_head(self, target_mean_square: float) -> Tensors:
+        """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
+        (head,) = critic_of(self.model.architecture).heads
+        is_first = self._reward_gain == 1 and not self._acting_weights[head.weight].any()
+        rate = 1.0 if is_first else max(GAIN_RATE, 1 / (self._number + 1))
+        factor = (1 - rate + rate * target_mean_square / self.config.reward.scale**2) ** -0.5
+        self._reward_gain *= factor
+        # What the head made of the first rewards, of unknown size, is not worth keeping.
+        kept = 0.0 if is_first else factor
+        return {name: self.weights[name] * kept for name in head.shapes()}
+
+    def prepare_check(self) -> Check:
+        settings = update_settings(self.config, CHECKING_LR)
+        random = self.random(CHECK_STREAM, self._number)
+        step = record_step(self.learner, self._acting_weights, settings, random)
+        return partial(compare_with_torch, step)
+
+    def evaluate_on_device(self, policy: Policy, count: int, seed: int) -> list[Episode]:
+        if isinstance(self._collector, FusedCollector):
+            return self._collector.actor.play(policy.weights, policy.normaliser, count, seed)
+        return super().evaluate_on_device(policy, count, seed)
+
+    def state(self) -> Tensors:
+        gain = {"reward_gain": np.array(self._reward_gain)} if self._reward_gain != 1 else {}
+        return super().state() | gain
+
+    def load(self, state: Tensors, with_envs: bool = True) -> None:
+        super().load(state, with_envs)
+        self._reward_gain = float(state.get("reward_gain", 1.0))
+
+
+def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
+    facts, device = resources.facts, resources.learner_device
+    architecture = actor_and_critic(facts, config)
+    learner: Learner
+    if device:
+        learner = DeviceLearner(device, architecture, config.rollout_steps, config.num_envs)
+    else:
+        from walker_tui.algorithms.ppo.torch_learner import TorchLearner
+
+        learner = TorchLearner(resources.torch_model(architecture))
+
+    collector: Collector
+    if isinstance(learner, DeviceLearner) and (resident := resources.resident_envs()):
+        shaping = task_for(config.env).shaping(config, 0.0)
+        collector = FusedCollector(learner, resident, shaping)
+    else:
+        envs = resources.env_groups()
+        collector = HostCollector(learner, envs, facts.actions, config.rollout_steps, config.seed)
+    return PPOTrainer(config, resources, learner, collector)

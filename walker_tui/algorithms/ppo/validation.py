@@ -1,0 +1,105 @@
+"""Compares one step of a learner with plain torch, from identical live inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from walker_tui.algorithms.ppo.data import (
+    Learner,
+    MinibatchResult,
+    Rollout,
+    UpdateSettings,
+    unpack_legal,
+)
+from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.arrays import Array, Tensors
+from walker_tui.engine.validation.comparison import (
+    clear_of_relu,
+    gradient_errors,
+    optimiser_errors,
+    relative_error,
+)
+from walker_tui.networks.description import Architecture
+from walker_tui.networks.in_numpy import action_distribution
+from walker_tui.networks.optimiser import ModelState
+
+SAMPLES = 1024
+CLIP_MARGIN = 1e-3
+
+
+@dataclass(frozen=True)
+class RecordedStep:
+    architecture: Architecture
+    settings: UpdateSettings
+    rollout: Rollout
+    acting_weights: Tensors  # the weights that collected the rollout
+    chosen: Array  # [step, env]: the minibatch
+    before: ModelState
+    result: MinibatchResult
+    after: ModelState
+
+
+def record_step(
+    learner: Learner,
+    acting_weights: Tensors,
+    settings: UpdateSettings,
+    random: np.random.Generator,
+) -> RecordedStep:
+    """Takes a step and undoes it. Call it after an update, when some ratios are clipped."""
+    model, rollout = learner.model, learner.get_rollout()
+    before = model.state()
+    steps, envs = rollout.reward.shape
+    chosen = np.zeros((steps, envs), bool)
+    chosen[random.permutation(steps)[: -(-SAMPLES // envs)], :SAMPLES] = True
+    smooth = _away_from_kinks(model.architecture, before.weights, rollout, chosen, settings.clip)
+    if smooth.any():
+        chosen[chosen] = smooth
+    result = learner.step_on(chosen, settings)
+    after = model.state()
+    model.load(before)
+    return RecordedStep(
+        model.architecture, settings, rollout, acting_weights, chosen, before, result, after
+    )
+
+
+def _away_from_kinks(
+    architecture: Architecture, weights: Tensors, rollout: Rollout, chosen: Array, clip: float
+) -> Array:
+    """At a kink of the clip or of ReLU, rounding alone can switch a gradient on or off."""
+    inputs, legal = rollout.observation[chosen], None
+    if is_discrete(architecture):
+        legal = unpack_legal(rollout.forbidden[chosen], architecture.actor.outputs)
+    distribution = action_distribution(architecture, weights, inputs, legal)
+    log_ratio = distribution.log_prob(rollout.action[chosen]) - rollout.log_prob[chosen]
+    ratio = np.exp(np.minimum(log_ratio, 50))
+    is_clear_of_clip: Array = np.abs(np.abs(ratio - 1) - clip) > CLIP_MARGIN
+    return is_clear_of_clip & clear_of_relu(architecture, weights, inputs)
+
+
+def compare_with_torch(step: RecordedStep) -> dict[str, float]:
+    """Each quantity's relative error."""
+    from walker_tui.algorithms.ppo.torch_learner import TorchLearner
+    from walker_tui.networks.in_torch import TorchModel, to_numpy
+
+    settings, result = step.settings, step.result
+    twin = TorchLearner(TorchModel(step.architecture))
+    twin.set_rollout(step.rollout)
+    samples = twin.samples(settings)
+    batch = {name: tensor[step.chosen.ravel()] for name, tensor in samples.items()}
+
+    twin.model.set_weights(step.acting_weights)
+    log_prob, _, value = (output.detach().numpy() for output in twin.outputs(batch))
+    errors = {
+        "log-probability": relative_error(batch["log_prob"].numpy(), log_prob, floor=1.0),
+        "value": relative_error(batch["value"].numpy(), value, floor=0.1),
+        "advantages": relative_error(result.advantages.ravel(), samples["advantage"].numpy(), 0.01),
+    }
+
+    twin.model.set_weights(step.before.weights)
+    losses, gradients = twin.gradients(batch, settings)
+    for name, loss in losses._asdict().items():
+        errors[name.replace("_", " ")] = relative_error(getattr(result.losses, name), loss, 0.01)
+    errors |= gradient_errors(result.gradients, to_numpy(gradients))
+    return errors | optimiser_errors(
+        twin.model, step.before, result.gradients, settings.optimiser, step.after
+    )

@@ -1,0 +1,66 @@
+"""Rainbow DQN (Hessel and others, 2018), each of whose parts can be switched off."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from walker_tui.algorithms.rainbow.config import RainbowConfig
+from walker_tui.algorithms.rainbow.network import q_network
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.networks.description import Architecture
+from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
+from walker_tui.plugins.base import ChartSpec, TunedPreset
+
+if TYPE_CHECKING:
+    from walker_tui.checks.finding import Finding
+    from walker_tui.cl.device import Device
+    from walker_tui.engine.training.resources import Resources
+    from walker_tui.engine.training.trainer import Trainer
+
+
+class Rainbow(Algorithm[RainbowConfig]):
+    name = "rainbow"
+    backends = ("opencl", "layers", "torch")
+    needs_discrete_actions = True
+    config_keys = RainbowConfig
+    fixed_keys = tuple(
+        f"rainbow.{name}"
+        for name in ("duelling", "noisy", "distributional", "atoms", "min_value", "max_value")
+    )
+    preset = "rainbow"
+    tuned_presets = tuple(
+        TunedPreset(f"rainbow-{env}") for env in ("cartpole", "acrobot", "lunarlander")
+    )
+    charts = (
+        ChartSpec("Losses", "value_loss", "value"),
+        ChartSpec("Values", "mean_value", "mean value"),
+        ChartSpec("Values", "beyond_range", "beyond the range"),
+        ChartSpec("Explore", "exploration", "noise or epsilon"),
+        ChartSpec("Explore", "replay_size", "in the buffer"),
+    )
+
+    def config_problems(self, config: RainbowConfig) -> Iterable[tuple[str, str]]:
+        if config.rainbow.min_value >= config.rainbow.max_value:
+            yield "rainbow", "rainbow.min_value should be less than rainbow.max_value"
+
+    def architecture(self, facts: EnvFacts, config: RainbowConfig) -> Architecture:
+        return q_network(facts, config)
+
+    def trainer(self, config: RainbowConfig, resources: Resources) -> Trainer[RainbowConfig]:
+        from walker_tui.algorithms.rainbow.trainer import build_trainer
+
+        return build_trainer(config, resources)
+
+    def memory_needs(
+        self, facts: EnvFacts, config: RainbowConfig, device: Device | None
+    ) -> MemoryNeeds:
+        from walker_tui.algorithms.rainbow.memory import memory_needs
+
+        return memory_needs(facts, config, device)
+
+    def check_kernels(self, device: Device, facts: EnvFacts) -> Iterable[Finding]:
+        from walker_tui.algorithms.rainbow.checks import cases_for
+        from walker_tui.checks.learner import check_learner
+
+        return (check_learner(device, self, case) for case in cases_for(facts))

@@ -1,0 +1,46 @@
+"""The data that passes between the trainer, a learner and the validator."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+from walker_tui.arrays import Array, Tensors
+from walker_tui.engine.data.replay import Experience
+from walker_tui.networks.optimiser import Model, OptimiserSettings
+
+
+class Minibatches(NamedTuple):
+    """Arrays of [minibatch, sample, ...]."""
+
+    experience: Experience  # with normalised observations
+    importance: Array
+    noise: Array  # [minibatch, 2, factor]: draws for the online network and the target network
+
+
+@dataclass(frozen=True)
+class LearningSettings:
+    optimiser: OptimiserSettings
+    target_interval: int
+    target_tau: float
+
+
+class Statistics(NamedTuple):
+    """Means over samples."""
+
+    value_loss: float
+    mean_value: float  # of the targets
+    beyond_range: float  # the share of the targets that lay outside the support
+
+
+class Learner(Protocol):
+    @property
+    def model(self) -> Model: ...
+
+    def target_weights(self) -> Tensors: ...
+
+    def set_target_weights(self, weights: Tensors) -> None: ...
+
+    def learn(self, batches: Minibatches, settings: LearningSettings) -> tuple[Array, Statistics]:
+        """Takes a step on each minibatch. Returns each sample's error, for its priority."""
+
+    def last_gradients(self) -> Tensors:
+        """The last minibatch's, before clipping."""

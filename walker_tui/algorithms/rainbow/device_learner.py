@@ -1,0 +1,107 @@
+"""Rainbow's whole update in kernels. The host uploads minibatches and reads their errors."""
+
+from pathlib import Path
+
+import numpy as np
+
+from walker_tui.algorithms.rainbow.data import LearningSettings, Minibatches, Statistics
+from walker_tui.algorithms.rainbow.network import q_head_of
+from walker_tui.arrays import Array, Tensors
+from walker_tui.cl.device import Buffer, Device
+from walker_tui.cl.lanes import from_lanes, to_lanes
+from walker_tui.cl.nn.model import DeviceModel, LossProgram
+from walker_tui.cl.nn.noise import DeviceNoise
+from walker_tui.cl.shape import BATCH
+from walker_tui.networks.description import Architecture
+from walker_tui.structs import Field, Struct
+
+KERNELS = Path(__file__).with_name("kernels")
+
+
+def samples_struct(architecture: Architecture) -> Struct:
+    """One block of samples, with `Experience`'s fields."""
+    inputs = (architecture.inputs,)
+    members = [
+        Field("observation", inputs),
+        Field("next_observation", inputs),
+        Field("next_legal", (q_head_of(architecture).actions,), "i4"),
+        Field("action", dtype="i4"),
+        *map(Field, ("reward", "discount", "importance")),
+        Field("weight"),  # 1, or 0 in lanes past the minibatch's last sample
+    ]
+    return Struct("Samples", members)
+
+
+class DeviceLearner:
+    def __init__(
+        self, device: Device, architecture: Architecture, is_double: bool, mini_batch_size: int
+    ) -> None:
+        head, lanes = q_head_of(architecture), device.shape.lanes
+        samples = samples_struct(architecture)
+        # Working memory for one block of samples.
+        targets = Struct("Targets", [Field("best", dtype="i4"), Field("atom", (head.atoms,))])
+        defines = {
+            "ACTIONS": head.actions,
+            "ATOMS": head.atoms,
+            "SUPPORT_VALUES": head.support.tolist(),
+            "IS_DUELLING": int(head.is_duelling),
+            "IS_DOUBLE": int(is_double),
+        }
+        values = "distributional.cl" if head.atoms > 1 else "scalar.cl"
+        files = (KERNELS / name for name in ("duelling.cl", values, "loss.cl"))
+        program = LossProgram([samples, targets, *files], defines, Statistics._fields)
+        self.model = model = DeviceModel(
+            device, architecture, program, device.shape.blocks(mini_batch_size)
+        )
+        self._device, self._samples_dtype = device, samples.dtype(lanes)
+        self._targets = device.buffer("scratch", targets.dtype(lanes), model.slices, BATCH // lanes)
+        self._target = device.buffer("weights", "f4", model.layout.learned_size)
+        self._noise = DeviceNoise(model) if model.layout.is_noisy else None
+        # The two networks' weights as a forward pass uses them.
+        self._online_in_use, self._target_in_use = model.parameters, self._target
+        if self._noise:
+            self._online_in_use = device.buffer("weights", "f4", model.layout.size)
+            self._target_in_use = device.buffer("weights", "f4", model.layout.size)
+
+    def target_weights(self) -> Tensors:
+        return self.model.layout.unpack(self._target.read())
+
+    def set_target_weights(self, weights: Tensors) -> None:
+        self._target.write(self.model.layout.pack(weights))
+
+    def last_gradients(self) -> Tensors:
+        return self.model.last_gradients()
+
+    def learn(self, batches: Minibatches, settings: LearningSettings) -> tuple[Array, Statistics]:
+        model, samples = self.model, self._uploaded(batches)
+        count, blocks = samples.shape
+        errors = self._device.buffer("scratch", "f4", count, blocks, self._device.shape.lanes)
+        if self._noise:
+            self._noise.upload(batches.noise.reshape(2 * count, -1))
+        # From here to the reading of the errors, the host only queues work.
+        for index in range(count):
+            if self._noise:
+                self._noise.add(2 * index + 1, self._target, self._target_in_use)
+                self._noise.add(2 * index, model.parameters, self._online_in_use)
+            model.compute_gradient(
+                model.kernels["rainbow_loss"],
+                range(index * blocks, (index + 1) * blocks),
+                *(self._target_in_use, samples, self._targets, errors),
+                weights=self._online_in_use,
+            )
+            model.step(settings.optimiser)
+            if model.steps % settings.target_interval == 0:
+                model.soft_update(self._target, settings.target_tau)
+        size = batches.importance.shape[1]
+        return from_lanes(errors.read(), size, axis=1), Statistics(*model.take_statistics())
+
+    def _uploaded(self, batches: Minibatches) -> Buffer:
+        shape, (count, size) = self._device.shape, batches.importance.shape
+        arrays = batches.experience._asdict()
+        arrays |= {"importance": batches.importance, "weight": np.ones((count, size))}
+        samples = np.empty((count, shape.blocks(size)), self._samples_dtype)
+        for name, array in arrays.items():
+            samples[name] = to_lanes(array, shape.lanes, axis=1)
+        buffer = self._device.buffer("rollout", samples.dtype, *samples.shape)
+        buffer.write(samples)
+        return buffer

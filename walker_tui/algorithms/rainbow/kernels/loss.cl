@@ -1,0 +1,68 @@
+// Rainbow's targets, loss and gradient, in the form that nn/slices.cl describes.
+
+// The first of the legal actions with the highest value.
+INLINE whole best_action(__global float *output, int block, __global const Samples *samples) {
+    real best_value = -INFINITY;
+    whole best = 0;
+    for (int a = 0; a < ACTIONS; a++) {
+        real value = action_value(output, a, block);
+        mask is_better = (samples->next_legal[a] != 0) & (value > best_value);
+        best = is_better ? (whole)a : best;
+        best_value = where(is_better, value, best_value);
+    }
+    return best;
+}
+
+INLINE void set_input(__global Activations *activations, int block, __global const real *input) {
+    for (int i = 0; i < INPUTS; i++) *lanes_at(activations->input, i, block) = input[i];
+}
+
+// `parameters` are the online network's. Both networks' weights have their noise in them.
+GROUP_KERNEL void rainbow_loss(SLICE_ARGUMENTS, __global const float *target_parameters,
+                               __global const Samples *minibatches, __global Targets *all_targets,
+                               __global real *errors) {
+    __local Shared shared;
+    Slice slice = BEGIN_SLICE();
+    __global Activations *activations = slice.activations;
+    __global float *output = activations->output;
+    __global Targets *targets = all_targets + GROUP_ID * BATCH_BLOCKS;
+    real statistics[STATISTICS] = {0.0f};
+
+    FOR_BATCHES(batch, span) {
+        // The best next action: by the online network with double Q-learning, else by the target.
+        FOR_GROUP(block, BATCH_BLOCKS)
+            set_input(activations, block, minibatches[block_number(batch, block)].next_observation);
+        forward(IS_DOUBLE ? parameters : target_parameters, ACTOR, activations, &shared);
+        FOR_GROUP(block, BATCH_BLOCKS) {
+            __global const Samples *samples = &minibatches[block_number(batch, block)];
+            duelling_forward(output, block);
+            targets[block].best = best_action(output, block, samples);
+        }
+
+        // Its return, by the target network.
+        if (IS_DOUBLE) forward(target_parameters, ACTOR, activations, &shared);
+        FOR_GROUP(block, BATCH_BLOCKS) {
+            __global const Samples *samples = &minibatches[block_number(batch, block)];
+            real weight = is_repeat(batch, block) ? (real)0.0f : samples->weight;
+            if (IS_DOUBLE) duelling_forward(output, block);
+            gather_action(output, block, targets[block].best);
+            set_targets(output, block, samples, weight, &targets[block], statistics);
+            statistics[COUNT] += weight;
+            set_input(activations, block, samples->observation);
+        }
+
+        // The taken action's return, and the loss between the two.
+        forward(parameters, ACTOR, activations, &shared);
+        FOR_GROUP(block, BATCH_BLOCKS) {
+            __global const Samples *samples = &minibatches[block_number(batch, block)];
+            real importance = is_repeat(batch, block) ? (real)0.0f : samples->importance;
+            duelling_forward(output, block);
+            gather_action(output, block, samples->action);
+            real error
+                = value_loss(output, block, samples->action, importance, &targets[block], statistics);
+            if (!is_repeat(batch, block)) errors[block_number(batch, block)] = error;
+        }
+        backward(parameters, ACTOR, activations, slice.scratch, slice.gradient, &shared);
+    }
+    end_slice(slice, statistics, &shared);
+}

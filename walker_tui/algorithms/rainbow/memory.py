@@ -1,0 +1,46 @@
+"""How much memory Rainbow needs."""
+
+from walker_tui.algorithms.rainbow.config import RainbowConfig
+from walker_tui.algorithms.rainbow.device_learner import samples_struct
+from walker_tui.algorithms.rainbow.network import q_network
+from walker_tui.cl.device import Device
+from walker_tui.cl.nn.layout import has_kernels
+from walker_tui.cl.nn.model import scratch_bytes
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.networks.description import Architecture
+from walker_tui.plugins.algorithm import MemoryNeeds
+
+# Rough counts of the copies that validation, saves and torch hold on the host at once.
+BUFFER_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES = 8, 40, 16
+SAMPLING_BYTES = 50  # for each sample that an update draws
+MOST_BYTES_AT_ONCE = 8_000_000  # of samples in one call of a learner: pictures are large
+
+
+def _minibatch_bytes(architecture: Architecture, config: RainbowConfig) -> int:
+    return config.mini_batch_size * samples_struct(architecture).nbytes()
+
+
+def minibatches_at_once(architecture: Architecture, config: RainbowConfig) -> int:
+    return max(1, MOST_BYTES_AT_ONCE // _minibatch_bytes(architecture, config))
+
+
+def memory_needs(facts: EnvFacts, config: RainbowConfig, device: Device | None) -> MemoryNeeds:
+    architecture = q_network(facts, config)
+    observation = architecture.inputs * (1 if facts.observes_bytes else 4)
+    sample = 2 * observation + facts.actions.size + 20
+    widths = architecture.inputs + sum(config.hidden) + architecture.actor.outputs
+    drawn = config.minibatches_per_update * config.mini_batch_size
+    on_host = {
+        "rainbow.buffer_size": BUFFER_COPIES * config.rainbow.buffer_size * sample,
+        "hidden": WEIGHT_COPIES * 4 * architecture.parameter_count,
+        "mini_batch_size": ACTIVATION_COPIES * 4 * config.mini_batch_size * widths,
+        "update_interval": SAMPLING_BYTES * drawn,
+    }
+    if not (device and has_kernels(architecture)):
+        return MemoryNeeds(on_host)
+    blocks = device.shape.blocks(config.mini_batch_size)
+    on_device = {
+        "hidden": scratch_bytes(architecture, device.shape, blocks),
+        "mini_batch_size": _minibatch_bytes(architecture, config),
+    }
+    return MemoryNeeds(on_host, on_device)

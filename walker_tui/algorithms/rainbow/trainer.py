@@ -1,0 +1,170 @@
+"""One iteration of Rainbow: collect a short rollout, and then learn from the replay buffer."""
+
+import math
+import time
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from walker_tui.algorithms.rainbow.collector import Explorer
+from walker_tui.algorithms.rainbow.config import RainbowConfig
+from walker_tui.algorithms.rainbow.data import Learner, LearningSettings, Minibatches, Statistics
+from walker_tui.algorithms.rainbow.device_learner import DeviceLearner
+from walker_tui.algorithms.rainbow.memory import minibatches_at_once
+from walker_tui.algorithms.rainbow.network import q_network
+from walker_tui.algorithms.rainbow.validation import compare_with_torch, record_step
+from walker_tui.arrays import Array, Tensors, group, grouped
+from walker_tui.cl.nn.layout import has_kernels
+from walker_tui.engine.data.env_groups import EnvGroups
+from walker_tui.engine.data.replay import Experience, ReplayBuffer, importance_weights
+from walker_tui.engine.training.resources import Resources
+from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
+from walker_tui.envs.transition import Episode
+from walker_tui.networks.description import SIGMA
+from walker_tui.networks.initialisation import uniform_weights
+from walker_tui.networks.noise import draw_factors
+from walker_tui.networks.optimiser import OptimiserSettings
+from walker_tui.schedules import between
+
+# Each use of random numbers has its own stream. The collector's is 1.
+WEIGHTS_STREAM, REPLAY_STREAM, CHECK_STREAM = 0, 2, 3
+
+
+class RainbowTrainer(ModelTrainer[RainbowConfig]):
+    def __init__(
+        self, config: RainbowConfig, resources: Resources, learner: Learner, envs: EnvGroups
+    ) -> None:
+        self._architecture = architecture = learner.model.architecture
+        random = np.random.default_rng([config.seed, WEIGHTS_STREAM, 0])
+        weights = uniform_weights(architecture, random, config.rainbow.initial_noise)
+        super().__init__(config, resources, learner.model, envs, weights)
+        learner.set_target_weights(weights)
+        self.learner, self._env_groups, self._number = learner, envs, 0
+        facts = resources.facts
+        dtype = np.uint8 if facts.observes_bytes else np.float32
+        capacity = config.rainbow.buffer_size
+        self._buffer = ReplayBuffer(capacity, architecture.inputs, facts.actions.size, dtype)
+
+    @property
+    def _has_enough(self) -> bool:
+        rainbow = self.config.rainbow
+        return len(self._buffer) >= min(rainbow.learning_starts, rainbow.buffer_size)
+
+    def _epsilon(self, budget_used: float) -> float:
+        rainbow = self.config.rainbow
+        if not self._has_enough:
+            return 1.0
+        share = min(budget_used / rainbow.epsilon_share, 1.0)
+        return 0.0 if rainbow.noisy else between(1.0, rainbow.last_epsilon, share)
+
+    def iterate(self, number: int, budget_used: float) -> Iteration:
+        config, self._number = self.config, number
+        epsilon, lr = self._epsilon(budget_used), self.learning_rate(budget_used)
+        started = time.perf_counter()
+        episodes = self._collect(epsilon, budget_used)
+        collected = time.perf_counter()
+
+        metrics = dict.fromkeys(Statistics._fields, math.nan)
+        if self._has_enough:
+            metrics = self._replay(lr, budget_used)._asdict()
+            metrics["mean_value"] /= config.reward.scale
+            self.weights = self.model.weights()
+            check_finite(metrics | self.weights, number)
+        if self.resources.layers and config.rainbow.noisy:
+            self.resources.layers.weights.drop()  # weights with noise in them never come again
+
+        sigmas = [abs(each).mean() for name, each in self.weights.items() if name.startswith(SIGMA)]
+        metrics["exploration"] = float(np.mean(sigmas)) if sigmas else epsilon
+        return Iteration(
+            steps=config.rollout_steps * config.num_envs,
+            episodes=episodes,
+            metrics=metrics | {"replay_size": len(self._buffer), "lr": lr},
+            collecting_seconds=collected - started,
+            learning_seconds=time.perf_counter() - collected,
+        )
+
+    def _collect(self, epsilon: float, budget_used: float) -> list[Episode]:
+        config = self.config
+        explorer = Explorer(
+            architecture=self._architecture,
+            weights=self.weights,
+            actions=self.resources.facts.actions,
+            normaliser=self.normaliser,
+            shaping=self.shaping(budget_used),
+            epsilon=epsilon,
+            steps=config.rollout_steps,
+            gamma=config.gamma,
+            n_step=config.rainbow.n_step,
+            seed=config.seed,
+            number=self._number,
+        )
+        parts, episodes = zip(*self._env_groups.map(explorer), strict=True)
+        experience = Experience(*map(np.concatenate, zip(*parts, strict=True)))
+        self._buffer.add(experience)
+        sums = self.normaliser.centred_sums(experience.observation)
+        if self._architecture.actor.torso.image:  # a filter must find one scale wherever it looks
+            sums[:] = sums.mean(axis=1, keepdims=True)
+        self.normaliser = self.normaliser.updated(len(experience.action), *sums)
+        return list(chain.from_iterable(episodes))
+
+    def _minibatches(
+        self, places: Array, importance: Array, random: np.random.Generator
+    ) -> Minibatches:
+        raw = self._buffer[places]
+        experience = raw._replace(
+            observation=self.normaliser.apply(raw.observation),
+            next_observation=self.normaliser.apply(raw.next_observation),
+        )
+        noise = draw_factors(self._architecture, random, len(places), 2)
+        return Minibatches(experience, importance, noise)
+
+    def _replay(self, lr: float, budget_used: float) -> Statistics:
+        config, rainbow = self.config, self.config.rainbow
+        random = self.random(REPLAY_STREAM, self._number)
+        shape = (config.minibatches_per_update, config.mini_batch_size)
+        exponent = rainbow.priority_exponent if rainbow.prioritised else 0.0
+        places, probabilities = self._buffer.draw(shape, exponent, random)
+        correction = between(rainbow.first_correction, 1, budget_used)
+        importance = importance_weights(probabilities, correction)
+        optimiser = OptimiserSettings(lr, config.max_grad_norm)
+        settings = LearningSettings(optimiser, rainbow.target_interval, rainbow.target_tau)
+
+        statistics, at_once = [], minibatches_at_once(self._architecture, config)
+        for first in range(0, len(places), at_once):
+            some = slice(first, first + at_once)
+            batches = self._minibatches(places[some], importance[some], random)
+            errors, means = self.learner.learn(batches, settings)
+            self._buffer.set_priorities(places[some], errors)
+            statistics += [means] * len(errors)
+        return Statistics(*np.mean(statistics, axis=0).tolist())
+
+    def prepare_check(self) -> Check:
+        config, random = self.config, self.random(CHECK_STREAM, self._number)
+        places = random.integers(len(self._buffer), size=(1, config.mini_batch_size))
+        importance = random.uniform(0.5, 1, places.shape).astype(np.float32)
+        batch = self._minibatches(places, importance, random)
+        step = record_step(self.learner, batch, config.rainbow.double, config.max_grad_norm)
+        return partial(compare_with_torch, step)
+
+    def state(self) -> Tensors:
+        target = grouped("target", self.learner.target_weights())
+        return super().state() | target | grouped("replay", self._buffer.state())
+
+    def load(self, state: Tensors, with_envs: bool = True) -> None:
+        super().load(state, with_envs)
+        self.learner.set_target_weights(group("target", state))
+        self._buffer.load(group("replay", state))
+
+
+def build_trainer(config: RainbowConfig, resources: Resources) -> RainbowTrainer:
+    architecture, device = q_network(resources.facts, config), resources.learner_device
+    is_double = config.rainbow.double
+    learner: Learner
+    if device and has_kernels(architecture):
+        learner = DeviceLearner(device, architecture, is_double, config.mini_batch_size)
+    else:
+        from walker_tui.algorithms.rainbow.torch_learner import TorchLearner
+
+        learner = TorchLearner(resources.torch_model(architecture), is_double)
+    return RainbowTrainer(config, resources, learner, resources.env_groups())

@@ -1,0 +1,1 @@
+"""The comparisons behind `walker-tui check`. Tasks and algorithms add their own."""

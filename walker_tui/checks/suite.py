@@ -1,0 +1,19 @@
+"""Everything that `walker-tui check` compares."""
+
+from collections.abc import Iterator
+
+from walker_tui.checks.finding import Finding
+from walker_tui.checks.twin import check_twin
+from walker_tui.cl.device import Device
+from walker_tui.envs.device_env import device_env_for
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.plugins import all_algorithms, task_for
+
+
+def all_findings(device: Device, facts: EnvFacts) -> Iterator[Finding]:
+    """Every algorithm's kernels, and then the env's if it has any."""
+    for algorithm in all_algorithms().values():
+        yield from algorithm.check_kernels(device, facts)
+    if kind := device_env_for(facts):
+        own = task_for(facts.recipe.id).check_device_env(device, kind)
+        yield from check_twin(device, kind) if own is None else own

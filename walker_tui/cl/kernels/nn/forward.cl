@@ -1,0 +1,82 @@
+// A network's forward pass over a batch of samples. backward.cl is its pair.
+//
+// Each of the NETWORKS has DEPTH hidden layers, and then its heads, stacked as one linear layer.
+// layout.py pads every width to whole tiles and supplies the offsets. Padding starts at zero and
+// gets no gradient, so it stays zero. Hidden weights are stored [input][output] and the heads'
+// [output][input], so that vectors always run along a hidden layer.
+//
+// `Activations` is a work-group's working memory. It is global, because large private arrays
+// overflow a CPU's stack.
+//
+//   input    [feature][sample], as lanes hold them
+//   hidden   [layer][sample][unit]
+//   output   [output][sample]
+
+#define ACTOR 0
+#define BATCH_BLOCKS (BATCH / LANES)
+
+__constant int WIDTH[DEPTH + 1] = {PADDED_WIDTHS};  // the input's, then each hidden layer's
+__constant int OUTPUTS_OF[NETWORKS] = {OUTPUT_COUNTS};
+__constant int WEIGHTS_AT[NETWORKS][DEPTH + 1] = {WEIGHT_OFFSETS};
+__constant int BIAS_AT[NETWORKS][DEPTH + 1] = {BIAS_OFFSETS};
+
+// One feature of one block of samples, in `input` or `output`.
+INLINE __global real *lanes_at(__global float *features, int feature, int block) {
+    return (__global real *)(features + feature * BATCH) + block;
+}
+
+INLINE Strided layer_input(__global const Activations *activations, int layer) {
+    if (layer == 0) return (Strided){activations->input, 1, BATCH};
+    return (Strided){activations->hidden[layer - 1], WIDTH[layer], 1};
+}
+
+INLINE void transpose_matrix(__global const float *matrix, int rows, int columns,
+                             __global float *out) {
+    FOR_GROUP(square, rows / LANES * (columns / LANES)) {
+        int row = square % (rows / LANES) * LANES, column = square / (rows / LANES) * LANES;
+        transpose_block(matrix + row * columns + column, columns, out + column * rows + row, rows);
+    }
+}
+
+#if HAS_MANY_OUTPUTS
+// Many outputs repay a transposition, after which they are one matrix product.
+INLINE void forward_heads(__global const float *weights, __global const float *bias, int outputs,
+                          __global Activations *activations, __local Shared *shared) {
+    transpose_matrix(activations->hidden[DEPTH - 1], BATCH, WIDTH[DEPTH], activations->transposed);
+    FOR_GROUP(i, PADDED_OUTPUTS * BATCH_BLOCKS) {
+        int output = i / BATCH_BLOCKS, block = i % BATCH_BLOCKS;
+        *lanes_at(activations->output, output, block) = output < outputs ? bias[output] : 0.0f;
+    }
+    multiply((Strided){weights, WIDTH[DEPTH], 1}, activations->transposed, activations->output,
+             outputs, WIDTH[DEPTH], BATCH, ACCUMULATE, 0, shared);
+}
+#else
+// A few outputs are dot products along the last hidden layer.
+INLINE void forward_heads(__global const float *weights, __global const float *bias, int outputs,
+                          __global Activations *activations, __local Shared *shared) {
+    int vectors = WIDTH[DEPTH] / LANES;
+    __global const real *last = vectors_at(activations->hidden[DEPTH - 1]);
+    FOR_GROUP(i, outputs * BATCH_BLOCKS) {
+        int output = i / BATCH_BLOCKS, block = i % BATCH_BLOCKS;
+        __global const real *row = (__global const real *)weights + output * vectors;
+        real sums[LANES];
+        UNROLL for (int lane = 0; lane < LANES; lane++) sums[lane] = 0.0f;
+        for (int v = 0; v < vectors; v++)
+            UNROLL for (int lane = 0; lane < LANES; lane++)
+                sums[lane] += last[(block * LANES + lane) * vectors + v] * row[v];
+        *lanes_at(activations->output, output, block) = bias[output] + sum_each(sums);
+    }
+    group_barrier();
+}
+#endif
+
+// From `activations->input` to `activations->output`.
+GROUP_FUNCTION void forward(__global const float *parameters, int network,
+                            __global Activations *activations, __local Shared *shared) {
+    UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++)
+        multiply(layer_input(activations, layer), parameters + WEIGHTS_AT[network][layer],
+                 activations->hidden[layer], BATCH, WIDTH[layer], WIDTH[layer + 1], ACTIVATE,
+                 parameters + BIAS_AT[network][layer], shared);
+    forward_heads(parameters + WEIGHTS_AT[network][DEPTH], parameters + BIAS_AT[network][DEPTH],
+                  OUTPUTS_OF[network], activations, shared);
+}

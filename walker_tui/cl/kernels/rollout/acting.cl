@@ -1,0 +1,62 @@
+// Envs and a network in one kernel. Each work-item steps one block of envs, and its work-group
+// runs the network for all of them. The last work-group may have work-items with no envs, which
+// help with the network alone.
+
+// From a policy's action to the env's. A discrete action is only shifted.
+__constant struct {
+    float centre, half_range, low, high;
+} ACTION_RANGE[ACTION_WIDTH] = {ACTION_RANGES};
+
+INLINE void scale_to_env(real *action) {
+    UNROLL for (int a = 0; a < ACTION_WIDTH; a++) {
+        action[a] = bounded(ACTION_RANGE[a].centre + ACTION_RANGE[a].half_range * action[a],
+                            ACTION_RANGE[a].low, ACTION_RANGE[a].high);
+        if (ROUNDS_ACTIONS) action[a] = rint(action[a]);
+    }
+}
+
+// Leaves the normalised observation as the network's input, and in `centred` the observation less
+// the normaliser's mean.
+INLINE void observe_as_input(__global const Envs *envs, __global const Normaliser *normaliser,
+                             __global Activations *activations, real *centred) {
+    observe_env(&envs->state, centred);
+    for (int i = 0; i < OBSERVATIONS; i++) {
+        centred[i] -= normaliser->mean[i];
+        *lanes_at(activations->input, i, LOCAL_ID)
+            = bounded(centred[i] * normaliser->scale[i], -normaliser->clip, normaliser->clip);
+    }
+}
+
+// Plays more of each env's first episode, with deterministic actions.
+GROUP_KERNEL void play(__global const float *parameters, __global const Normaliser *normaliser,
+                       __global Envs *all_envs, __global Activations *workspaces, Launch launch,
+                       __global Endings *endings) {
+    __local Shared shared;
+    int block = get_global_id(0);
+    bool has_envs = GROUP_SIZE == 1 || block * LANES < launch.env_count;
+    __global Envs *envs = &all_envs[block];
+    __global Activations *activations = &workspaces[GROUP_ID];
+    Endings first = {0.0f, 1};
+    if (has_envs) {
+        start_new_envs(envs, launch.seed, block);
+        first = endings[block];
+    }
+
+    for (int step = launch.first_step;
+         step < launch.end_step && group_any(first.steps == 0, &shared); step++) {
+        real centred[OBSERVATIONS], action[ACTION_WIDTH];
+        if (has_envs) observe_as_input(envs, normaliser, activations, centred);
+        forward(parameters, ACTOR, activations, &shared);
+        if (!has_envs) continue;
+        mode_action(activations->output + LOCAL_ID * LANES, action);
+        scale_to_env(action);
+
+        mask truncated;
+        Outcome outcome = take_step(envs, action, launch.step_limit, &truncated);
+        mask ended = outcome.terminated | truncated, finishing = ended & (first.steps == 0);
+        first = (Endings){where(finishing, envs->score, first.score),
+                          finishing ? envs->steps : first.steps};
+        begin_episodes(envs, ended, launch.seed, block);
+    }
+    if (has_envs) endings[block] = first;
+}

@@ -1,0 +1,1 @@
+"""Networks that live on the device: the OpenCL interpreter of `walker_tui.networks`."""

@@ -1,0 +1,155 @@
+"""Where each tensor lies in the device's flat, padded parameter buffer: see forward.cl."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from walker_tui.arrays import Array, Tensors
+from walker_tui.cl.shape import TILE_ROWS, KernelShape
+from walker_tui.networks.description import SIGMA, Architecture, Network
+from walker_tui.structs import Field, Source, Struct
+
+MANY_OUTPUTS = 32  # from here, the heads are quicker as a matrix product than as dot products
+
+
+def _round_up(size: int, multiple: int) -> int:
+    return -(-size // multiple) * multiple
+
+
+class Place(NamedTuple):
+    """A tensor's corner of a padded array in the buffer."""
+
+    start: int
+    padded_shape: tuple[int, ...]
+    is_transposed: bool = False
+
+    def view(self, flat: Array, shape: tuple[int, ...]) -> Array:
+        padded = flat[self.start :][: math.prod(self.padded_shape)].reshape(self.padded_shape)
+        return (padded.T if self.is_transposed else padded)[tuple(map(slice, shape))]
+
+
+def has_kernels(architecture: Architecture) -> bool:
+    """The kernels take dense networks whose torsos are all of one shape."""
+    torsos = [network.torso for network in architecture.networks]
+    kinds = {(torso.activation, *(layer.shape for layer in torso.dense)) for torso in torsos}
+    return len(kinds) == 1 and not any(torso.convolutions for torso in torsos)
+
+
+class Layout:
+    def __init__(self, architecture: Architecture, shape: KernelShape) -> None:
+        if not has_kernels(architecture):
+            raise ValueError("the kernels take only dense networks with torsos of one shape")
+        self.architecture, self._shape = architecture, shape
+        self._tensor_shapes = architecture.shapes()
+        self._tile_columns = shape.lanes * shape.tile_vectors
+        hidden = [layer.outputs for layer in architecture.actor.torso.dense]
+        self._widths = [_round_up(architecture.inputs, TILE_ROWS)]
+        self._widths += [_round_up(width, self._tile_columns) for width in hidden]
+        self._depth, self._widest = len(hidden), max(self._widths[1:])
+        self._padded_outputs = _round_up(max(n.outputs for n in architecture.networks), TILE_ROWS)
+
+        self.size = 0  # of the parameters that a forward pass reads
+        self.places: dict[str, Place] = {}
+        # The hidden weights come first, so that Muon's share is one run of the buffer.
+        for network in architecture.networks:
+            for layer, sides in zip(network.torso.dense, pairwise(self._widths), strict=True):
+                self.places[layer.weight] = self._reserve(*sides)._replace(is_transposed=True)
+        self.hidden_weights = self.size
+        for network in architecture.networks:
+            for layer, width in zip(network.torso.dense, self._widths[1:], strict=True):
+                self.places[layer.bias] = self._reserve(width)
+            self._place_heads(network)
+        self._policy_head_at = self.size
+        for name, tensor_shape in architecture.policy_head.shapes().items():
+            self.places[name] = self._reserve(*tensor_shape)
+
+        # Sigmas follow all that, each as far from its mean as any other.
+        self.is_noisy = bool(architecture.noisy_layers)
+        self.learned_size = 2 * self.size if self.is_noisy else self.size
+        for name in self._tensor_shapes.keys() - self.places.keys():
+            mean = self.places[name.removeprefix(SIGMA)]
+            self.places[name] = mean._replace(start=mean.start + self.size)
+
+    def _reserve(self, *shape: int) -> Place:
+        place = Place(self.size, shape)
+        self.size += _round_up(math.prod(shape), self._shape.lanes)
+        return place
+
+    def _place_heads(self, network: Network) -> None:
+        """They are stacked as one layer."""
+        rows, width = _round_up(network.outputs, TILE_ROWS), self._widths[-1]
+        weights_at, bias_at = self._reserve(rows, width).start, self._reserve(rows).start
+        for head in network.heads:
+            self.places[head.weight] = Place(weights_at, (head.outputs, width))
+            self.places[head.bias] = Place(bias_at, (head.outputs,))
+            weights_at += head.outputs * width
+            bias_at += head.outputs
+
+    def view(self, flat: Array, name: str) -> Array:
+        return self.places[name].view(flat, self._tensor_shapes[name])
+
+    def pack(self, tensors: Tensors) -> Array:
+        flat = np.zeros(self.learned_size, np.float32)
+        for name in self._tensor_shapes:
+            self.view(flat, name)[...] = tensors[name]
+        return flat
+
+    def unpack(self, flat: Array) -> Tensors:
+        return {name: self.view(flat, name).copy() for name in self._tensor_shapes}
+
+    def _has_many_outputs(self, batch: int) -> bool:
+        return self._padded_outputs >= MANY_OUTPUTS and batch % self._tile_columns == 0
+
+    def activations(self, batch: int) -> Struct:
+        members = [
+            Field("input", (self._widths[0] * batch,)),
+            Field("hidden", (self._depth, batch * self._widest)),
+            Field(
+                "transposed", (self._widths[-1] * batch if self._has_many_outputs(batch) else 0,)
+            ),
+            Field("output", (self._padded_outputs * batch,)),
+        ]
+        return Struct("Activations", members, has_lanes=False)
+
+    def backward(self, batch: int) -> Struct:
+        networks = len(self.architecture.networks)
+        members = [
+            Field("gradients", (2, batch * self._widest)),
+            Field("transposed", (networks, self._depth, self._widest**2)),
+        ]
+        return Struct("Backward", members, has_lanes=False)
+
+    def workspace(self, batch: int) -> Struct:
+        return Struct("Workspace", [self.activations(batch), self.backward(batch)], has_lanes=False)
+
+    def muon_workspace(self) -> Struct:
+        square, largest = (self._widest**2,), (self._widest * max(self._widths[:-1]),)
+        members = [Field("gram", square), Field("factor", square), Field("spare", largest)]
+        return Struct("MuonWorkspace", members, has_lanes=False)
+
+    def forward_sources(self, batch: int) -> list[Source]:
+        return ["nn/product.cl", self.activations(batch), "nn/forward.cl"]
+
+    def defines(self, batch: int) -> dict[str, object]:
+        networks = self.architecture.networks
+        layers = [(*network.torso.dense, network.heads[0]) for network in networks]
+        return {
+            "BATCH": batch,
+            "TILE_ROWS": min(TILE_ROWS, batch),
+            "TILE_VECTORS": self._shape.tile_vectors,
+            "ACTIVATION": self.architecture.actor.torso.activation.upper(),
+            "NETWORKS": len(networks),
+            "INPUTS": self.architecture.inputs,
+            "DEPTH": self._depth,
+            "PADDED_WIDTHS": self._widths,
+            "OUTPUT_COUNTS": [network.outputs for network in networks],
+            "PADDED_OUTPUTS": self._padded_outputs,
+            "HAS_MANY_OUTPUTS": int(self._has_many_outputs(batch)),
+            "WEIGHT_OFFSETS": [[self.places[n.weight].start for n in each] for each in layers],
+            "BIAS_OFFSETS": [[self.places[n.bias].start for n in each] for each in layers],
+            "POLICY_HEAD_AT": self._policy_head_at,
+            "PARAMETERS": self.size,
+            "IS_NOISY": int(self.is_noisy),
+        }

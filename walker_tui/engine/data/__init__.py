@@ -1,0 +1,1 @@
+"""Where experience comes from and where it is kept, for any algorithm."""

@@ -1,0 +1,98 @@
+"""A run's envs in groups, each of which plays a whole rollout by itself.
+
+With a group in each worker process, one message goes each way for an update, instead of one for
+every step.
+"""
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_EXCEPTION, wait
+from functools import partial
+from itertools import pairwise
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from walker_tui.arrays import Tensors
+from walker_tui.children import Children, usable_cores
+from walker_tui.config.schema import Config
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.envs.transition import Envs, Restorable
+from walker_tui.errors import ChildError, EnvError
+from walker_tui.host.gymnasium_envs import GymnasiumEnvs
+
+T = TypeVar("T")
+
+WAKE_SECONDS = 0.05
+
+
+class EnvGroups(Restorable, Protocol):
+    def map(self, play: Callable[[Envs, int], T]) -> list[T]:
+        """Calls `play` with each group's envs and its first env's number. It must be picklable."""
+
+
+class LocalEnvs:
+    """One group, in this process."""
+
+    def __init__(self, envs: Envs) -> None:
+        self._envs = envs
+
+    def map(self, play: Callable[[Envs, int], T]) -> list[T]:
+        return [play(self._envs, 0)]
+
+    def state(self) -> Tensors:
+        return self._envs.state()
+
+    def load(self, state: Tensors) -> None:
+        self._envs.load(state)
+
+
+_own_envs: list[GymnasiumEnvs] = []  # in a worker, where they last from call to call
+
+
+def _play_in_worker(
+    make: Callable[[], GymnasiumEnvs], saved: Tensors, play: Callable[[Envs, int], T], first: int
+) -> tuple[T, Tensors]:
+    if not _own_envs:
+        _own_envs.append(make())
+        _own_envs[0].load(saved)
+    return play(_own_envs[0], first), _own_envs[0].state()
+
+
+class WorkerEnvs:
+    """A group of Gymnasium envs for each core."""
+
+    def __init__(self, recipe: EnvRecipe, config: Config, while_waiting: Callable[[], None]):
+        self._recipe, self._config, self._while_waiting = recipe, config, while_waiting
+        workers = min(usable_cores(), config.num_envs)
+        cuts = (config.num_envs * worker // workers for worker in range(workers + 1))
+        self._groups = [(range(*ends), Children(1)) for ends in pairwise(cuts)]
+        self._episodes = np.zeros(config.num_envs, np.int32)
+
+    def map(self, play: Callable[[Envs, int], T]) -> list[T]:
+        config, calls = self._config, []
+        for numbers, worker in self._groups:
+            make = partial(GymnasiumEnvs, self._recipe, numbers, config.seed, config.max_steps)
+            saved = {"episodes": self._episodes[numbers]}
+            calls.append(worker.submit(_play_in_worker, make, saved, play, numbers.start))
+        try:
+            while True:
+                done, busy = wait(calls, WAKE_SECONDS, FIRST_EXCEPTION)
+                answers = [call.result() for call in calls if call in done]
+                if not busy:
+                    break
+                self._while_waiting()
+        except ChildError as crash:
+            raise EnvError(f"a worker of env {self._recipe.id!r} crashed: {crash}") from crash
+        self._episodes = np.concatenate([state["episodes"] for _, state in answers])
+        return [result for result, _ in answers]
+
+    def state(self) -> Tensors:
+        return {"episodes": self._episodes}
+
+    def load(self, state: Tensors) -> None:
+        """Only before the first rollout."""
+        self._episodes = state["episodes"]
+
+    def close(self) -> None:
+        for _, worker in self._groups:
+            worker.close()

@@ -1,0 +1,104 @@
+"""The replay buffer, its priorities, and the n-step returns that it holds."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from walker_tui.arrays import Array, Tensors
+
+LEAST_PRIORITY = 1e-6  # so that every sample can be drawn again
+
+
+class Experience(NamedTuple):
+    """Arrays of [sample, ...], with raw observations."""
+
+    observation: Array
+    action: Array  # a choice's index
+    reward: Array  # over its n steps, discounted
+    discount: Array  # on the value of what follows them; 0 if nothing does
+    next_observation: Array
+    next_legal: Array
+
+
+class Returns(NamedTuple):
+    reward: Array
+    discount: Array
+    last_step: Array  # whose outcome is bootstrapped from
+
+
+def n_step_returns(reward: Array, ended: Array, terminal: Array, gamma: float, n: int) -> Returns:
+    """For arrays of [step, env]. A sum stops early where an episode or the rollout ends."""
+    last: Array = np.arange(len(reward))[:, None].repeat(reward.shape[1], axis=1)
+    envs = np.arange(reward.shape[1])
+    total, discount = reward.astype(np.float64), np.full(reward.shape, gamma)
+    for _ in range(min(n, len(reward)) - 1):
+        continues = ~ended[last, envs] & (last < len(reward) - 1)
+        last[continues] += 1
+        total += np.where(continues, discount * reward[last, envs], 0)
+        discount[continues] *= gamma
+    return Returns(total, np.where(terminal[last, envs], 0, discount), last)
+
+
+def importance_weights(probabilities: Array, exponent: float) -> Array:
+    """They undo the bias of drawing by priority. The largest is 1."""
+    relative = probabilities / probabilities.min(axis=-1, keepdims=True)
+    return np.asarray(relative**-exponent, np.float32)
+
+
+class ReplayBuffer:
+    def __init__(self, capacity: int, observations: int, actions: int, dtype: DTypeLike) -> None:
+        self._samples = Experience(
+            np.zeros((capacity, observations), dtype),
+            np.zeros(capacity, np.int64),
+            np.zeros(capacity, np.float32),
+            np.zeros(capacity, np.float32),
+            np.zeros((capacity, observations), dtype),
+            np.zeros((capacity, actions), bool),
+        )
+        self._priorities = np.zeros(capacity, np.float32)
+        self._added = 0
+
+    def __len__(self) -> int:
+        return min(self._added, len(self._priorities))
+
+    def add(self, new: Experience, priorities: Array | None = None) -> None:
+        """In place of the oldest. By default they get the highest priority, to be seen soon."""
+        count, capacity = len(new.action), len(self._priorities)
+        places = ((self._added + np.arange(count)) % capacity)[-capacity:]
+        highest = self._priorities.max() if self._added else 1.0
+        for stored, given in zip(self._samples, new, strict=True):
+            stored[places] = given[-capacity:]
+        self._priorities[places] = highest if priorities is None else priorities[-capacity:]
+        self._added += count
+
+    def draw(
+        self, shape: tuple[int, int], exponent: float, random: np.random.Generator
+    ) -> tuple[Array, Array]:
+        """[minibatch, sample] places, drawn by priority ** exponent, and their probabilities."""
+        shares = self._priorities[: len(self)].astype(np.float64) ** exponent
+        running = shares.cumsum()
+        # One from each equal part of the total, which is steadier than drawing freely.
+        targets = (np.arange(shape[1]) + random.random(shape)) * (running[-1] / shape[1])
+        places = np.searchsorted(running, targets).clip(max=len(shares) - 1)
+        return places, shares[places] / running[-1]
+
+    def __getitem__(self, places: Array) -> Experience:
+        return Experience(*(field[places] for field in self._samples))
+
+    def set_priorities(self, places: Array, errors: Array) -> None:
+        self._priorities[places] = np.maximum(errors, LEAST_PRIORITY)
+
+    def state(self) -> Tensors:
+        fields = self._samples._asdict() | {"priority": self._priorities}
+        filled = {name: field[: len(self)].copy() for name, field in fields.items()}
+        return filled | {"added": np.array(self._added, np.int64)}
+
+    def load(self, state: Tensors) -> None:
+        """From a buffer of any capacity. If it was larger, its newest samples stay."""
+        held, added = len(state["action"]), int(state["added"])
+        oldest_first = np.roll(np.arange(held), -(added % held if held else 0))
+        self._priorities[:] = 0
+        self._added = added - held if held == len(self._priorities) else 0
+        samples = Experience(*(state[name][oldest_first] for name in Experience._fields))
+        self.add(samples, state["priority"][oldest_first])

@@ -1,0 +1,50 @@
+"""Scores in the device's physics, which say which policies are worth a stock test."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from walker_tui.engine.clock import Clock
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.training.trainer import Trainer
+
+TEST_EPISODES = 100
+DEVICE_EVALUATION_STREAM = 200
+
+FIRST_CANDIDATE, CANDIDATE_INTERVAL = 0.7, 0.025  # shares of the budget
+CANDIDATE_EPISODES = 512
+CANDIDATE_LEAST_STEPS = 5_000_000  # in a shorter run, comparing them would cost too much
+
+
+def device_scores(trainer: Trainer[Any], policy: Policy, count: int, steps: int) -> list[float]:
+    """From episodes that neither training nor another call saw. Empty with physics on the host."""
+    random = np.random.default_rng([trainer.config.seed, DEVICE_EVALUATION_STREAM, steps, count])
+    episodes = trainer.evaluate_on_device(policy, count, int(random.integers(2**32)))
+    return [episode.score for episode in episodes]
+
+
+def cautious_mean(scores: list[float]) -> float:
+    """What a stock test would reach if it were unlucky by two standard errors."""
+    return float(np.mean(scores) - 2 * np.std(scores) / math.sqrt(TEST_EPISODES))
+
+
+class FinalCandidates:
+    """Late policies act alike but fail at different rates, so the last test takes the best."""
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+        self._due_at, self._best = FIRST_CANDIDATE, -math.inf
+
+    def is_best_so_far(self, trainer: Trainer[Any], steps: int, budget_used: float) -> bool:
+        """Scores the present policy on the device, if a candidate is due."""
+        is_affordable = trainer.config.env_backend == "opencl" and steps >= CANDIDATE_LEAST_STEPS
+        if not is_affordable or budget_used < self._due_at:
+            return False
+        self._due_at = min(budget_used + CANDIDATE_INTERVAL, 1.0)
+        with self._clock.during("testing"):
+            scores = device_scores(trainer, trainer.policy(), CANDIDATE_EPISODES, steps)
+        score = cautious_mean(scores)
+        is_best = score > self._best
+        self._best = max(score, self._best)
+        return is_best

@@ -1,0 +1,62 @@
+"""A policy at play in its Gymnasium env, a step at a time."""
+
+from typing import Any
+
+import numpy as np
+
+from walker_tui.arrays import Array
+from walker_tui.engine.policy import Policy
+from walker_tui.envs.facts import ENDLESS_STEPS
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.errors import InputError
+from walker_tui.host.flat_env import FlatEnv
+from walker_tui.host.making import env_errors, make_env
+from walker_tui.plugins import task_for
+
+
+class Player:
+    """To repeat an episode exactly, use a new one: Box2D's solver order outlives a reset."""
+
+    def __init__(self, recipe: EnvRecipe, seed: int, *, drawn: bool = False) -> None:
+        self.recipe = recipe
+        self.env = env = make_env(recipe, drawn=drawn)
+        self._flat = FlatEnv(env)
+        self._step_limit = (env.spec and env.spec.max_episode_steps) or ENDLESS_STEPS
+        self.steps_per_second = float(recipe.fps or env.metadata.get("render_fps") or 30)
+        self.reset(seed)
+
+    def reset(self, seed: int) -> None:
+        self.seed = seed
+        with env_errors(self.recipe):
+            self.observation = self._flat.reset(seed)
+        self.action: Any = None
+        self.steps, self.reward, self.score = 0, 0.0, 0.0
+        self.terminated = self.ended = False
+
+    def step(self, policy: Policy) -> None:
+        with env_errors(self.recipe):
+            self.take(policy.act(self.observation, self._flat.legal()))
+
+    def take(self, action: Any) -> None:
+        self.action = action
+        self.observation, self.reward, self.terminated, truncated = self._flat.step(action)
+        self.steps += 1
+        self.score += self.reward
+        self.ended = self.terminated or truncated or self.steps >= self._step_limit
+
+    @property
+    def ending(self) -> str:
+        if not self.terminated:
+            return "timed out"
+        return task_for(self.recipe.id).ending(self.reward, self._flat.info)
+
+    def frame(self) -> Array:
+        """[row, column, RGB]"""
+        if self.env.render_mode != "rgb_array":
+            raise InputError(f"{self.recipe.id} draws no frames: it has no rgb_array render mode")
+        with env_errors(self.recipe):
+            return np.asarray(self.env.render(), np.uint8)[:, :, :3]
+
+    def close(self) -> None:
+        with env_errors(self.recipe):
+            self.env.close()

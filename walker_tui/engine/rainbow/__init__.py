@@ -1,1 +1,0 @@
-"""Rainbow DQN (Hessel and others, 2018), each of whose parts can be switched off."""

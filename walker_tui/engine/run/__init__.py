@@ -1,0 +1,1 @@
+"""One run: its loop, its commands, its saves and its records."""

@@ -1,0 +1,41 @@
+"""What a run needs that takes seconds to start, so that one set can serve many runs in turn."""
+
+from contextlib import ExitStack, closing
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from walker_tui.children import Children
+
+if TYPE_CHECKING:
+    from walker_tui.cl.device import Device
+    from walker_tui.engine.evaluation.stock_players import StockPlayers
+
+
+class Helpers:
+    """Each starts, and is imported, when it is first asked for."""
+
+    def __init__(self) -> None:
+        self._started = ExitStack()
+        self._devices: dict[tuple[str | None, int | None], Device] = {}
+
+    @cached_property
+    def torch_child(self) -> Children:
+        return self._started.enter_context(closing(Children(1)))
+
+    @cached_property
+    def players(self) -> "StockPlayers":
+        from walker_tui.engine.evaluation.stock_players import StockPlayers
+
+        return self._started.enter_context(closing(StockPlayers()))
+
+    def open_device(self, wanted: str | None, lanes: int | None) -> "Device":
+        from walker_tui.cl.choice import open_device
+
+        if (wanted, lanes) not in self._devices:
+            self._devices[wanted, lanes] = open_device(wanted, lanes)
+        device = self._devices[wanted, lanes]
+        device.pool.free_held()  # the last run's buffers
+        return device
+
+    def close(self) -> None:
+        self._started.close()

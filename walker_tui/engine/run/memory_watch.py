@@ -1,0 +1,36 @@
+"""Watches the memory while a run trains."""
+
+from itertools import pairwise
+
+import numpy as np
+import psutil
+
+from walker_tui.engine.run.history import Series
+from walker_tui.report import size
+
+LOW_MEMORY_BYTES = 200_000_000
+GROWTH_SECONDS = 120
+GROWTH_PARTS = 5
+GROWTH_PER_PART = 1.03
+
+
+class MemoryWatch:
+    def __init__(self) -> None:
+        self._was_low = self._has_grown = False
+
+    def new_warning(self, history: Series) -> str | None:
+        free = psutil.virtual_memory().available
+        if free < LOW_MEMORY_BYTES and not self._was_low:
+            self._was_low = True
+            return f"Only {size(free)} of memory is free. The run is saved, and caches are dropped."
+        if free >= 2 * LOW_MEMORY_BYTES:
+            self._was_low = False
+
+        seconds, used = history.get("seconds", ()), history.get("process_mb", ())
+        if self._has_grown or len(used) <= GROWTH_PARTS or seconds[-1] < GROWTH_SECONDS:
+            return None
+        # The first part is warm-up.
+        levels = [np.median(part) for part in np.array_split(used, GROWTH_PARTS + 1)[1:]]
+        self._has_grown = all(now > GROWTH_PER_PART * was for was, now in pairwise(levels))
+        grown = f"Memory is growing steadily, from {levels[0]:.0f} MB to {levels[-1]:.0f} MB."
+        return grown if self._has_grown else None

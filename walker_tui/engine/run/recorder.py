@@ -1,0 +1,176 @@
+"""Tells the world what a session does: the logs, the snapshot and live_stats.json."""
+
+import math
+import time
+from collections import deque
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from walker_tui.config.schema import Config
+from walker_tui.engine.clock import Clock
+from walker_tui.engine.run.channel import Channel
+from walker_tui.engine.run.diagnosis import StallDetector
+from walker_tui.engine.run.history import History
+from walker_tui.engine.run.progress import Progress
+from walker_tui.engine.training.trainer import Iteration
+from walker_tui.envs.transition import Episode
+from walker_tui.errors import InputError
+from walker_tui.plugins import task_for
+from walker_tui.runs.directory import LIVE_STATS, TEXT_LOG, RunDirectory
+from walker_tui.runs.files import write_atomically
+from walker_tui.runs.live import read_snapshot
+from walker_tui.runs.logs import RunLogs
+from walker_tui.runs.snapshot import StockScore
+
+RECENT_EPISODES = 100
+LATEST_EPISODES = 20
+RATE_SECONDS = 2.0
+FILE_SECONDS = 0.5
+WORK = ("collecting", "learning", "saving")
+
+
+class Recorder:
+    def __init__(
+        self, channel: Channel, clock: Clock, directory: RunDirectory, config: Config
+    ) -> None:
+        self._channel, self._clock, self._directory = channel, clock, directory
+        self._task = task_for(config.env)
+        self._task_columns = partial(self._task.log_columns, config.recipe())
+        self._logs = RunLogs(directory, self._task_columns)
+        self._stats_copy = config.dashboard.stats_path
+        self._history = History()
+        self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
+        self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
+        self._process = psutil.Process()
+        self._process.cpu_percent()  # the first call only starts its clock
+        self._process_bytes = self._process.memory_info().rss
+        self._stalls = StallDetector()
+        self._phase_seconds = dict.fromkeys(WORK, 0.0)
+        self._written_at = 0.0
+        self.write_error: OSError | None = None
+        self.metrics: dict[str, float] = {}
+
+    @property
+    def latest_return(self) -> float:
+        """Quicker to rise than the training return, where an update ends few episodes."""
+        latest = [episode.score for episode in self._recent][-LATEST_EPISODES:]
+        return sum(latest) / len(latest) if latest else math.nan
+
+    def resume(self, steps: int) -> None:
+        try:
+            earlier = read_snapshot(self._directory.path)
+        except InputError as error:
+            self._channel.note(f"The charts start afresh: {error}")
+        else:
+            self._history.load(earlier.history)
+            self._phase_seconds |= {n: s for n, s in earlier.phase_seconds.items() if n in WORK}
+        self.rewind(steps)
+
+    def add_iteration(self, progress: Progress, iteration: Iteration, budget_used: float) -> None:
+        now = self._clock.seconds("training")
+        self._marks.append((now, progress.steps))
+        while now - self._marks[1][0] > RATE_SECONDS:
+            self._marks.popleft()
+        then, steps_then = self._marks[0]
+
+        self._recent.extend(iteration.episodes)
+        scores, lengths = zip(*self._recent or [(math.nan, math.nan)], strict=True)
+        self.metrics = {
+            "update": progress.updates,
+            "seconds": self._clock.active_seconds,
+            "steps_per_second": (progress.steps - steps_then) / (now - then),
+            "training_return": sum(scores) / len(scores),
+            "training_return_std": float(np.std(scores)),
+            "episode_length": sum(lengths) / len(lengths),
+            **iteration.metrics,
+            "process_mb": self._process_bytes / 1e6,
+        }
+        self.metrics |= self._task_columns(self.metrics["episode_length"])
+        self._history.add({"steps": progress.steps, **self.metrics})
+        self._logs.add_update(progress.steps, self.metrics)
+        first_number = progress.episodes - len(iteration.episodes) + 1
+        self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
+        self.add_seconds("collecting", iteration.collecting_seconds)
+        self.add_seconds("learning", iteration.learning_seconds)
+
+        before = self._channel.snapshot
+        stall = self._stalls.diagnose(self.metrics["training_return"], progress.steps, budget_used)
+        may_level_off = before.solved is not None or self._task.may_level_off
+        diagnosis = iteration.diagnosis or ("" if may_level_off else stall)
+        if diagnosis != before.diagnosis:
+            self._channel.publish(diagnosis=diagnosis)
+            if diagnosis:
+                self._channel.note(diagnosis)
+
+    def add_seconds(self, work: str, seconds: float) -> None:
+        self._phase_seconds[work] += seconds
+
+    def add_score(self, score: StockScore) -> None:
+        self._logs.add_scalars(score.steps, "test", {"stock_score": score.mean})
+
+    def rewind(self, steps: int) -> None:
+        episodes = self._logs.rewind(steps, RECENT_EPISODES)
+        self._history.rewind(steps)
+        self._recent = deque(episodes, RECENT_EPISODES)
+        self._marks = deque([(self._clock.seconds("training"), steps)])
+
+    def publish(self, **state: Any) -> None:
+        clock = {str(phase): seconds for phase, seconds in self._clock.phases().items()}
+        training = clock.pop("training")
+        upkeep = max(0.0, training - sum(self._phase_seconds.values()))
+        self._channel.publish(
+            seconds=self._clock.active_seconds,
+            train_seconds=training,
+            phase_seconds={**self._phase_seconds, "checks and logs": upkeep, **clock},
+            metrics=self.metrics,
+            history=self._history.series,
+            **state,
+        )
+        if time.monotonic() - self._written_at >= FILE_SECONDS:
+            self.write_files()
+
+    def flush(self) -> None:
+        """A full disk does not end training: what is unwritten waits for the next try."""
+        try:
+            self._directory.flush()
+        except OSError as error:
+            if not self.write_error:
+                self._channel.warn(
+                    f"Cannot write to {self._directory.path} ({error.strerror}); still trying"
+                )
+            self.write_error = error
+        else:
+            if self.write_error:
+                self._channel.note("Writing works again, and nothing was lost")
+            self.write_error = None
+
+    def _copy_stats(self, stats: bytes) -> None:
+        if not self._stats_copy:
+            return
+        path = Path(self._stats_copy)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, stats, durable=False)
+        except OSError as error:
+            self._stats_copy = None
+            self._channel.warn(f"The stats are no longer copied to {path}: {error.strerror}")
+
+    def write_files(self) -> None:
+        self._written_at = time.monotonic()
+        self._process_bytes, cpu = self._process.memory_info().rss, self._process.cpu_percent()
+        self._channel.publish(process_bytes=self._process_bytes, cpu_percent=cpu)
+        snapshot = self._channel.snapshot
+        self._directory.put(LIVE_STATS, stats := snapshot.to_json())
+        self._copy_stats(stats)
+        for notice in snapshot.notices_after(self._channel.logged_notices):
+            stamp = datetime.fromtimestamp(notice.time).isoformat(" ", "seconds")
+            level = "WARNING" if notice.is_warning else "INFO"
+            line = f"{stamp} {level} {notice.text}\n"
+            self._directory.append(TEXT_LOG, line.encode(errors="backslashreplace"))
+            self._channel.logged_notices = notice.number
+        self.flush()

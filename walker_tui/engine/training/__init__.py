@@ -1,0 +1,1 @@
+"""The seam between a run and an algorithm: trainers, what they are given, and building them."""

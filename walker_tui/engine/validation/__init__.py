@@ -1,0 +1,1 @@
+"""Checking the kernels against torch while a run trains."""

@@ -1,0 +1,79 @@
+"""Measures of how far a learner is from torch, for any algorithm's check."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from walker_tui.arrays import Array, Tensors
+from walker_tui.networks.description import Architecture
+from walker_tui.networks.in_numpy import pre_activations
+from walker_tui.networks.optimiser import ModelState, OptimiserSettings
+
+if TYPE_CHECKING:
+    from walker_tui.networks.in_torch import TorchModel
+
+TOLERANCE = 5e-3
+CHECKING_LR = 1.0  # at the real rate, most of a step would be lost in the weights' rounding
+STEP_FLOOR = 0.01  # a smaller step is lost in the weights' rounding
+RELU_MARGIN = 1e-5  # of a layer's largest pre-activation
+# A gradient tensor is measured against at least this share of the largest, and at least this
+# size: near an optimum a gradient is a sum that cancels, and its rounding does not.
+GRADIENT_SHARE, GRADIENT_FLOOR = 0.01, 0.01
+
+
+def clear_of_relu(architecture: Architecture, weights: Tensors, inputs: Array) -> Array:
+    """The samples at which rounding alone cannot switch a dense layer's ReLU on or off."""
+    is_clear = np.ones(len(inputs), bool)
+    for network in architecture.networks:
+        if network.torso.activation == "relu":
+            for values in map(np.abs, pre_activations(network.torso, weights, inputs)):
+                is_clear &= values.min(axis=1) > RELU_MARGIN * values.max(axis=1)
+    return is_clear
+
+
+def relative_error(ours: ArrayLike, reference: ArrayLike, floor: float) -> float:
+    """The largest difference over the largest reference. Infinite if any value is not finite."""
+    if not (np.isfinite(ours).all() and np.isfinite(reference).all()):
+        return np.inf
+    difference = np.abs(np.subtract(ours, reference)).max()
+    return float(difference / max(np.abs(reference).max(), floor))
+
+
+def gradient_errors(ours: Tensors, references: Tensors) -> dict[str, float]:
+    largest = max(np.abs(each).max() for each in references.values())
+    floor = max(GRADIENT_SHARE * largest, GRADIENT_FLOOR)
+    return {
+        f"gradient of {name}": relative_error(ours[name], reference, floor)
+        for name, reference in references.items()
+    }
+
+
+def optimiser_errors(
+    twin: "TorchModel",
+    before: ModelState,
+    gradients: Tensors,
+    settings: OptimiserSettings,
+    after: ModelState,
+) -> dict[str, float]:
+    """Torch steps from the learner's own gradients, so that only the optimisers are compared."""
+    from walker_tui.networks.in_torch import from_numpy
+
+    def joined(tensors: Tensors) -> Array:
+        return np.concatenate([tensors[name].ravel() for name in before.weights])
+
+    twin.load(before)
+    twin.step(from_numpy(gradients), settings)
+    theirs = twin.state()
+    errors = {
+        f"step of {name}": relative_error(
+            after.weights[name] - was, theirs.weights[name] - was, STEP_FLOOR
+        )
+        for name, was in before.weights.items()
+    }
+    return errors | {
+        "Adam means": relative_error(joined(after.adam_means), joined(theirs.adam_means), 1e-12),
+        "Adam squares": relative_error(
+            joined(after.adam_squares), joined(theirs.adam_squares), 1e-12
+        ),
+    }

@@ -1,0 +1,99 @@
+"""Validates training as it runs. Torch lives in a child process, off the start-up path."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from walker_tui.children import Children
+from walker_tui.engine.validation.comparison import TOLERANCE
+from walker_tui.errors import BackendFault, ChildError
+from walker_tui.runs.snapshot import Validation
+
+if TYPE_CHECKING:  # torch's child starts before the engine is imported
+    from walker_tui.engine.training.trainer import Check, Trainer
+
+PERIOD_SECONDS = 1.0
+SHARE_OF_TIME = 0.04
+
+
+def _load_torch() -> None:
+    import_module("walker_tui.networks.in_torch")
+
+
+def _timed(check: Check) -> tuple[dict[str, float], float]:
+    started = time.process_time()
+    return check(), time.process_time() - started
+
+
+class LiveValidator:
+    def __init__(self, child: Children, note: Callable[[str, bool], None]) -> None:
+        self.status = Validation("waiting")
+        self._note = note
+        self._is_asked_for = False
+        self._child = child
+        self._child.submit(_load_torch)  # if this fails, so does the first check, which says why
+        self._pending: Future[tuple[dict[str, float], float]] | None = None
+        self._started = self._due = self._gathering_seconds = 0.0
+
+    @property
+    def is_busy(self) -> bool:
+        return self._pending is not None
+
+    @property
+    def is_alive(self) -> bool:
+        return self.status.state != "unavailable"
+
+    def check_next_update(self) -> None:
+        self._due, self._is_asked_for = 0.0, True
+
+    def start_if_due(self, trainer: Trainer[Any]) -> bool:
+        now = time.monotonic()
+        if self.is_busy or now < self._due:
+            return False
+        self._pending = self._child.submit(_timed, trainer.prepare_check())
+        self._started, self._gathering_seconds = now, time.monotonic() - now
+        return True
+
+    def passes_within(self, seconds: float) -> bool:
+        """Takes the verdict, if it comes in time. Raises `BackendFault` on a mismatch."""
+        if not (self._pending and wait([self._pending], seconds).done):
+            return False
+        verdict, self._pending = self._pending, None
+        try:
+            errors, torch_seconds = verdict.result()
+        except (ChildError, ImportError) as error:
+            self._note(f"The kernels can no longer be checked against torch: {error}", True)
+            self.status = replace(self.status, state="unavailable")
+            return False
+        cost = self._gathering_seconds + torch_seconds
+        self._due = self._started + max(PERIOD_SECONDS, cost / SHARE_OF_TIME)
+
+        quantity, error_now = max(errors.items(), key=lambda item: item[1])
+        status = self.status
+        if status.worst_error is None or error_now > status.worst_error:
+            status = replace(status, worst_error=error_now, worst_quantity=quantity)
+        self.status = replace(
+            status,
+            state="passed" if error_now <= TOLERANCE else "failed",
+            checks=status.checks + 1,
+            checked_at=time.time(),
+            seconds=status.seconds + cost,
+        )
+        if self.status.state == "failed":
+            raise BackendFault(
+                f"{quantity} differs from torch's by {error_now:.1e} (limit {TOLERANCE:.0e})"
+            )
+        if self._is_asked_for:
+            self._is_asked_for = False
+            self._note(f"Validated against torch: worst error {error_now:.1e} ({quantity})", False)
+        return True
+
+    def give_up(self) -> None:
+        """The backend under test has failed, and no verdict on it matters any more."""
+        self._pending = None
+        self.status = replace(self.status, state="failed")

@@ -1,0 +1,25 @@
+"""What it takes to make an env, in any process."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+
+def registered_name(env_id: str) -> str:
+    """The id as Gymnasium's registry has it, without the module of a `module:Env` id."""
+    return env_id.rpartition(":")[2]
+
+
+@dataclass(frozen=True)
+class EnvRecipe:
+    id: str
+    kwargs: dict[str, Any] = field(default_factory=dict)
+    variant: Any = None  # options that only the env's task understands
+    fps: float | None = None  # in place of the env's own, for whoever watches
+    # A `module:Env` id imports code, which a file may not ask for.
+    may_import: bool = False
+    # A pickled spec, for child processes, in which the caller's `register` never ran.
+    registration: bytes | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def name(self) -> str:
+        return registered_name(self.id)

@@ -1,0 +1,65 @@
+"""Envs as a host collector sees them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from walker_tui.arrays import Array, Tensors
+from walker_tui.errors import EnvError
+
+
+class Episode(NamedTuple):
+    score: float  # the env's own reward, unshaped
+    length: int
+
+
+class Transition(NamedTuple):
+    """One step of every env. An env whose episode ended has already been reset."""
+
+    observation: Array  # after any reset
+    final_observation: Array  # before it
+    reward: Array
+    score: Array  # of the episode so far, this step included
+    length: Array
+    terminated: Array
+    truncated: Array
+    info: Tensors  # by the names of `EnvFacts.info_fields`
+
+    @classmethod
+    def stacked(cls, steps: Sequence["Transition"]) -> "Transition":
+        """Many steps as arrays of [step, env, ...]."""
+        *arrays, infos = zip(*steps, strict=True)
+        info = {name: np.array([each[name] for each in infos]) for name in infos[0]}
+        return cls._make([*map(np.array, arrays), info])
+
+    @property
+    def ended(self) -> Array:
+        return np.asarray(self.terminated | self.truncated)
+
+    def episodes(self) -> list[Episode]:
+        """Those that ended."""
+        ended = self.ended
+        return list(map(Episode, self.score[ended].tolist(), self.length[ended].tolist()))
+
+
+class Restorable(Protocol):
+    def state(self) -> Tensors: ...
+
+    def load(self, state: Tensors) -> None: ...
+
+
+class Envs(Restorable, Protocol):
+    def observe(self) -> Array: ...
+
+    def legal(self, is_final: bool = False) -> Array | None:
+        """[env, choice]: the moves open now, or at the last final observations. None if all are."""
+
+    def step(self, actions: Array) -> Transition:
+        """Takes the env's own actions."""
+
+
+def finite(values: Array, what: str) -> Array:
+    if not np.isfinite(values).all():
+        raise EnvError(f"the env returned {what} that is NaN or infinite")
+    return values

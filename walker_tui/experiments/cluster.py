@@ -1,0 +1,144 @@
+"""Runs as tasks on a Ray cluster. A run's directory travels with its task, and comes back."""
+
+import json
+import logging
+import socket
+import tempfile
+import uuid
+from dataclasses import dataclass
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import ray
+
+from walker_tui.engine.run.summary import Summary
+from walker_tui.errors import ClusterError, InputError, Stopped, WalkerError
+from walker_tui.experiments.worker import CORES_PER_RUN, Job, Watcher, warm_worker
+from walker_tui.runs.directory import LOCK, SUMMARY
+from walker_tui.runs.files import to_json, write_atomically
+from walker_tui.runs.snapshot import Snapshot
+
+CONNECT_SECONDS = 10
+LOOK_SECONDS = 0.3
+RETRIES = 5
+ON_HEAD_NODE = {"node:__internal_head__": 0.001}  # whose loss ends the cluster anyway
+
+Files = dict[str, bytes]
+
+
+class Mailbox:
+    """Carries snapshots from the tasks to the caller, and requests to stop back."""
+
+    def __init__(self) -> None:
+        self._snapshots: dict[str, Snapshot] = {}
+        self._stopping: set[str] = set()
+
+    def post(self, ticket: str, snapshot: Snapshot) -> bool:
+        self._snapshots[ticket] = snapshot
+        return ticket in self._stopping
+
+    def collect(self, ticket: str, stop: bool) -> Snapshot | None:
+        if stop:
+            self._stopping.add(ticket)
+        return self._snapshots.pop(ticket, None)
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    files: Files
+    error: WalkerError | Stopped | None
+
+
+def _pack(directory: Path) -> Files:
+    files = (each for each in directory.glob("*") if each.is_file() and each.name != LOCK)
+    return {file.name: file.read_bytes() for file in files}
+
+
+def _unpack(files: Files, directory: Path) -> None:
+    for name in sorted(files, key=lambda name: name == SUMMARY):  # the summary marks it whole
+        directory.mkdir(parents=True, exist_ok=True)
+        write_atomically(directory / Path(name).name, files[name])
+
+
+def _train(
+    job: Job, files: Files, cores: int, mailbox: Any, ticket: str, version: str
+) -> TaskResult:
+    if (own := metadata.version("walker-tui")) != version:
+        mismatch = f"{socket.gethostname()} has walker-tui {own}, not {version}"
+        return TaskResult({}, InputError(mismatch))
+    with tempfile.TemporaryDirectory() as scratch:
+        directory, error = Path(scratch), None
+        _unpack(files, directory)
+        try:
+            warm_worker(cores).run(
+                Job(job.request, directory),
+                lambda snapshot: bool(ray.get(mailbox.post.remote(ticket, snapshot))),
+            )
+        except (WalkerError, Stopped) as failure:
+            error = type(failure)(str(failure).replace(scratch, str(job.run_dir)))
+        return TaskResult(_pack(directory), error)
+
+
+def _connect(address: str) -> None:
+    try:
+        if address != "auto":  # Ray would try a closed port for minutes
+            place = urlsplit(address if "://" in address else f"//{address}")
+            if not (place.hostname and place.port):
+                raise ValueError("it should be HOST:PORT, or auto")
+            socket.create_connection((place.hostname, place.port), CONNECT_SECONDS).close()
+        ray.init(address, log_to_driver=False, logging_level=logging.ERROR)
+    except ray.exceptions.AuthenticationError as error:
+        advice = "put the cluster's token in ~/.ray/auth_token or RAY_AUTH_TOKEN"
+        raise InputError(f"--ray {address}: not let in: {advice}") from error
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"--ray {address}: no cluster answers: {error}") from error
+
+
+class RayRunner:
+    def __init__(self, address: str, cores: int | None) -> None:
+        _connect(address)
+        listed = ray.nodes()  # type: ignore[no-untyped-call]
+        nodes = [int(node["Resources"].get("CPU", 0)) for node in listed if node["Alive"]]
+        self._cores = cores or min([CORES_PER_RUN, *filter(None, nodes)])
+        self.slots = sum(node // self._cores for node in nodes)
+        if not self.slots:
+            self.close()
+            raise InputError(f"--ray {address}: no node has {cores or 'any'} cores")
+        self._mailbox: Any = ray.remote(num_cpus=0, resources=ON_HEAD_NODE)(Mailbox).remote()
+        self._task = ray.remote(num_cpus=self._cores, max_retries=RETRIES)(_train)
+
+    def run(self, job: Job, watch: Watcher) -> Summary:
+        try:
+            result = self._follow(job, watch)
+        except ray.exceptions.RayError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise ClusterError(f"the Ray cluster failed: {cause}") from error
+        files = dict(result.files)
+        if SUMMARY in files:
+            summary = json.loads(files[SUMMARY]) | {"run_dir": str(job.run_dir)}
+            files[SUMMARY] = f"{to_json(summary, indent=2)}\n".encode()
+        _unpack(files, job.run_dir)
+        if result.error:
+            raise result.error
+        return dict(json.loads(files[SUMMARY]))
+
+    def _follow(self, job: Job, watch: Watcher) -> TaskResult:
+        ticket, config = uuid.uuid4().hex, job.request.config()
+        arguments = (self._cores, self._mailbox, ticket, metadata.version("walker-tui"))
+        task = self._task.remote(job, _pack(job.run_dir), *arguments)
+        snapshot = Snapshot(config.env, config.seed, activity="waiting for a node")
+        stop = is_done = False
+        while not is_done:
+            is_done = bool(ray.wait([task], timeout=LOOK_SECONDS)[0])
+            snapshot = ray.get(self._mailbox.collect.remote(ticket, stop)) or snapshot
+            stop = watch(snapshot)
+            if stop and snapshot.state == "starting":  # there is nothing to bring back
+                ray.cancel(task, force=True)
+                raise Stopped
+        result: TaskResult = ray.get(task)
+        return result
+
+    def close(self) -> None:
+        ray.shutdown()

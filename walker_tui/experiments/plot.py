@@ -1,0 +1,53 @@
+"""A comparison as a picture for a paper."""
+
+import textwrap
+from itertools import cycle, product
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
+
+from walker_tui.experiments.comparison import Group, Over, solved_scores
+from walker_tui.report import counted
+from walker_tui.runs.files import replacing
+
+# Okabe and Ito's colours, which most colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+DASHES = ("-", "--", "-.", ":")
+STYLE = {"font.size": 9, "text.parse_math": False, "svg.fonttype": "none"}
+LABEL_LETTERS = 90
+INCHES_PER_LINE = 0.17
+
+
+def write_plot(groups: list[Group], over: Over, path: Path) -> None:
+    with rc_context(STYLE), replacing(path) as draft:  # type: ignore[arg-type]
+        _figure(groups, over).savefig(draft, format=path.suffix[1:].lower(), dpi=300)
+
+
+def _figure(groups: list[Group], over: Over) -> Figure:
+    figure = Figure(layout="constrained")
+    axes, lines = figure.subplots(), 0
+    for group, (dashes, colour) in zip(groups, cycle(product(DASHES, COLOURS))):
+        if curve := group.curve(over):
+            runs = counted(len(group.runs), "run")
+            label = textwrap.wrap(f"{group.label} ({runs})", LABEL_LETTERS)
+            lines += len(label)
+            axes.plot(curve.when, curve.middle, dashes, color=colour, label="\n".join(label))
+            axes.fill_between(curve.when, curve.low, curve.high, color=colour, alpha=0.2, lw=0)
+            axes.plot(*curve.tests.T, "D", color=colour, markersize=4.5, mec="white", mew=0.5)
+    axes.plot([], [], "D", color="0.4", markersize=4, label="stock score (100 episodes)")
+    for score in solved_scores(groups):
+        axes.axhline(score, color="0.4", ls=(0, (4, 3)), lw=0.8, label=f"solved ({score:g})")
+
+    axes.set_title(", ".join(dict.fromkeys(str(group.runs[0].config["env"]) for group in groups)))
+    axes.set_ylabel("Training return\n(interquartile mean, 95% interval)")
+    axes.set_xlabel("Environment steps" if over == "steps" else "Wall time (s)")
+    if over == "steps":
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.set_xlim(left=0)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25, lw=0.5)
+    figure.legend(loc="outside lower left", frameon=False)
+    figure.set_size_inches(6.4, 3.8 + INCHES_PER_LINE * (lines + 2))
+    return figure

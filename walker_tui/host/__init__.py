@@ -1,0 +1,1 @@
+"""Envs that run on the host."""

@@ -1,1 +1,0 @@
-"""What every backend agrees on: the networks, the normaliser and the shape of a rollout."""

@@ -1,0 +1,51 @@
+"""Distributions of actions, in NumPy."""
+
+import numpy as np
+
+from walker_tui.arrays import Array
+
+
+class Gaussian:
+    def __init__(self, mean: Array, log_std: Array) -> None:
+        self._mean, self._log_std = mean, log_std
+
+    def mode(self) -> Array:
+        return self._mean
+
+    def sample(self, random: np.random.Generator) -> Array:
+        noise = random.standard_normal(self._mean.shape, np.float32)
+        return np.asarray(self._mean + noise * np.exp(self._log_std))
+
+    def log_prob(self, actions: Array) -> Array:
+        noise = (actions - self._mean) * np.exp(-self._log_std)
+        density = -(0.5 * noise**2 + self._log_std + 0.5 * np.log(2 * np.pi))
+        return np.asarray(density.sum(-1), np.float32)
+
+
+class Categorical:
+    """An action is a choice's index, as an array of one float."""
+
+    def __init__(self, logits: Array, legal: Array | None) -> None:
+        logits = logits if legal is None else np.where(legal, logits, -np.inf)
+        self._logits = logits - logits.max(-1, keepdims=True)
+
+    def mode(self) -> Array:
+        return np.asarray(self._logits.argmax(-1, keepdims=True), np.float32)
+
+    def sample(self, random: np.random.Generator) -> Array:
+        cumulative = np.exp(self._logits).cumsum(-1)
+        total = cumulative[..., -1:]
+        # Above zero, so the sum first reaches it at a choice whose probability is not zero.
+        drawn = (1 - random.random(total.shape, np.float32)) * total
+        return np.asarray((cumulative < drawn).sum(-1, keepdims=True), np.float32)
+
+    def logit(self, actions: Array) -> Array:
+        """Relative to the largest."""
+        return np.take_along_axis(self._logits, actions.astype(np.int64), -1)[..., 0]
+
+    def log_prob(self, actions: Array) -> Array:
+        log_total = np.log(np.exp(self._logits).sum(-1))
+        return np.asarray(self.logit(actions) - log_total, np.float32)
+
+
+Distribution = Gaussian | Categorical

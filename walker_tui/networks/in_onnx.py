@@ -1,0 +1,31 @@
+"""A network's forward pass as ONNX nodes."""
+
+import numpy as np
+
+from walker_tui.arrays import Tensors
+from walker_tui.networks.description import Layer, Network
+from walker_tui.networks.onnx_graph import Graph
+
+
+def add_network(graph: Graph, network: Network, weights: Tensors) -> list[str]:
+    """Its input is the graph's last node. Returns the name of each head's output."""
+
+    def add_linear(layer: Layer, source: str) -> str:
+        weight, bias = weights[layer.weight].T, weights[layer.bias]
+        return graph.add("Gemm", [source, graph.constant(weight), graph.constant(bias)])
+
+    torso = network.torso
+    activation = torso.activation.capitalize()
+    if torso.image:
+        graph.then("Reshape", [-1, *torso.image.shape], of=np.int64)
+        graph.then("Transpose", perm=torso.image.batch_order)
+        for layer in torso.convolutions:
+            strides = [layer.stride, layer.stride]
+            graph.then("Conv", weights[layer.weight], weights[layer.bias], strides=strides)
+            graph.then(activation)
+        graph.then("Flatten")
+    for layer in torso.dense:
+        add_linear(layer, graph.last)
+        graph.then(activation)
+    torso_output = graph.last
+    return [add_linear(head, torso_output) for head in network.heads]

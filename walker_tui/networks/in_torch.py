@@ -1,0 +1,149 @@
+"""A network's forward pass in torch, and the optimisers: the reference for the kernels."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.optim.adam import adam
+
+from walker_tui.arrays import Tensors
+from walker_tui.networks.description import Activation, Architecture, Network
+from walker_tui.networks.optimiser import (
+    ADAM_BETAS,
+    ADAM_EPSILON,
+    MUON_EPSILON,
+    MUON_POLYNOMIAL,
+    MUON_ROUNDS,
+    ModelState,
+    OptimiserSettings,
+)
+
+TorchTensors = dict[str, Tensor]
+Dense = Callable[[Tensor, Tensor, Tensor | None, Activation | None], Tensor]
+
+# A moment above this cannot decay into a subnormal number before the next flush.
+SMALLEST_MOMENT, FLUSH_INTERVAL = 1e-30, 100
+
+
+def from_numpy(tensors: Tensors) -> TorchTensors:
+    return {name: torch.tensor(array, dtype=torch.float32) for name, array in tensors.items()}
+
+
+def to_numpy(tensors: TorchTensors) -> Tensors:
+    return {name: tensor.detach().numpy().copy() for name, tensor in tensors.items()}
+
+
+def activate_in_torch(x: Tensor, activation: Activation | None) -> Tensor:
+    if activation is None:
+        return x
+    return x.tanh() if activation == "tanh" else x.relu()
+
+
+def dense_in_torch(
+    x: Tensor, weight: Tensor, bias: Tensor | None, activation: Activation | None
+) -> Tensor:
+    return activate_in_torch(functional.linear(x, weight, bias), activation)
+
+
+def newton_schulz(matrix: Tensor) -> Tensor:
+    """The same singular vectors, with values near 1. torch.optim.Muon's is in half precision."""
+    a, b, c = MUON_POLYNOMIAL
+    matrix = matrix / (matrix.norm() + MUON_EPSILON)
+    for _ in range(MUON_ROUNDS):
+        gram = matrix.T @ matrix
+        matrix = a * matrix + matrix @ (b * gram + c * gram @ gram)
+    return matrix
+
+
+class TorchModel:
+    """An architecture's parameters and optimiser. It has no weights until `load`."""
+
+    def __init__(self, architecture: Architecture, dense: Dense = dense_in_torch) -> None:
+        """`dense` runs each dense layer, so that it can be one of `walker_tui.nn`'s."""
+        self.architecture, self._dense = architecture, dense
+        self.parameters = from_numpy(architecture.zeros())
+        for parameter in self.parameters.values():
+            parameter.requires_grad_()
+
+    def weights(self) -> Tensors:
+        return to_numpy(self.parameters)
+
+    @torch.no_grad()
+    def set_weights(self, weights: Tensors) -> None:
+        for name, weight in from_numpy(weights).items():
+            self.parameters[name].copy_(weight)
+
+    def state(self) -> ModelState:
+        return ModelState(
+            self.weights(), to_numpy(self._means), to_numpy(self._squares), self.steps
+        )
+
+    def load(self, state: ModelState) -> None:
+        self.set_weights(state.weights)
+        self._means, self._squares = from_numpy(state.adam_means), from_numpy(state.adam_squares)
+        self.steps = state.adam_steps
+
+    def forward(self, network: Network, weights: TorchTensors, inputs: Tensor) -> list[Tensor]:
+        """Each head's outputs, for a batch. `weights` are `parameters`, or others like them."""
+        torso = network.torso
+        if torso.image:
+            planes = inputs.reshape(-1, *torso.image.shape).permute(torso.image.batch_order)
+            for layer in torso.convolutions:
+                weight, bias = weights[layer.weight], weights[layer.bias]
+                filtered = functional.conv2d(planes, weight, bias, layer.stride)
+                planes = activate_in_torch(filtered, torso.activation)
+            inputs = planes.flatten(1)
+        for layer in torso.dense:
+            weight, bias = weights[layer.weight], weights[layer.bias]
+            inputs = self._dense(inputs, weight, bias, torso.activation)
+        return [
+            self._dense(inputs, weights[head.weight], weights[head.bias], None)
+            for head in network.heads
+        ]
+
+    def gradients(self, loss: Tensor) -> TorchTensors:
+        gradients = torch.autograd.grad(loss, list(self.parameters.values()))
+        return dict(zip(self.parameters, gradients, strict=True))
+
+    @torch.no_grad()
+    def step(self, gradients: TorchTensors, settings: OptimiserSettings) -> None:
+        """It clips `gradients` in place."""
+        parameters = self.parameters
+        muon_layers = self.architecture.hidden_layers if settings.muon_gain else []
+        before = {layer.weight: parameters[layer.weight].clone() for layer in muon_layers}
+        for name, parameter in parameters.items():
+            parameter.grad = gradients[name]
+        torch.nn.utils.clip_grad_norm_(parameters.values(), settings.max_grad_norm)
+        self._adam_step(gradients, settings.lr)
+        for name in self.architecture.policy_head.shapes():
+            parameters[name].clamp_(min=settings.head_floor)
+        for name, weight in before.items():  # in place of Adam's step
+            direction = self._means[name].lerp(gradients[name], 1 - ADAM_BETAS[0])
+            step = settings.lr * settings.muon_gain * newton_schulz(direction.T).T
+            parameters[name].copy_(weight - step)
+
+    def _adam_step(self, gradients: TorchTensors, lr: float) -> None:
+        names = list(self.parameters)
+        # The function behind torch.optim.Adam. The class would take seconds to import a compiler.
+        adam(
+            [self.parameters[name] for name in names],
+            [gradients[name] for name in names],
+            exp_avgs=[self._means[name] for name in names],
+            exp_avg_sqs=[self._squares[name] for name in names],
+            max_exp_avg_sqs=[],
+            state_steps=[torch.tensor(float(self.steps)) for _ in names],
+            foreach=True,
+            amsgrad=False,
+            beta1=ADAM_BETAS[0],
+            beta2=ADAM_BETAS[1],
+            lr=lr,
+            weight_decay=0.0,
+            eps=ADAM_EPSILON,
+            maximize=False,
+        )
+        self.steps += 1
+        # torch.set_flush_denormal would reach only this thread, and change the user's env too.
+        if self.steps % FLUSH_INTERVAL == 0:
+            for moment in (*self._means.values(), *self._squares.values()):
+                moment.masked_fill_(moment.abs() < SMALLEST_MOMENT, 0)

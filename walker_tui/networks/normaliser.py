@@ -1,0 +1,51 @@
+"""Running means and variances of the observations."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from walker_tui.arrays import Array
+
+OBSERVATION_CLIP = 10.0
+VARIANCE_FLOOR = 1e-6
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    mean: Array
+    variance: Array
+    count: float
+    is_on: bool = True
+
+    @classmethod
+    def identity(cls, size: int, is_on: bool = True) -> "Normaliser":
+        return cls(np.zeros(size), np.ones(size), 0.0, is_on)
+
+    @property
+    def clip(self) -> float:
+        return OBSERVATION_CLIP if self.is_on else float(np.finfo(np.float32).max)
+
+    @cached_property
+    def shift_and_scale(self) -> Array:
+        variance = self.variance + VARIANCE_FLOOR if self.is_on else self.variance
+        return np.array([self.mean, variance**-0.5], np.float32)
+
+    def apply(self, observations: Array) -> Array:
+        shift, scale = self.shift_and_scale
+        scaled, clip = (observations.astype(np.float32, copy=False) - shift) * scale, self.clip
+        return np.asarray(np.minimum(np.maximum(scaled, -clip), clip))
+
+    def centred_sums(self, observations: Array) -> Array:
+        """Over a batch: the sum of (observation - mean), and the sum of its square."""
+        centred = observations.reshape(-1, observations.shape[-1]) - self.mean
+        return np.array([centred.sum(0), (centred**2).sum(0)])
+
+    def updated(self, count: int, sums: Array, squares: Array) -> "Normaliser":
+        """Takes in `count` observations, given their `centred_sums`."""
+        if not self.is_on:
+            return self
+        total = self.count + count
+        delta = sums / total
+        variance = (self.count * self.variance + squares) / total - delta**2
+        return replace(self, mean=self.mean + delta, variance=np.maximum(variance, 0), count=total)

@@ -1,0 +1,56 @@
+"""What an algorithm must say about itself. docs/extending.md has an example."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.networks.description import Architecture
+from walker_tui.plugins.base import ConfigT, Plugin
+
+if TYPE_CHECKING:
+    from walker_tui.checks.finding import Finding
+    from walker_tui.cl.device import Device
+    from walker_tui.engine.training.resources import Resources
+    from walker_tui.engine.training.trainer import Trainer
+
+
+class Tunable(NamedTuple):
+    """A config key that the user may change while a run trains."""
+
+    key: str
+    hotkey: str
+    label: str
+
+
+@dataclass(frozen=True)
+class MemoryNeeds:
+    """Rough sizes in bytes, each under the config key that would lower it."""
+
+    host: Mapping[str, int] = field(default_factory=dict)
+    device: Mapping[str, int] = field(default_factory=dict)
+
+
+class Algorithm(Plugin[ConfigT], ABC):
+    name: str  # the value of the config key `algorithm`
+    backends: Sequence[str] = ("torch",)  # of `compute_chain`; "torch" is whatever runs on the host
+    needs_discrete_actions = False
+    tunables: Sequence[Tunable] = ()  # besides `lr`
+
+    @abstractmethod
+    def architecture(self, facts: EnvFacts, config: ConfigT) -> Architecture:
+        """The networks, and how the policy acts. A saved policy is rebuilt from it."""
+
+    @abstractmethod
+    def trainer(self, config: ConfigT, resources: Resources) -> Trainer[Any]: ...
+
+    def memory_needs(self, facts: EnvFacts, config: ConfigT, device: Device | None) -> MemoryNeeds:
+        """`device` is given if the learner will run on it as kernels."""
+        return MemoryNeeds()
+
+    def check_kernels(self, device: Device, facts: EnvFacts) -> Iterable[Finding]:
+        """Its part of `walker-tui check`."""
+        return ()

@@ -1,0 +1,58 @@
+"""What a task and an algorithm both declare: config keys, presets and charts."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
+
+if TYPE_CHECKING:
+    from walker_tui.config.schema import Config
+
+ConfigT = TypeVar("ConfigT", bound="Config")
+
+
+class ChartSpec(NamedTuple):
+    """It is drawn once a run reports its metric. Charts with the same `tab` stand side by side."""
+
+    tab: str
+    metric: str
+    title: str
+
+
+class SharesChartSpec(NamedTuple):
+    """A chart of up to three metrics that are shares of one whole."""
+
+    tab: str
+    labels: dict[str, str]  # by metric
+    title: str
+
+
+class TunedPreset(NamedTuple):
+    """It applies by itself when the run has the env, env_kwargs and algorithm that it names."""
+
+    name: str
+    physics: Literal["opencl", "gymnasium"] | None = None  # only with this `env_backend`
+
+
+class Plugin(Generic[ConfigT]):
+    """Every command loads its module, which must not import Gymnasium, torch, OpenCL or Textual.
+
+    Methods import those when they are called. Its presets are the files in presets/ beside it.
+    """
+
+    config_keys: type[ConfigT] | None = None  # a subclass of `Config` that adds its own keys
+    fixed_keys: Sequence[str] = ()  # those that cannot change when a run is resumed
+    format_1_config: Mapping[str, Any] = {}  # values that checkpoint format 1 implied for its keys
+    preset: str | None = None  # the one that all its runs get
+    tuned_presets: Sequence[TunedPreset] = ()  # the first that fits is taken
+    charts: Sequence[ChartSpec | SharesChartSpec] = ()
+
+    @property
+    def folder(self) -> Path:
+        return Path(inspect.getfile(type(self))).parent
+
+    def config_problems(self, config: ConfigT) -> Iterable[tuple[str, str]]:
+        """Keys that do not go with the rest, each with the reason. It sees every run's config."""
+        return ()

@@ -1,0 +1,119 @@
+"""Two games of lines on a grid, for many boards at once, and a search of them.
+
+A board is two sets of bits, one bit a cell from the top left: the mover's and the other's.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+
+from walker_tui.arrays import Array
+from walker_tui.tasks.games.line_counts import LineCounts
+
+RANDOM = 0  # the opponent that searches no plies ahead
+
+
+@dataclass(frozen=True)
+class Game:
+    rows: int
+    columns: int
+    line: int  # pieces in a row that win
+    drops: bool  # a move names a column, and the piece falls
+    module: str  # PettingZoo's
+    search_plies: int  # of the fixed opponent
+    most_plies: int  # that a search can afford
+    opening_moves: int  # made at random against a search, which would else see few games
+
+    @property
+    def cells(self) -> int:
+        return self.rows * self.columns
+
+    @property
+    def moves(self) -> int:
+        return self.columns if self.drops else self.cells
+
+    @cached_property
+    def _bits(self) -> Array:
+        return 1 << np.arange(self.cells, dtype=np.int64).reshape(self.rows, self.columns)
+
+    @cached_property
+    def _lines(self) -> Array:
+        lines, along = [], np.arange(self.line)
+        directions = ((0, 1), (1, 0), (1, 1), (1, -1))
+        for row, column, (down, across) in product(
+            range(self.rows), range(self.columns), directions
+        ):
+            rows, columns = row + down * along, column + across * along
+            if rows[-1] < self.rows and 0 <= columns[-1] < self.columns:
+                lines.append(self._bits[rows, columns].sum())
+        return np.array(lines)
+
+    @cached_property
+    def line_counts(self) -> LineCounts | None:
+        """Tic-tac-toe is learned without them."""
+        return LineCounts(self._lines[:, None, None] & self._bits != 0) if self.drops else None
+
+    def inputs(self, observations: Array) -> Array:
+        """The network's, for flat observations."""
+        return self.line_counts.append_to(observations) if self.line_counts else observations
+
+    def boards(self, observations: Array) -> tuple[Array, Array]:
+        """From PettingZoo's [row, column, the mover's and the other's], flattened or not."""
+        planes = observations.reshape(-1, self.cells, 2).astype(np.int64)
+        return planes[..., 0] @ self._bits.ravel(), planes[..., 1] @ self._bits.ravel()
+
+    def observations(self, own: Array, other: Array) -> Array:
+        held = np.stack([own, other], axis=1)[:, None] & self._bits.reshape(-1, 1)
+        return np.asarray((held != 0).reshape(len(own), 2 * self.cells), np.float32)
+
+    def landings(self, taken: Array) -> Array:
+        """[board, move]: the bit that a move would take, or 0 if it is illegal."""
+        if not self.drops:
+            return np.asarray(~taken[:, None] & self._bits.ravel())
+        held_up = ~taken & (taken >> self.columns | self._bits[-1].sum())
+        return np.asarray(held_up[:, None] & self._bits.sum(axis=0))
+
+    def legal(self, observations: Array) -> Array:
+        return np.asarray(self.landings(np.add(*self.boards(observations))) != 0)
+
+    def has_line(self, pieces: Array) -> Array:
+        return np.asarray((pieces[..., None] & self._lines == self._lines).any(axis=-1))
+
+    def is_full(self, taken: Array) -> Array:
+        return np.asarray(taken == self._bits.sum())
+
+    def move_values(self, own: Array, other: Array, plies: int) -> Array:
+        """[board, move] by negamax: above 0 for a forced win, and the more the sooner."""
+        landings = self.landings(own | other)
+        after = own[:, None] | landings
+        wins = self.has_line(after)
+        move_values = np.where(landings == 0, -np.inf, np.where(wins, plies, 0))
+        continues = (landings != 0) & ~wins & ~self.is_full(after | other[:, None])
+        if plies > 1 and continues.any():
+            replies = self.move_values(other[continues.nonzero()[0]], after[continues], plies - 1)
+            move_values[continues] = -replies.max(axis=1)
+        return move_values
+
+    def best_moves(
+        self, own: Array, other: Array, plies: int, random: np.random.Generator
+    ) -> Array:
+        """Ties are broken at random, so with no plies every move is random."""
+        move_values = self.move_values(own, other, plies)
+        return np.asarray((move_values + 0.5 * random.random(move_values.shape)).argmax(axis=1))
+
+
+TICTACTOE, CONNECT_FOUR = "tictactoe_v3", "connect_four_v3"
+GAMES = {
+    TICTACTOE: Game(3, 3, 3, False, "tictactoe.tictactoe", 2, 9, opening_moves=0),
+    CONNECT_FOUR: Game(6, 7, 4, True, "connect_four.connect_four", 4, 6, opening_moves=2),
+}
+RESULTS = {1: "won", 0: "drew", -1: "lost"}
+# A run's metrics hold the share of each of these scores against each of these opponents.
+RECORD = {"wins": 1, "draws": 0, "losses": -1}
+FIXED_OPPONENTS = ("random", "search")
+
+
+def opponent_name(plies: int) -> str:
+    return "random" if plies == RANDOM else f"a {plies}-ply search"
