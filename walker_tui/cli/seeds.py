@@ -25,10 +25,10 @@ from walker_tui.engine.run.resume import open_resumption
 from walker_tui.errors import InputError
 from walker_tui.experiments.batch import Batch, SeedRuns, seed_name, with_seed
 from walker_tui.experiments.comparison import find_runs, grouped
+from walker_tui.experiments.curve import Curve
 from walker_tui.host.making import describe
 from walker_tui.runs.directory import LAST, check_vacant, dated_directory
 from walker_tui.runs.snapshot import Snapshot
-from walker_tui.experiments.curve import Curve
 from walker_tui.screens.overlay import colour_of, overlay
 
 MOST_SEEDS = 10_000

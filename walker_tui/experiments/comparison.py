@@ -14,10 +14,10 @@ import yaml
 
 from walker_tui.config.request import flattened
 from walker_tui.errors import InputError
+from walker_tui.experiments.curve import Curve
 from walker_tui.experiments.statistics import bootstrap_interval, interquartile_mean
 from walker_tui.runs.directory import CONFIG, SUMMARY, UPDATE_LOG, with_newest_run
 from walker_tui.runs.live import read_snapshot
-from walker_tui.experiments.curve import Curve
 
 Over = Literal["steps", "time"]
 COLUMNS = {"steps": "steps", "time": "seconds"}  # of progress.csv, and of a stock score

@@ -6,9 +6,9 @@ import numpy as np
 from rich.segment import Segment, Segments
 from rich.style import Style
 
+from walker_tui.experiments.curve import Curve
 from walker_tui.screens.canvas import Canvas
 from walker_tui.screens.chart import AXIS_COLUMNS, Axes
-from walker_tui.experiments.curve import Curve
 
 COLOURS = ("cyan", "yellow", "magenta", "green", "blue", "red")
 MARGIN_COLUMNS = 3  # for each curve's name, which tells them apart without colour too

@@ -30,7 +30,7 @@ class PPO(Algorithm[PPOConfig]):
         "log_std_power": 1,
         "reward.normalise": False,
     }
-    tunables = (Tunable("entropy_coef", "b", "Entropy bonus"), Tunable("clip", "c", "Clip"))
+    tunables = (Tunable("entropy_coef", "b", "Entropy bonus"), Tunable("clip", "c", "Clip range"))
     charts = (
         ChartSpec("Losses", "policy_loss", "policy"),
         ChartSpec("Losses", "value_loss", "value"),
