@@ -58,8 +58,8 @@ GROUP_KERNEL void rainbow_loss(SLICE_ARGUMENTS, __global const float *target_par
             real importance = is_repeat(batch, block) ? (real)0.0f : samples->importance;
             duelling_forward(output, block);
             gather_action(output, block, samples->action);
-            real error
-                = value_loss(output, block, samples->action, importance, &targets[block], statistics);
+            real error = value_loss(output, block, samples->action, importance, &targets[block],
+                                    statistics);
             if (!is_repeat(batch, block)) errors[block_number(batch, block)] = error;
         }
         backward(parameters, ACTOR, activations, slice.scratch, slice.gradient, &shared);

@@ -12,5 +12,6 @@ INLINE Outcome outcome_of(real reward, mask terminated) {
 }
 
 // Released names, which users' kernels may call.
+#define CREW_FUNCTION GROUP_FUNCTION
 INLINE real inner(Vec a, Vec b) { return vec_dot(a, b); }
 INLINE real wedge(Vec a, Vec b) { return vec_cross(a, b); }

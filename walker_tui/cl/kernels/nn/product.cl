@@ -78,9 +78,9 @@ GROUP_FUNCTION void multiply(Strided a, __global const float *b, __global float 
         UNROLL for (int r = 0; r < ITEM_TILE; r++)
             UNROLL for (int c = 0; c < ITEM_TILE; c++) {
                 int row = tile_row(top, r), column = tile_column(left, c);
-                if (row < rows && column < columns)
-                    apply_epilogue(epilogue, sums[r][c] + (epilogue == ACTIVATE ? extra[column] : 0.0f),
-                                   out, extra, row * columns + column);
+                if (row >= rows || column >= columns) continue;
+                float sum = sums[r][c] + (epilogue == ACTIVATE ? extra[column] : 0.0f);
+                apply_epilogue(epilogue, sum, out, extra, row * columns + column);
             }
     }
     group_barrier();

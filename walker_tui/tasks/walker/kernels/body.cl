@@ -1,4 +1,5 @@
 // The walker's parts, in Gymnasium's dimensions: metres, kilograms, seconds and radians.
+// In all these files, a `rot` is an angle's (cos, sin).
 
 #define STEP_SECONDS 0.02f
 #define GRAVITY 10.0f
@@ -76,13 +77,13 @@ INLINE Body body_where(mask chosen, Body yes, Body no) {
                   vec_where(chosen, yes.velocity, no.velocity), chosen ? yes.spin : no.spin};
 }
 
-INLINE void coast(Body *body, real seconds) {
+INLINE void integrate_position(Body *body, real seconds) {
     body->spin = bounded(body->spin, -MAX_SPIN, MAX_SPIN);
     body->pose.centre = plus(body->pose.centre, scaled(body->velocity, seconds));
     body->pose.angle += body->spin * seconds;
 }
 
-// Which stops a joint began the step against. One that reaches a stop later overshoots it.
+// Which limits a joint began the step at. One that reaches a limit later overshoots it.
 typedef struct {
     mask at_lower, at_upper;
-} Stops;
+} Limits;

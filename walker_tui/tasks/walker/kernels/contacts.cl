@@ -47,8 +47,8 @@ INLINE void read_patch(__global const Terrain *terrain, real x, Patch *patch) {
 #endif
 }
 
-INLINE Rectangle limb_shape(int limb, Pose pose, Vec turn) {
-    return (Rectangle){pose.centre, turn, vec(half_width_of(limb), LIMB_HALF)};
+INLINE Rectangle limb_shape(int limb, Pose pose, Vec rot) {
+    return (Rectangle){pose.centre, rot, vec(half_width_of(limb), LIMB_HALF)};
 }
 
 INLINE real highest(const real *heights, int count) {
@@ -57,12 +57,12 @@ INLINE real highest(const real *heights, int count) {
     return top;
 }
 
-INLINE mask may_touch(const Patch *patch, Pose pose, Vec turn, int limb) {
-    real reach = LIMB_HALF * absolute(turn.x) + half_width_of(limb) * absolute(turn.y);
+INLINE mask may_touch(const Patch *patch, Pose pose, Vec rot, int limb) {
+    real reach = LIMB_HALF * absolute(rot.x) + half_width_of(limb) * absolute(rot.y);
     mask is_near = pose.centre.y - reach < highest(patch->height, PATCH_POINTS) + 2.0f * SKIN;
 #if OBSTACLES
     UNROLL for (int box = 0; box < PATCH_BOXES; box++)
-        is_near |= clearance(rectangle_of(patch->boxes[box]), limb_shape(limb, pose, turn))
+        is_near |= separation(rectangle_of(patch->boxes[box]), limb_shape(limb, pose, rot))
                    < 2.0f * SKIN;
 #endif
     return is_near;
@@ -77,9 +77,9 @@ typedef struct {
     real gap;
     Vec normal;
     whole edge;
-} Below;
+} GroundPoint;
 
-INLINE Below ground_below(const Patch *patch, Vec point) {
+INLINE GroundPoint ground_below(const Patch *patch, Vec point) {
     real along = (point.x - patch->first_x) * (1.0f / TERRAIN_STEP);
     real left = patch->height[0], right = patch->height[1], edge = 0.0f;
     UNROLL for (int next = 1; next < PATCH_POINTS - 1; next++) {
@@ -95,8 +95,8 @@ INLINE Below ground_below(const Patch *patch, Vec point) {
     // Only a pit's edges are so steep, and nothing reaches them through its walls.
     above = where(absolute(slope) > 2.0f, -ABYSS, above);
 #endif
-    return (Below){above * upright, vec(-slope * upright, upright),
-                   patch->first_edge + to_whole(edge)};
+    return (GroundPoint){above * upright, vec(-slope * upright, upright),
+                         patch->first_edge + to_whole(edge)};
 }
 
 INLINE Vec peak_of(const Patch *patch, int peak) {
@@ -109,33 +109,33 @@ INLINE Vec beyond_limb(int limb, Vec point) {
 }
 
 OUTLINED void measure_gaps(const Patch *patch, const Pose *pose, int limb, real *gaps) {
-    Vec turn = rotation(pose->angle);
+    Vec rot = rotation(pose->angle);
     UNROLL for (int corner = 0; corner < CORNERS; corner++) {
-        Vec point = plus(pose->centre, rotated(turn, corner_of(limb, corner)));
+        Vec point = plus(pose->centre, rotated(rot, corner_of(limb, corner)));
         gaps[corner] = ground_below(patch, point).gap;
     }
     UNROLL for (int peak = 0; peak < PEAKS; peak++) {
-        Vec beyond = beyond_limb(limb, unrotated(turn, minus(peak_of(patch, peak), pose->centre)));
+        Vec beyond = beyond_limb(limb, unrotated(rot, minus(peak_of(patch, peak), pose->centre)));
         gaps[CORNERS + peak] = larger(beyond.x, beyond.y);
     }
 #if OBSTACLES
     UNROLL for (int box = 0; box < PATCH_BOXES; box++)
         gaps[CORNERS + PEAKS + box]
-            = gap_between(rectangle_of(patch->boxes[box]), limb_shape(limb, *pose, turn));
+            = gap_between(rectangle_of(patch->boxes[box]), limb_shape(limb, *pose, rot));
 #endif
 }
 
 // Box2D counts both of a point's edges as touched while the face that looks down most is
 // within the skin straight above it, even though the corner beside it bears the load.
-INLINE mask under_lowest_face(int limb, Vec point, Vec beyond, Vec turn) {
-    Vec up = unrotated(turn, vec(0.0f, 1.0f));
+INLINE mask under_lowest_face(int limb, Vec point, Vec beyond, Vec rot) {
+    Vec up = unrotated(rot, vec(0.0f, 1.0f));
     mask lying = absolute(up.x) > absolute(up.y);
     real rise = lying ? beyond.x / absolute(up.x) : beyond.y / absolute(up.y);
     Vec met = beyond_limb(limb, plus(point, scaled(up, rise)));
     return (rise <= SKIN) & (larger(met.x, met.y) <= 1e-5f);
 }
 
-// Neighbours get different bits. Mirrored by `_touch_bit` in walker.py.
+// Neighbours get different bits. `_touch_bit` in device_env.py gives Box2D's contacts the same.
 INLINE whole edge_bit(mask touching, whole edge) {
     return touching ? (whole)1 << (edge & 15) : (whole)0;
 }
@@ -163,15 +163,15 @@ INLINE void add_contact(Contacts *contacts, int first, int limb, Contact contact
 // Adds a limb's contacts in the chosen lanes, and sets a bit for each edge or box touched.
 OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, const mask *chosen,
                             Contacts *contacts, whole *edges) {
-    Vec turn = rotation(pose->angle);
+    Vec rot = rotation(pose->angle);
     *edges = 0;
-    if (!any_lane(*chosen & may_touch(patch, *pose, turn, limb))) return;
+    if (!any_lane(*chosen & may_touch(patch, *pose, rot, limb))) return;
     int first = contacts->count;
 
     for (int corner = 0; corner < CORNERS; corner++) {
         Vec anchor = corner_of(limb, corner);
-        Vec point = plus(pose->centre, rotated(turn, anchor));
-        Below below = ground_below(patch, point);
+        Vec point = plus(pose->centre, rotated(rot, anchor));
+        GroundPoint below = ground_below(patch, point);
         mask touching = *chosen & (below.gap <= SKIN);
         *edges |= edge_bit(touching, below.edge);
         add_contact(contacts, first, limb,
@@ -181,16 +181,16 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
 
     for (int peak = 0; peak < PEAKS; peak++) {
         Vec point = peak_of(patch, peak);
-        Vec own = unrotated(turn, minus(point, pose->centre));
+        Vec own = unrotated(rot, minus(point, pose->centre));
         Vec beyond = beyond_limb(limb, own);
         real gap = larger(beyond.x, beyond.y);
         mask touching = *chosen & (gap <= SKIN) & (smaller(beyond.x, beyond.y) <= 0.0f);
-        mask brushing = touching | (*chosen & under_lowest_face(limb, own, beyond, turn));
+        mask brushing = touching | (*chosen & under_lowest_face(limb, own, beyond, rot));
         *edges |= edge_bit(brushing, patch->first_edge + peak)
                   | edge_bit(brushing, patch->first_edge + peak + 1);
         Vec inward = vec_where(beyond.x > beyond.y, vec(-sign_of(own.x), 0.0f),
                                vec(0.0f, -sign_of(own.y)));
-        Vec normal = rotated(turn, inward);
+        Vec normal = rotated(rot, inward);
         add_contact(contacts, first, limb,
                     (Contact){touching, plus(own, scaled(inward, gap)), normal,
                               vec_dot(normal, point)});
@@ -198,11 +198,11 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
 
 #if OBSTACLES
     for (int box = 0; box < PATCH_BOXES; box++) {
-        Meeting met = meeting_of(rectangle_of(patch->boxes[box]), limb_shape(limb, *pose, turn));
+        Manifold met = manifold_of(rectangle_of(patch->boxes[box]), limb_shape(limb, *pose, rot));
         for (int end = 0; end < 2; end++) {
             mask touching = *chosen & met.touching[end];
             *edges |= box_bit(touching, patch->first_box + box);
-            Vec point = met.on_limb[end], anchor = unrotated(turn, minus(point, pose->centre));
+            Vec point = met.on_limb[end], anchor = unrotated(rot, minus(point, pose->centre));
             real level = vec_dot(met.normal, point) - met.gap[end];
             add_contact(contacts, first, limb, (Contact){touching, anchor, met.normal, level});
         }
@@ -211,8 +211,8 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
 }
 
 // From the limb's centre to where a contact pushes: midway between the two surfaces.
-INLINE Vec contact_arm(const Contact *contact, Pose pose, Vec turn) {
-    Vec arm = rotated(turn, contact->anchor);
+INLINE Vec contact_arm(const Contact *contact, Pose pose, Vec rot) {
+    Vec arm = rotated(rot, contact->anchor);
     real gap = vec_dot(contact->normal, plus(pose.centre, arm)) - contact->level;
     return minus(arm, scaled(contact->normal, 0.5f * gap));
 }

@@ -1,7 +1,7 @@
 // Lays out an episode's ground. Sizes are in cells, of TERRAIN_STEP each way.
 
 // Grass is a damped random walk, pulled towards its starting level.
-#define CLIMB_KEPT 0.8f
+#define CLIMB_DAMPING 0.8f
 #define CLIMB_PULL 0.01f
 #define CLIMB_NOISE_DIVISOR 30.0f
 #define SHORTEST_GRASS 5
@@ -17,7 +17,7 @@ OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, St
     for (int point = 0; point < TERRAIN_STORED; point++) {
         mask flat = until_flat == 0;
         real pull = height < TERRAIN_LEVEL ? (real)CLIMB_PULL : (real)-CLIMB_PULL;
-        real next_climb = CLIMB_KEPT * climb + (height == TERRAIN_LEVEL ? (real)0.0f : pull);
+        real next_climb = CLIMB_DAMPING * climb + (height == TERRAIN_LEVEL ? (real)0.0f : pull);
         if (point > START_PAD_POINTS)
             next_climb += (2.0f * uniform(stream) - 1.0f) / CLIMB_NOISE_DIVISOR;
         climb = flat ? climb : next_climb;
@@ -102,7 +102,7 @@ INLINE void add_grass(Course *course, const float *draws) {
     int length = SHORTEST_GRASS + (int)(GRASS_LENGTHS * draws[course->points * LANES]);
     add_point(course, course->height);
     for (int i = 1; i < length && course->points < TERRAIN_POINTS; i++) {
-        course->climb = CLIMB_KEPT * course->climb
+        course->climb = CLIMB_DAMPING * course->climb
                         + CLIMB_PULL * sign(TERRAIN_LEVEL - course->height)
                         + (2.0f * draws[course->points * LANES] - 1.0f) / CLIMB_NOISE_DIVISOR;
         add_point(course, course->height + course->climb);

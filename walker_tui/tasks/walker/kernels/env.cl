@@ -14,12 +14,12 @@ OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, cons
     const mask everyone = EVERY_LANE;
     Contacts contacts;
     contacts.count = 0;
-    Stops stops[JOINTS];
+    Limits limits[JOINTS];
     Pose starts[JOINTS];
     for (int joint = 0; joint < JOINTS; joint++) {
         int limb = joint + 1;
         real angle = joint_angle(bodies, joint);
-        stops[joint] = (Stops){angle <= lower_limit(joint), angle >= upper_limit(joint)};
+        limits[joint] = (Limits){angle <= lower_limit(joint), angle >= upper_limit(joint)};
         starts[joint] = bodies[limb].pose;
         Patch patch;
         whole edges;
@@ -30,9 +30,9 @@ OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, cons
     mask touched, landed;
     hull_within(terrain, &bodies[HULL].pose, SKIN, &touched);
 
-    solve_velocities(bodies, actions, stops, &contacts);
-    for (int body = 0; body < BODIES; body++) coast(&bodies[body], STEP_SECONDS);
-    solve_positions(bodies, stops, &contacts);
+    solve_velocities(bodies, actions, limits, &contacts);
+    for (int body = 0; body < BODIES; body++) integrate_position(&bodies[body], STEP_SECONDS);
+    solve_positions(bodies, limits, &contacts);
 
     for (int joint = 0; joint < JOINTS; joint++)
         solve_impacts(terrain, joint + 1, &starts[joint], &bodies[joint + 1], &walker->feet,

@@ -6,10 +6,10 @@
 #define IMPACT_GAP LINEAR_SLOP
 #define IMPACT_TOLERANCE (0.25f * LINEAR_SLOP)
 #define IMPACT_REFINEMENTS 1
-#define IMPACT_REPAIR 0.75f
+#define IMPACT_BAUMGARTE 0.75f
 #define IMPACT_POSITION_SWEEPS 20
 #define IMPACT_VELOCITY_SWEEPS 6
-#define LIMB_FREEDOMS 3
+#define LIMB_DOFS 3
 
 INLINE Pose pose_between(Pose from, Pose to, real share) {
     return (Pose){plus(from.centre, scaled(minus(to.centre, from.centre), share)),
@@ -62,35 +62,35 @@ INLINE void lift_limb(const Contacts *contacts, int limb, mask sunk, Pose *pose)
         Frame frame = frame_of(*pose);
         real depth = 0.0f;
         for (int i = 0; i < contacts->count; i++)
-            depth = larger(depth, repair_contact(&contacts->at[i], limb, IMPACT_REPAIR, sunk,
-                                                 &frame));
+            depth = larger(depth, correct_contact(&contacts->at[i], limb, IMPACT_BAUMGARTE, sunk,
+                                                  &frame));
         *pose = frame.pose;
         sunk = depth > 1.5f * LINEAR_SLOP;
     }
 }
 
-INLINE void prepare_lone_push(int limb, Vec arm, Vec direction, mask touching, Row *row) {
-    row->along[0] = direction.x * (1.0f / native_sqrt(mass_of(limb)));
-    row->along[1] = direction.y * (1.0f / native_sqrt(mass_of(limb)));
-    row->along[2] = vec_cross(arm, direction) * (1.0f / native_sqrt(inertia_of(limb)));
-    start_row(row, touching, LIMB_FREEDOMS);
+INLINE void prepare_impact_row(int limb, Vec arm, Vec direction, mask touching, Row *row) {
+    row->jacobian[0] = direction.x * (1.0f / native_sqrt(mass_of(limb)));
+    row->jacobian[1] = direction.y * (1.0f / native_sqrt(mass_of(limb)));
+    row->jacobian[2] = vec_cross(arm, direction) * (1.0f / native_sqrt(inertia_of(limb)));
+    start_row(row, touching, LIMB_DOFS);
 }
 
 INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
     ContactRows rows[LIMB_CONTACTS];
-    Vec turn = rotation(body->pose.angle);
+    Vec rot = rotation(body->pose.angle);
     for (int i = 0; i < contacts->count; i++) {
         const Contact *contact = &contacts->at[i];
-        Vec arm = contact_arm(contact, body->pose, turn);
-        prepare_lone_push(limb, arm, contact->normal, contact->touching, &rows[i].normal);
-        prepare_lone_push(limb, arm, left_of(contact->normal), contact->touching,
-                          &rows[i].friction);
+        Vec arm = contact_arm(contact, body->pose, rot);
+        prepare_impact_row(limb, arm, contact->normal, contact->touching, &rows[i].normal);
+        prepare_impact_row(limb, arm, left_of(contact->normal), contact->touching,
+                           &rows[i].friction);
     }
     float linear = native_sqrt(mass_of(limb)), angular = native_sqrt(inertia_of(limb));
-    real motion[LIMB_FREEDOMS] = {body->velocity.x * linear, body->velocity.y * linear,
-                                  body->spin * angular};
+    real motion[LIMB_DOFS] = {body->velocity.x * linear, body->velocity.y * linear,
+                              body->spin * angular};
     for (int sweep = 0; sweep < IMPACT_VELOCITY_SWEEPS; sweep++)
-        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, LIMB_FREEDOMS);
+        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, LIMB_DOFS);
     body->velocity = scaled(vec(motion[0], motion[1]), 1.0f / linear);
     body->spin = motion[2] * (1.0f / angular);
 }
@@ -119,7 +119,7 @@ OUTLINED void solve_impacts(__global const Terrain *terrain, int limb, const Pos
 
         from = landed.pose;
         seconds_left *= 1.0f - time;
-        coast(&landed, seconds_left);
+        integrate_position(&landed, seconds_left);
         *body = body_where(hit, landed, *body);
     }
 }

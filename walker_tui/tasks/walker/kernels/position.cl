@@ -1,11 +1,11 @@
-// Repairs drift after a step as Box2D does: body by body, in its order, to its tolerances.
-// What it leaves unrepaired shows in the observed angles, so an exact repair would be wrong.
+// Corrects drift after a step as Box2D does: body by body, in its order, to its tolerances.
+// What it leaves uncorrected shows in the observed angles, so an exact solution would be wrong.
 
 #define POSITION_SWEEPS 60
-#define CONTACT_REPAIR 0.2f  // the share of an overlap that one sweep removes
-#define MAX_SHIFT 0.2f
-#define MAX_TWIST (8.0f * M_PI_F / 180.0f)
-// Box2D can spend all its sweeps on a last hair of error, and one such lane would hold up
+#define BAUMGARTE 0.2f  // the share of an overlap that one sweep removes
+#define MAX_LINEAR_CORRECTION 0.2f
+#define MAX_ANGULAR_CORRECTION (8.0f * M_PI_F / 180.0f)
+// Box2D can spend all its sweeps on a last trace of error, and one such lane would hold up
 // the rest. After these sweeps, only a gross error keeps a lane going, unless its joints
 // began torn apart, as after a reset: there the last sweeps decide how far the knees buckle.
 #define STRICT_SWEEPS 8
@@ -15,63 +15,63 @@
 // A pose with its (cos, sin), which is cheaper to keep up to date than to work out again.
 typedef struct {
     Pose pose;
-    Vec turn;
+    Vec rot;
 } Frame;
 
 INLINE Frame frame_of(Pose pose) { return (Frame){pose, rotation(pose.angle)}; }
 
-INLINE void twist(Frame *frame, real angle) {
+INLINE void rotate_by(Frame *frame, real angle) {
     real square = angle * angle;
     frame->pose.angle += angle;
-    frame->turn
-        = rotated(frame->turn, vec(1.0f - 0.5f * square, angle - angle * square * (1.0f / 6.0f)));
+    frame->rot
+        = rotated(frame->rot, vec(1.0f - 0.5f * square, angle - angle * square * (1.0f / 6.0f)));
 }
 
 INLINE void displace(Frame *frame, int body, Vec arm, Vec impulse) {
     frame->pose.centre = plus(frame->pose.centre, scaled(impulse, 1.0f / mass_of(body)));
-    twist(frame, vec_cross(arm, impulse) * (1.0f / inertia_of(body)));
+    rotate_by(frame, vec_cross(arm, impulse) * (1.0f / inertia_of(body)));
 }
 
 // Moves a limb out of the ground, and returns how deep in the skin it was.
-INLINE real repair_contact(const Contact *contact, int limb, float share, mask chosen,
-                           Frame *frame) {
-    Vec arm = rotated(frame->turn, contact->anchor);
+INLINE real correct_contact(const Contact *contact, int limb, float share, mask chosen,
+                            Frame *frame) {
+    Vec arm = rotated(frame->rot, contact->anchor);
     real depth = SKIN + contact->level - vec_dot(contact->normal, plus(frame->pose.centre, arm));
     depth = chosen & contact->touching ? depth : (real)0.0f;
     real leverage = vec_cross(arm, contact->normal);
-    real give = 1.0f / mass_of(limb) + leverage * leverage * (1.0f / inertia_of(limb));
-    real shift = bounded(share * (depth - LINEAR_SLOP), 0.0f, MAX_SHIFT);
-    displace(frame, limb, arm, scaled(contact->normal, shift / give));
+    real inverse_mass = 1.0f / mass_of(limb) + leverage * leverage * (1.0f / inertia_of(limb));
+    real shift = bounded(share * (depth - LINEAR_SLOP), 0.0f, MAX_LINEAR_CORRECTION);
+    displace(frame, limb, arm, scaled(contact->normal, shift / inverse_mass));
     return depth;
 }
 
-// Turns a joint back towards its stop, and returns by how much.
-INLINE real repair_stop(Frame *frames, int joint, Stops stops, mask chosen) {
+// Turns a joint back towards its limit, and returns by how much.
+INLINE real correct_limit(Frame *frames, int joint, Limits limits, mask chosen) {
     int parent = parent_of(joint), limb = joint + 1;
     real angle = frames[limb].pose.angle - frames[parent].pose.angle - reference_angle(joint);
-    real under = bounded(lower_limit(joint) - ANGULAR_SLOP - angle, 0.0f, MAX_TWIST);
-    real over = bounded(angle - upper_limit(joint) - ANGULAR_SLOP, 0.0f, MAX_TWIST);
-    real back = chosen & stops.at_lower ? under : chosen & stops.at_upper ? -over : (real)0.0f;
+    real under = bounded(lower_limit(joint) - ANGULAR_SLOP - angle, 0.0f, MAX_ANGULAR_CORRECTION);
+    real over = bounded(angle - upper_limit(joint) - ANGULAR_SLOP, 0.0f, MAX_ANGULAR_CORRECTION);
+    real back = chosen & limits.at_lower ? under : chosen & limits.at_upper ? -over : (real)0.0f;
     float limb_share = inertia_of(parent) / (inertia_of(parent) + inertia_of(limb));
-    twist(&frames[limb], back * limb_share);
-    twist(&frames[parent], back * (limb_share - 1.0f));
+    rotate_by(&frames[limb], back * limb_share);
+    rotate_by(&frames[parent], back * (limb_share - 1.0f));
     return absolute(back);
 }
 
 // Pulls a joint's two anchors together, and returns the square of their distance before.
-INLINE real repair_pin(Frame *frames, int joint, mask chosen) {
+INLINE real correct_anchors(Frame *frames, int joint, mask chosen) {
     int parent = parent_of(joint), limb = joint + 1;
     Frame *upper = &frames[parent], *lower = &frames[limb];
-    Vec upper_arm = rotated(upper->turn, parent_anchor(joint));
-    Vec lower_arm = rotated(lower->turn, limb_anchor());
+    Vec upper_arm = rotated(upper->rot, parent_anchor(joint));
+    Vec lower_arm = rotated(lower->rot, limb_anchor());
     Vec gap = plus(minus(lower->pose.centre, upper->pose.centre), minus(lower_arm, upper_arm));
 
     float linear = 1.0f / mass_of(parent) + 1.0f / mass_of(limb);
-    Vec upper_give = scaled(upper_arm, 1.0f / inertia_of(parent));
-    Vec lower_give = scaled(lower_arm, 1.0f / inertia_of(limb));
-    real xx = linear + upper_give.y * upper_arm.y + lower_give.y * lower_arm.y;
-    real yy = linear + upper_give.x * upper_arm.x + lower_give.x * lower_arm.x;
-    real xy = upper_give.x * upper_arm.y + lower_give.x * lower_arm.y;
+    Vec upper_response = scaled(upper_arm, 1.0f / inertia_of(parent));
+    Vec lower_response = scaled(lower_arm, 1.0f / inertia_of(limb));
+    real xx = linear + upper_response.y * upper_arm.y + lower_response.y * lower_arm.y;
+    real yy = linear + upper_response.x * upper_arm.x + lower_response.x * lower_arm.x;
+    real xy = upper_response.x * upper_arm.y + lower_response.x * lower_arm.y;
     real inverse = chosen ? 1.0f / (xx * yy - xy * xy) : (real)0.0f;
     Vec impulse = scaled(vec(yy * gap.x + xy * gap.y, xx * gap.y + xy * gap.x), inverse);
 
@@ -80,7 +80,7 @@ INLINE real repair_pin(Frame *frames, int joint, mask chosen) {
     return vec_dot(gap, gap);
 }
 
-OUTLINED void solve_positions(Body *bodies, const Stops *stops, const Contacts *contacts) {
+OUTLINED void solve_positions(Body *bodies, const Limits *limits, const Contacts *contacts) {
     const int order[JOINTS] = {RIGHT_KNEE, RIGHT_HIP, LEFT_HIP, LEFT_KNEE};
     mask unsettled = EVERY_LANE, torn = 0;
     for (int sweep = 0; sweep < POSITION_SWEEPS && any_lane(unsettled); sweep++) {
@@ -90,13 +90,13 @@ OUTLINED void solve_positions(Body *bodies, const Stops *stops, const Contacts *
         real depth = 0.0f, overshoot = 0.0f, gap_squared = 0.0f;
         for (int i = 0; i < contacts->count; i++) {
             int limb = contacts->limb[i];
-            depth = larger(depth, repair_contact(&contacts->at[i], limb, CONTACT_REPAIR, unsettled,
-                                                 &frames[limb]));
+            depth = larger(depth, correct_contact(&contacts->at[i], limb, BAUMGARTE, unsettled,
+                                                  &frames[limb]));
         }
         UNROLL for (int i = 0; i < JOINTS; i++) {
             int joint = order[i];
-            overshoot = larger(overshoot, repair_stop(frames, joint, stops[joint], unsettled));
-            gap_squared = larger(gap_squared, repair_pin(frames, joint, unsettled));
+            overshoot = larger(overshoot, correct_limit(frames, joint, limits[joint], unsettled));
+            gap_squared = larger(gap_squared, correct_anchors(frames, joint, unsettled));
         }
         UNROLL for (int body = 0; body < BODIES; body++) bodies[body].pose = frames[body].pose;
 

@@ -30,8 +30,8 @@ INLINE void cast_lidar(__global const Terrain *terrain, Vec origin, real *fracti
     read_boxes(terrain->boxes, origin.x, LIDAR_BOXES, boxes);
 #endif
     for (int ray = 0; ray < RAYS; ray++) {
-        Vec turn = rotation(0.15f * ray);
-        Vec direction = vec(turn.y, -turn.x);
+        Vec rot = rotation(0.15f * ray);
+        Vec direction = vec(rot.y, -rot.x);
         // The ray meets the first edge whose far end lies on its upper side.
         real far_side = -1.0f, near_height = ABYSS, far_height = ABYSS, far_x = 0.0f;
         for (int point = min(LIDAR_POINTS - 1, 2 + 2 * ray); point > 0; point--) {
@@ -44,7 +44,8 @@ INLINE void cast_lidar(__global const Terrain *terrain, Vec origin, real *fracti
             far_x = crossed ? x : far_x;
         }
         Vec edge = vec(TERRAIN_STEP, far_height - near_height);
-        real distance = vec_cross(vec(far_x, far_height - origin.y), edge) / vec_cross(direction, edge);
+        real distance
+            = vec_cross(vec(far_x, far_height - origin.y), edge) / vec_cross(direction, edge);
         distance = where((far_side >= 0.0f) & (distance >= 0.0f), distance, INFINITY);
 #if OBSTACLES
         UNROLL for (int box = 0; box < LIDAR_BOXES; box++)

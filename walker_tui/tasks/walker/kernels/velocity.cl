@@ -1,4 +1,4 @@
-// One step's velocities under gravity, motors, stops and contacts.
+// One step's velocities under gravity, motors, joint limits and contacts.
 //
 // Box2D spends 180 iterations mostly on holding the joints together. Here the joints hold
 // exactly, because the unknowns are the whole walker's velocity and the five spins, and only
@@ -25,16 +25,16 @@ INLINE float central_lever(int body, int link) {
 }
 
 typedef struct {
-    Vec turn[BODIES];
+    Vec rot[BODIES];
     Vec axis[BODIES];  // the hull's runs to the hips, a limb's down its length
     real factor[BODIES][BODIES];  // Cholesky factor of the spins' mass matrix, diagonal inverted
 } Linkage;
 
 INLINE void prepare_linkage(const Body *bodies, Linkage *linkage) {
     UNROLL for (int link = 0; link < BODIES; link++) {
-        Vec turn = linkage->turn[link] = rotation(bodies[link].pose.angle);
+        Vec rot = linkage->rot[link] = rotation(bodies[link].pose.angle);
         linkage->axis[link]
-            = link == HULL ? rotated(turn, parent_anchor(LEFT_HIP)) : vec(turn.y, -turn.x);
+            = link == HULL ? rotated(rot, parent_anchor(LEFT_HIP)) : vec(rot.y, -rot.x);
     }
     UNROLL for (int row = 0; row < BODIES; row++)
         UNROLL for (int column = 0; column < BODIES; column++) {
@@ -69,11 +69,12 @@ INLINE void gather_motion(const Linkage *linkage, const Body *bodies, real *moti
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++) {
         linear = plus(linear, scaled(bodies[link].velocity, mass_of(link)));
-        Vec carried = vec(0.0f, 0.0f);
+        Vec momentum = vec(0.0f, 0.0f);
         UNROLL for (int body = 0; body < BODIES; body++)
-            carried = plus(carried, scaled(bodies[body].velocity,
-                                           mass_of(body) * central_lever(body, link)));
-        angular[link] = inertia_of(link) * bodies[link].spin + vec_cross(linkage->axis[link], carried);
+            momentum = plus(momentum, scaled(bodies[body].velocity,
+                                             mass_of(body) * central_lever(body, link)));
+        angular[link]
+            = inertia_of(link) * bodies[link].spin + vec_cross(linkage->axis[link], momentum);
     }
     to_motion(linkage, linear, angular, motion);
 }
@@ -95,86 +96,87 @@ INLINE void scatter_motion(const Linkage *linkage, const real *motion, Body *bod
     }
 }
 
-INLINE void prepare_push(const Linkage *linkage, int limb, Vec arm, Vec direction, mask touching,
-                         Row *row) {
+INLINE void prepare_contact_row(const Linkage *linkage, int limb, Vec arm, Vec direction,
+                                mask touching, Row *row) {
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++) {
         angular[link] = central_lever(limb, link) * vec_cross(linkage->axis[link], direction);
         if (link == limb) angular[link] += vec_cross(arm, direction);
     }
-    to_motion(linkage, direction, angular, row->along);
-    start_row(row, touching, FREEDOMS);
+    to_motion(linkage, direction, angular, row->jacobian);
+    start_row(row, touching, DOFS);
 }
 
 typedef struct {
     Row row;
     real drive;  // the impulse that takes the joint from rest to its target speed
     real cap;
-    Stops stops;
+    Limits limits;
 } Motor;
 
 // An action's sign picks the target speed, and its size caps the torque.
-INLINE void prepare_motor(const Linkage *linkage, int joint, real action, Stops stops,
+INLINE void prepare_motor(const Linkage *linkage, int joint, real action, Limits limits,
                           Motor *motor) {
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++)
-        angular[link] = (float)((link == joint + 1) - (link == parent_of(joint)));
-    to_motion(linkage, vec(0.0f, 0.0f), angular, motor->row.along);
+        angular[link] = link == joint + 1 ? 1.0f : link == parent_of(joint) ? -1.0f : 0.0f;
+    to_motion(linkage, vec(0.0f, 0.0f), angular, motor->row.jacobian);
     start_row(&motor->row, EVERY_LANE, BODIES);
     motor->drive = motor->row.mass * top_speed(joint) * sign_of(action);
     motor->cap = MOTOR_TORQUE * STEP_SECONDS * smaller(absolute(action), 1.0f);
-    motor->stops = stops;
+    motor->limits = limits;
 }
 
 INLINE void solve_motor(Motor *motor, real *motion) {
-    real halt = stopping_impulse(&motor->row, motion, BODIES);
-    real impulse = bounded(halt + motor->drive, -motor->cap, motor->cap);
-    impulse = motor->stops.at_lower ? larger(impulse, halt) : impulse;
-    impulse = motor->stops.at_upper ? smaller(impulse, halt) : impulse;
+    real stopping = stopping_impulse(&motor->row, motion, BODIES);
+    real impulse = bounded(stopping + motor->drive, -motor->cap, motor->cap);
+    impulse = motor->limits.at_lower ? larger(impulse, stopping) : impulse;
+    impulse = motor->limits.at_upper ? smaller(impulse, stopping) : impulse;
     set_impulse(&motor->row, impulse, motion, BODIES);
 }
 
-OUTLINED void solve_velocities(Body *bodies, const real *actions, const Stops *stops,
+OUTLINED void solve_velocities(Body *bodies, const real *actions, const Limits *limits,
                                const Contacts *contacts) {
     Linkage linkage;
     prepare_linkage(bodies, &linkage);
 
     Motor motors[JOINTS];
     for (int joint = 0; joint < JOINTS; joint++)
-        prepare_motor(&linkage, joint, actions[joint], stops[joint], &motors[joint]);
+        prepare_motor(&linkage, joint, actions[joint], limits[joint], &motors[joint]);
 
     ContactRows rows[JOINTS * LIMB_CONTACTS];
     for (int i = 0; i < contacts->count; i++) {
         const Contact *contact = &contacts->at[i];
         int limb = contacts->limb[i];
-        Vec arm = contact_arm(contact, bodies[limb].pose, linkage.turn[limb]);
-        prepare_push(&linkage, limb, arm, contact->normal, contact->touching, &rows[i].normal);
-        prepare_push(&linkage, limb, arm, left_of(contact->normal), contact->touching,
-                     &rows[i].friction);
+        Vec arm = contact_arm(contact, bodies[limb].pose, linkage.rot[limb]);
+        prepare_contact_row(&linkage, limb, arm, contact->normal, contact->touching,
+                            &rows[i].normal);
+        prepare_contact_row(&linkage, limb, arm, left_of(contact->normal), contact->touching,
+                            &rows[i].friction);
     }
 
-    real motion[FREEDOMS];
+    real motion[DOFS];
     gather_motion(&linkage, bodies, motion);
-    real settled[FREEDOMS], heading[FREEDOMS], last_change = 0.0f;
-    UNROLL for (int i = 0; i < FREEDOMS; i++) settled[i] = motion[i], heading[i] = 0.0f;
+    real previous[DOFS], direction[DOFS], last_change = 0.0f;
+    UNROLL for (int i = 0; i < DOFS; i++) previous[i] = motion[i], direction[i] = 0.0f;
     for (int sweep = 1;; sweep++) {
         for (int joint = 0; joint < JOINTS; joint++) solve_motor(&motors[joint], motion);
-        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, FREEDOMS);
+        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, DOFS);
         if (sweep == VELOCITY_SWEEPS) break;
 
         real change = 0.0f;
         for (int joint = 0; joint < JOINTS; joint++) change += squared_change(&motors[joint].row);
         for (int i = 0; i < contacts->count; i++)
             change += squared_change(&rows[i].normal) + squared_change(&rows[i].friction);
-        real carry = carry_between(last_change, change);
+        real beta = momentum_factor(last_change, change);
         last_change = change;
-        for (int joint = 0; joint < JOINTS; joint++) hasten_row(&motors[joint].row, carry);
+        for (int joint = 0; joint < JOINTS; joint++) add_row_momentum(&motors[joint].row, beta);
         for (int i = 0; i < contacts->count; i++) {
-            hasten_row(&rows[i].normal, carry);
-            hasten_row(&rows[i].friction, carry);
+            add_row_momentum(&rows[i].normal, beta);
+            add_row_momentum(&rows[i].friction, beta);
         }
-        UNROLL for (int i = 0; i < FREEDOMS; i++)
-            hasten(&motion[i], &settled[i], &heading[i], carry);
+        UNROLL for (int i = 0; i < DOFS; i++)
+            add_momentum(&motion[i], &previous[i], &direction[i], beta);
     }
     scatter_motion(&linkage, motion, bodies);
 }
