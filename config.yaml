@@ -15,10 +15,10 @@ until: null  # a mean over 100 episodes of the stock env
 
 # Collecting
 num_envs: 256
-update_interval: 8192  # steps an update, over all envs; rounded up to a multiple of num_envs
+update_interval: 8192  # steps in an update, over all envs; rounded up to a multiple of num_envs
 max_steps: null  # a training episode's limit; null is the env's own
 
-# PPO
+# Learning. The keys optimiser, muon_gain, lam, clip, entropy_coef and vf_coef are PPO's alone.
 epochs_per_update: 1
 mini_batch_size: 2048
 lr: 1.5e-3
@@ -34,7 +34,7 @@ entropy_coef: 0
 vf_coef: 0.5
 max_grad_norm: 0.5
 
-# The actor and the critic are separate networks of this shape.
+# The networks. PPO's actor and critic are two separate ones of this shape.
 hidden: [64, 64]  # or one width, for two layers
 activation: relu  # or tanh
 normalise_observations: true
@@ -54,16 +54,17 @@ reward:
   first_fall: -1
   last_fall: -100
   fall_power: 1  # it follows this power of the share used
-  # For walkers: taken off the 4.33 that a metre earns, rising from 0 over the budget.
-  # Gaits then end up thriftier instead of ever faster.
+  # For walkers: this is taken off the 4.33 that a metre earns. It rises from 0 over the budget,
+  # so that gaits become more efficient instead of ever faster.
   last_metre_cost: 3.5
   # For walkers: treat the finish line, which they cannot see, as a time-out.
   bootstrap_finish: true
-  # Bonuses: a step, a metre that a walker gains, and a centisecond under the laser at `fps`.
+  # Bonuses for each step, for each metre that a walker gains, and for each hundredth of a second
+  # (at `fps`) that it survives the laser.
   step_coef: 0
   distance_coef: 0
   laser_survive_per_cs: 0
-  max_progress_bonus: 0.5  # their cap, a step
+  max_progress_bonus: 0.5  # the most that they add up to in one step
   fall_progress_scale: 0.25  # their scale in the step of a fall
 
 # With the five switches off and n_step at 1, it is plain DQN. docs/discrete.md has the rest.
@@ -108,7 +109,7 @@ vector: async  # Gymnasium's envs in a worker for each core, or sync: in this pr
 device: null  # a number from `walker-tui doctor`, or part of a name; null is the fastest
 opencl_min_elements: 8192  # layers: smaller work goes to torch
 opencl:
-  lanes: null  # walkers or samples to a work-item: 1, 4, 8 or 16; null suits the device
+  lanes: null  # envs or samples in a work-item: 1, 4, 8 or 16; null suits the device
   max_param_cache_mb: 256  # layers: weights kept on the device
   max_buf_cache_mb: 128  # layers: scratch buffers kept for reuse
   drop_scratch_each_update: false
