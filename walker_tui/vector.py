@@ -19,7 +19,7 @@ from walker_tui.host.making import describe, make_env
 
 
 class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
-    """`settings` are config keys, such as `env`, `device` and the laser's."""
+    """`settings` are config keys, such as `env`, `device` and the task's own."""
 
     @device_errors()
     def __init__(

@@ -32,7 +32,7 @@ class DeviceTrial:
 
 
 class Prober:
-    """Meets the drivers in a child process, and starts another if one of them kills it."""
+    """Loads the drivers in a child process, and starts another if one of them kills it."""
 
     def __init__(self) -> None:
         self._child = Child()

@@ -1,4 +1,4 @@
-"""One Gymnasium env as a policy meets it: flat observations, and the moves that are legal."""
+"""One Gymnasium env as a policy sees it: flat observations, and the actions that are legal."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-# What every env but the walker starts from. It assumes nothing about the size of rewards.
+# What an env starts from, unless the defaults suit it. It assumes nothing about its rewards.
 update_interval: 16384
 mini_batch_size: 1024
 epochs_per_update: 4
