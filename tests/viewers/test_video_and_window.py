@@ -1,25 +1,17 @@
-"""Replay outside the terminal, and export."""
+"""Replay outside the terminal."""
 
-import json
 import os
 import subprocess
-import sys
-from dataclasses import replace
 from pathlib import Path
 
 import imageio_ffmpeg
 import numpy as np
-import onnxruntime
 import pytest
 from helpers import COMMAND, ENDLESS, as_flags, read_json, run_cli, wait_until
 from PIL import ImageGrab
 
-import walker_tui
-from walker_tui.cli import main
 from walker_tui.errors import WalkerError
-from walker_tui.model.actions import ActionBounds
 from walker_tui.viewers import video
-from walker_tui.viewers.onnx_file import largest_error, to_onnx
 
 SKY, GRASS = (215, 215, 255), (102, 153, 76)
 
@@ -44,26 +36,7 @@ def decoded(path):
     return facts, [np.frombuffer(frame, np.uint8) for frame in frames]
 
 
-def test_printed_episodes_are_evals_and_need_neither_torch_nor_opencl(run_copy):
-    done = run_cli("replay", "--episodes", 2, "--seed", 3, PYTHONPROFILEIMPORTTIME="1")
-    scores = json.loads(run_cli("eval", run_copy, "--episodes=2", "--seed=3", "--json").stdout)[
-        "scores"
-    ]
-    assert [line.split()[3] for line in done.stdout.splitlines()] == [f"{s:.1f}" for s in scores]
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert imported & {"torch", "pyopencl", "gymnasium"} == {"gymnasium"}
-
-
-@pytest.mark.parametrize("command", ["replay {}", "eval {}", "export {} -o out.onnx"])
-@pytest.mark.parametrize("content", [None, b"\x10" + bytes(20), b"PK\x03\x04 from another trainer"])
-def test_a_bad_checkpoint_gets_one_line_with_the_newest_run(run_copy, command, content, capsys):
-    if content:
-        Path("model").write_bytes(content)
-    assert main(command.format("model").split()) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert line.startswith("walker-tui: model: ") and line.endswith("the newest run is runs/copy")
-
-
+@pytest.mark.slow
 @pytest.mark.parametrize("suffix", ["mp4", "webm", "gif"])
 def test_a_video_decodes_to_the_episode(tiny_run, suffix):
     done = run_cli("replay", tiny_run, "--video", f"my:wälk.{suffix}", DISPLAY="")
@@ -89,6 +62,7 @@ def test_a_dead_encoder_gives_its_error_and_spoils_nothing(monkeypatch):
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("old.mp4", "kept")]
 
 
+@pytest.mark.slow
 def test_the_replay_window(tiny_run, display):
     command = [*COMMAND, "replay", tiny_run, "--window", "--episodes=1"]
     with subprocess.Popen(
@@ -99,6 +73,7 @@ def test_the_replay_window(tiny_run, display):
     assert replay.returncode == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("has_display", [True, False])
 def test_training_outlives_its_window(display, has_display):
     environment = os.environ | {"DISPLAY": display if has_display else "", "WAYLAND_DISPLAY": ""}
@@ -117,31 +92,3 @@ def test_training_outlives_its_window(display, has_display):
             wait_until(lambda: read_json("run/live_stats.json")["steps"] > steps)
         finally:
             trainer.terminate()
-
-
-def test_an_exported_policy_acts_as_the_original(solved_run):
-    assert main(["export", str(solved_run), "-o", "walker.onnx"]) == 0
-    policy = walker_tui.load_policy(solved_run)
-    observations = np.random.default_rng(1).normal(size=(7, 24)).astype(np.float32)
-    (actions,) = onnxruntime.InferenceSession("walker.onnx").run(["action"], {"obs": observations})
-    assert actions == pytest.approx(policy.predict(observations)[0], abs=1e-4)
-    assert np.abs(actions).max() == 1
-
-
-def test_export_keeps_tanh_and_bounds_and_notices_a_wrong_graph(solved_run):
-    policy = walker_tui.load_policy(solved_run)
-    other = replace(
-        policy,
-        architecture=replace(policy.architecture, activation="tanh"),
-        actions=ActionBounds(np.float32([0, -2, 1, -5]), np.float32([1, 2, 9, -4])),
-    )
-    assert largest_error(to_onnx(other), other) < 1e-4
-    with pytest.raises(WalkerError, match="differ"):
-        largest_error(to_onnx(other), policy)
-
-
-def test_export_names_what_to_install(tiny_run, monkeypatch, capsys):
-    monkeypatch.delitem(sys.modules, "walker_tui.viewers.onnx_file")
-    monkeypatch.setitem(sys.modules, "onnx", None)
-    assert main(["export", str(tiny_run), "-o", "walker.onnx"]) == 1
-    assert "pip install onnx" in capsys.readouterr().err

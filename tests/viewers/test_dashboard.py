@@ -47,6 +47,7 @@ def text_of(browser, name):
     )
 
 
+@pytest.mark.slow
 def test_the_page_follows_a_run_and_says_when_it_is_stale(browser, headless):
     with started("dashboard", "run", "--port=0") as (server, address):
         browser.get(address)
@@ -65,6 +66,7 @@ def test_the_page_follows_a_run_and_says_when_it_is_stale(browser, headless):
         wait_until(lambda: "does not answer" in text_of(browser, "stale"))
 
 
+@pytest.mark.slow
 def test_names_and_messages_stay_text(browser, run_copy):
     stats = read_json(run_copy / "live_stats.json") | {"env": MARKUP, "diagnosis": MARKUP}
     stats["notices"][0]["text"] = MARKUP
@@ -111,6 +113,7 @@ def test_other_addresses_need_the_token(tiny_run):
     assert client.get("/api/stats?token=secret").status_code == 200
 
 
+@pytest.mark.slow
 def test_training_serves_it_and_a_stalled_browser_holds_nothing_up():
     flags = as_flags(
         ENDLESS | {"dashboard.enabled": True, "dashboard.port": 0, "dashboard.board_fps": 60}
@@ -120,6 +123,7 @@ def test_training_serves_it_and_a_stalled_browser_holds_nothing_up():
         wait_until(lambda: json.load(urlopen(f"{address}api/stats"))["steps"] > steps + 500_000)
 
 
+@pytest.mark.slow
 def test_a_taken_port_gets_a_message(tiny_run):
     with socket.create_server(("127.0.0.1", 0)) as rival:
         port = rival.getsockname()[1]

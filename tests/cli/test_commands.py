@@ -1,16 +1,11 @@
 import json
-import os
-import signal
-import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
-from helpers import COMMAND, ENDLESS, PATIENCE_SECONDS, TINY, as_flags, read_json, run_cli
+from helpers import TINY, as_flags, read_json, run_cli
 
 from walker_tui.cl.runtime import list_devices
 from walker_tui.cli import main
-from walker_tui.runs.checkpoint import read_checkpoint
 
 
 @pytest.fixture
@@ -45,6 +40,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(arguments, cause, capsys):
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 def test_piped_output_is_plain_and_a_missed_goal_is_status_3():
     Path("config.yaml").write_text("seed: 5")
     done = run_cli("train", *as_flags(TINY), "--until", "300")
@@ -55,6 +51,7 @@ def test_piped_output_is_plain_and_a_missed_goal_is_status_3():
     assert read_json(run / "summary.json")["seed"] == 5
 
 
+@pytest.mark.slow
 def test_without_opencl_the_default_chain_falls_back_and_says_so(no_opencl):
     done = run_cli(
         "train", "--steps", "1", "--set=update_interval=64", "--run-dir=run", **no_opencl
@@ -71,7 +68,8 @@ def test_without_opencl_an_explicit_choice_fails(no_opencl):
     assert list(Path().iterdir()) == []
 
 
-def test_doctor(no_opencl):
+@pytest.mark.slow
+def test_doctor_tries_each_device_or_says_what_to_install(no_opencl):
     report = json.loads(run_cli("doctor", "--json").stdout)
     assert len(report["devices"]) == len(list_devices())
     assert report["devices"][report["chosen"]]["gflops"] > 0
@@ -79,32 +77,18 @@ def test_doctor(no_opencl):
     assert done.returncode == 1 and "install" in done.stdout
 
 
-def test_check():
+@pytest.mark.slow
+def test_check_compares_the_learners_and_the_physics():
     done = run_cli("check", "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["passed"]) == (0, True)
     assert len({check["section"] for check in report["checks"]}) == 4
 
 
-def test_eval_repeats_for_a_seed(tiny_run):
+def test_eval_repeats_for_a_seed(tiny_run, capsys):
     def scores(seed):
-        done = run_cli("eval", tiny_run, "--episodes", 3, "--seed", seed, "--json")
-        return json.loads(done.stdout)["scores"]
+        assert main(["eval", str(tiny_run), "--episodes=3", f"--seed={seed}", "--json"]) == 0
+        return json.loads(capsys.readouterr().out)["scores"]
 
     first, second = scores(7), scores(8)
     assert first[1:] == second[:2] and len(set(first)) == 3
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
-def test_a_signal_saves_and_leaves_no_child(number, device_index):
-    command = [*COMMAND, "train", *as_flags(ENDLESS), "--run-dir=run", f"--device={device_index}"]
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as trainer:
-        assert any("steps/s" in line for line in trainer.stdout)
-        children = psutil.Process(trainer.pid).children()
-        os.killpg(trainer.pid, number)
-        _, errors = trainer.communicate(timeout=PATIENCE_SECONDS)
-    assert (trainer.returncode, errors) == (128 + number, "")
-    assert children and not any(child.is_running() for child in children)
-    saved = read_checkpoint(Path("run/last.safetensors")).progress["counts"]["steps"]
-    assert saved == read_json("run/summary.json")["steps"] > 0

@@ -9,13 +9,12 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import last, read_json
+from helpers import last, read_json, same_tensors
 
 import walker_tui
 from walker_tui.cli import main
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
-
 THEIR_CONFIG = """
 env: BipedalWalker-v3
 max_episodes: 3
@@ -71,6 +70,7 @@ def save_theirs(**changes):
     return lambda x: policy.fc_mean(policy.fc2(policy.fc1(x).relu()).relu()).tanh().detach().numpy()
 
 
+@pytest.mark.slow
 def test_their_config_runs_unchanged(capsys):
     Path("config.yaml").write_text(THEIR_CONFIG)
     assert main(["train", "--run-dir=run"]) == 0
@@ -98,6 +98,7 @@ def test_their_checkpoint_acts_scores_and_exports(capsys):
     assert session.run(None, {"obs": observations.numpy()})[0] == pytest.approx(ours, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_their_checkpoint_seeds_a_new_run_that_starts_where_it_stood():
     theirs, observations = save_theirs(), torch.randn(50, 24)
     before = Path("best_walker.pt").read_bytes()
@@ -114,7 +115,7 @@ def test_a_checkpoint_from_numpy_1_opens():
         for name in new.namelist():
             old.writestr(name, new.read(name).replace(b"numpy._core.", b"numpy.core."))
     assert b"numpy.core.multiarray" in Path("old.pt").read_bytes()
-    assert walker_tui.load_policy("old.pt").architecture.hidden == (32, 32)
+    assert same_tensors(*(walker_tui.load_policy(f).weights for f in ("old.pt", "best_walker.pt")))
 
 
 class MakesAFolder:

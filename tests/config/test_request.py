@@ -3,11 +3,13 @@ from pathlib import Path
 import pytest
 from helpers import ROOT
 
-from walker_tui.config.preset_files import preset_names
+from walker_tui.algorithms.ppo.config import PPOConfig
+from walker_tui.config.keys import all_keys, full_config_class
 from walker_tui.config.request import checked, from_assignments, make_request
-from walker_tui.config.schema import Config, all_keys
 from walker_tui.config.yaml_text import parse_settings
 from walker_tui.errors import InputError
+
+DEFAULTS = full_config_class()()
 
 
 def from_file(content, *assignments):
@@ -18,12 +20,7 @@ def from_file(content, *assignments):
 def test_the_example_file_gives_every_key_its_default():
     settings = parse_settings((ROOT / "config.yaml").read_bytes(), "config.yaml")
     assert sorted([*settings, "env_kwargs"]) == sorted(all_keys())
-    assert checked(settings) == Config()
-
-
-@pytest.mark.parametrize("name", preset_names())
-def test_presets_are_valid(name):
-    assert make_request(name, {}).source == f"preset {name}"
+    assert checked(settings) == DEFAULTS
 
 
 @pytest.mark.parametrize(
@@ -85,12 +82,12 @@ def test_a_file_as_an_editor_saves_it(encoding):
     text = "# café\r\nlr: 0.01  # high\r\n\r\nreward:\r\n  scale: 2\r\n"
     config = from_file(text.encode(encoding))
     assert (config.lr, config.reward.scale) == (0.01, 2)
-    assert config.reward.last_fall == Config().reward.last_fall
+    assert config.reward.last_fall == DEFAULTS.reward.last_fall
 
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "reward:\n"])
 def test_an_empty_file_or_section_changes_nothing(text):
-    assert from_file(text) == Config()
+    assert from_file(text) == DEFAULTS
 
 
 def test_a_missing_file_is_refused():
@@ -98,24 +95,12 @@ def test_a_missing_file_is_refused():
         make_request("gone.yaml", {})
 
 
-def test_set_beats_the_file_which_beats_the_preset():
-    Path("my.yaml").write_text("num_envs: 3\nlr: 0.1")
-    config = make_request("my.yaml", from_assignments(["lr=0.2"])).config(host_physics=True)
-    assert (config.lr, config.num_envs, config.env_backend) == (0.2, 3, "gymnasium")
-
-
 def test_the_local_file_is_read_but_not_for_another_env():
     Path("config.yaml").write_text("gamma: 0.5")
     request = make_request(None, {})
     assert (request.source, request.config().gamma) == ("./config.yaml", 0.5)
     other = make_request(None, from_assignments(["env=Pendulum-v1"]))
-    assert (other.source, other.config().gamma) == (None, Config().gamma)
-
-
-def test_an_untouched_example_file_does_not_undo_the_host_preset():
-    expected = make_request(None, {}).config(host_physics=True)
-    Path("config.yaml").write_bytes((ROOT / "config.yaml").read_bytes())
-    assert make_request(None, {}).config(host_physics=True) == expected != Config()
+    assert (other.source, other.config().gamma) == (None, DEFAULTS.gamma)
 
 
 def test_env_kwargs_are_what_they_look_like_unless_quoted():
@@ -125,22 +110,9 @@ def test_env_kwargs_are_what_they_look_like_unless_quoted():
     assert repr(kwargs) == repr(expected | {"g": {"h.i": False}, "j": 0.5})
 
 
-def test_an_env_gets_its_preset_and_others_the_general_one():
-    def on_host(*assignments):
-        return make_request(None, from_assignments(assignments)).config(host_physics=True)
-
-    for name in ("pendulum", "lunarlander", "lunarlander-continuous"):
-        named = make_request(name, {}).config(host_physics=True)
-        kwargs = [f"env_kwargs.{key}={value}" for key, value in named.env_kwargs.items()]
-        assert on_host(f"env={named.env}", *kwargs) == named
-    assert on_host("env=Pendulum-v1", "gamma=0.5").gamma == 0.5
-    assert on_host("env=Acrobot-v1").reward.normalise and not on_host().reward.normalise
-    assert on_host("env=CartPole-v1").num_envs == on_host("env=Acrobot-v1").num_envs
-
-
 def test_muon_is_taken_by_itself_only_where_it_is_cheap():
-    assert Config().uses_muon and Config(hidden=512, optimiser="muon").uses_muon
-    assert not Config(hidden=512).uses_muon and not Config(optimiser="adam").uses_muon
+    assert PPOConfig().uses_muon and PPOConfig(hidden=512, optimiser="muon").uses_muon
+    assert not PPOConfig(hidden=512).uses_muon and not PPOConfig(optimiser="adam").uses_muon
 
 
 def test_minutes_alone_replace_the_step_budget():

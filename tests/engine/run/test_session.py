@@ -42,17 +42,23 @@ def test_the_saved_config_repeats_the_run_bit_for_bit(tiny_run):
     assert not same_tensors(last("other").tensors, last(tiny_run).tensors)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
-    ("backend", "physics", "validation"),
+    ("backend", "env_backend", "validation"),
     [
         ("torch", "opencl", "unavailable"),
         ("torch", "gymnasium", "unavailable"),
         ("opencl", "gymnasium", "passed"),
     ],
 )
-def test_each_learner_trains_on_each_physics(backend, physics, validation):
-    summary = walker_tui.train(TINY, backend=backend, env_backend=physics, steps=4096)
-    expected = {"backend": backend, "env_backend": physics, "validation": validation, "steps": 4096}
+def test_each_backend_trains_on_each_env_backend(backend, env_backend, validation):
+    summary = walker_tui.train(TINY, backend=backend, env_backend=env_backend, steps=4096)
+    expected = {
+        "backend": backend,
+        "env_backend": env_backend,
+        "validation": validation,
+        "steps": 4096,
+    }
     assert summary.items() >= expected.items()
     assert summary["warnings"] == []
 
@@ -89,7 +95,7 @@ def test_a_directory_with_a_run_or_a_trainer_is_refused(tiny_run):
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(monkeypatch):
-    monkeypatch.setattr("walker_tui.engine.ppo.PPOTrainer.iterate", lambda *_: 1 / 0)
+    monkeypatch.setattr("walker_tui.algorithms.ppo.trainer.PPOTrainer.iterate", lambda *_: 1 / 0)
     with pytest.raises(WalkerError, match=r"ZeroDivisionError.*train\.log"):
         walker_tui.train(TINY, run_dir="run")
     assert "Traceback" in Path("run/train.log").read_text()

@@ -7,9 +7,9 @@ import pytest
 from helpers import ENDLESS, TINY, control_for, eventually, last, press, shown
 
 from walker_tui.app import TrainingApp, WatchApp
-from walker_tui.engine.remote import RemoteRun
+from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import Stopped
-from walker_tui.screens.stage import LiveStage
+from walker_tui.screens.env_pane import LiveEnvPane
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
@@ -22,7 +22,7 @@ def control():
         control.stop()
 
 
-@pytest.mark.parametrize("quit_key", ["q", "ctrl+c"])
+@pytest.mark.parametrize("quit_key", ["q", pytest.param("ctrl+c", marks=pytest.mark.slow)])
 async def test_pause_save_and_quit(control, quit_key):
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: control.snapshot.steps)
@@ -48,11 +48,18 @@ async def test_evaluate_and_validate_now(control):
         await eventually(
             pilot, lambda: control.snapshot.best and control.snapshot.state == "paused"
         )
-        await shown(pilot, f"Stock score {control.snapshot.best.mean:.1f} ±")
+        await shown(pilot, f"Stock score  {control.snapshot.best.mean:.1f} ±")
         assert Path("run/best.safetensors").exists()
 
 
-@pytest.mark.parametrize(("key", "name"), [("l", "lr"), ("b", "entropy_coef"), ("c", "clip")])
+@pytest.mark.parametrize(
+    ("key", "name"),
+    [
+        ("l", "lr"),
+        pytest.param("b", "entropy_coef", marks=pytest.mark.slow),
+        pytest.param("c", "clip", marks=pytest.mark.slow),
+    ],
+)
 async def test_a_setting_is_checked_applied_and_logged(control, key, name):
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: control.snapshot.steps)
@@ -88,20 +95,21 @@ async def test_it_closes_on_input_that_proves_bad():
     assert "NoSuch" in str(control.outcome.exception())
 
 
-async def test_the_walker_takes_up_new_weights_and_rests_when_hidden(control, monkeypatch):
+async def test_the_env_pane_takes_up_new_weights_and_rests_when_hidden(control, monkeypatch):
     played = []
     monkeypatch.setattr(
-        "walker_tui.engine.player.Player.step", lambda _, policy: played.append(policy)
+        "walker_tui.engine.evaluation.player.Player.step", lambda _, policy: played.append(policy)
     )
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: len({policy.normaliser.count for policy in played}) > 2)
         await press(pilot, "h")
-        await eventually(pilot, lambda: not pilot.app.query_one(LiveStage).display)
+        await eventually(pilot, lambda: not pilot.app.query_one(LiveEnvPane).display)
         count, steps = len(played), control.snapshot.steps
         await eventually(pilot, lambda: control.snapshot.steps > steps + 50_000)
         assert len(played) == count
 
 
+@pytest.mark.slow
 async def test_help_and_the_palette_hold_the_keys(control):
     async with TrainingApp(control).run_test() as pilot:
         await eventually(pilot, lambda: control.snapshot.steps)
@@ -117,6 +125,7 @@ async def test_help_and_the_palette_hold_the_keys(control):
         await shown(pilot, "seed 1  paused")
 
 
+@pytest.mark.slow
 async def test_watch_steers_a_run_and_leaves_it_running(headless):
     remote = RemoteRun(Path("run"))
     async with WatchApp(remote).run_test() as pilot:
@@ -133,6 +142,7 @@ async def test_watch_steers_a_run_and_leaves_it_running(headless):
     assert headless.wait() == 0
 
 
+@pytest.mark.slow
 async def test_watch_shows_a_dead_trainer_as_dead(headless):
     async with WatchApp(RemoteRun(Path("run"))).run_test() as pilot:
         await shown(pilot, "seed 1  training")

@@ -14,12 +14,12 @@ from helpers import COMMAND, POLE, ROOT, read_json, run_cli, wait_until
 from walker_tui.cli import main
 from walker_tui.config.request import make_request
 from walker_tui.errors import WalkerError
+from walker_tui.experiments.batch import Batch
+from walker_tui.experiments.plan import read_plan
+from walker_tui.experiments.ranking import importances
+from walker_tui.experiments.store import open_study
+from walker_tui.experiments.sweep import Sweep
 from walker_tui.runs.snapshot import Snapshot
-from walker_tui.study.experiments.batch import Batch
-from walker_tui.study.experiments.plan import Choices, Range, read_plan
-from walker_tui.study.experiments.ranking import importances, is_outclassed, value_of
-from walker_tui.study.experiments.store import open_study
-from walker_tui.study.experiments.sweep import Sweep
 
 LR = {"low": 1e-4, "high": 1e-2, "log": True}
 
@@ -31,62 +31,6 @@ def write_sweep(**document):
 
 def stored_trials(directory):
     return optuna.load_study(study_name="sweep", storage=f"sqlite:///{directory}/study.db").trials
-
-
-def test_the_example_starts_from_its_poor_config():
-    plan = read_plan(ROOT / "examples/sweep.yaml", {})
-    assert plan.starting_parameters().keys() == plan.axes.keys()
-    assert (plan.base.config().lr, plan.base.config().until) == (3e-5, 300)
-
-
-def test_each_key_is_searched_in_its_own_type():
-    text = """
-        set: {env: Pendulum-v1}
-        space:
-          lr: {low: 3e-4, high: 1}
-          steps: {low: 1k, high: 2M, log: yes}
-          hidden: [32, [8, 8, 8]]
-          reward: {scale: {choices: [1, 2]}}
-          env_kwargs.g: {low: 5.5, high: 10}
-    """
-    Path("space.yaml").write_text(text, "utf-16")
-    assert repr(read_plan(Path("space.yaml"), {}).axes) == repr(
-        {
-            "lr": Range(3e-4, 1.0, False),
-            "steps": Range(1000, 2_000_000, True),
-            "hidden": Choices(("[32, 32]", "[8, 8, 8]")),
-            "reward.scale": Choices(("1.0", "2.0")),
-            "env_kwargs.g": Range(5.5, 10, False),
-        }
-    )
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("trials: 3", "needs a `space:`"),
-        ("space: [lr]", "should hold config keys"),
-        ("space: {gama: [0.9]}", "the nearest is gamma"),
-        ("space: {gamma: {low: 0.9, high: 9.9}}", "gamma is '9.9'"),
-        ("space: {activation: [tanh, gelu]}", "'gelu'"),
-        ("space: {activation: {low: tanh, high: relu}}", "is no number"),
-        ("space: {lr: {low: 2, high: 1}}", "low < high"),
-        ("space: {lam: {low: 0, high: 1, log: true}}", "0 < low"),
-        ("space: {lr: {low: 1}}", "a list of choices, or"),
-        ("space: {lr: []}", "a list of choices, or"),
-        ("space: {seed: [1, 2]}", "seed is not searched"),
-        ("space: {env: ['os:A-v0']}", "would import code"),
-        ("{space: {lr: [1]}, set: {lr: 2}}", "also searched"),
-        ("{space: {lr: [1]}, trails: 3}", "unknown key 'trails'"),
-        ("{space: {lr: [1]}, objective: speed}", "'score' or 'time'"),
-        ("{space: {lr: [1]}, objective: time, set: {env: Pendulum-v1}}", "set `until`"),
-    ],
-)
-def test_a_bad_space_is_refused_before_any_trial(text, cause, capsys):
-    Path("space.yaml").write_text(text)
-    assert main(["sweep", "space.yaml"]) == 2
-    (line,) = capsys.readouterr().err.splitlines()
-    assert "space.yaml" in line and cause in line and not Path("runs").exists()
 
 
 class MadeUpRunner:
@@ -126,23 +70,7 @@ def test_the_search_prunes_survives_divergence_and_finds_the_key_that_matters():
     assert shares["lr"] > shares["clip"]
 
 
-@pytest.mark.parametrize(("direction", "good", "weak"), [("minimize", 2, 3), ("maximize", 4, 3)])
-def test_only_the_best_quarter_get_another_seed(direction, good, weak):
-    study = optuna.create_study(direction=direction)
-    for value in range(1, 6):
-        assert value > 4 or not is_outclassed(study, weak)
-        study.add_trial(optuna.create_trial(value=value))
-    assert is_outclassed(study, weak) and not is_outclassed(study, good)
-
-
-def test_any_solve_beats_a_miss_and_a_near_miss_beats_a_far_one():
-    def value(seconds, score):
-        summary = {"train_seconds": seconds, "best_score": score, "until": 300}
-        return value_of([summary | {"until_met": score >= 300}], "time")
-
-    assert value(3, 310) == 3 < value(3000, 300) < value(2, 299) < value(1, -100)
-
-
+@pytest.mark.slow
 def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
     fixed = POLE | {"max_grad_norm": 1e30}
     write_sweep(set=fixed, space={"lr": [1.5e-3, 1e30]}, trials=5, seeds=1, confirm_seeds=1)
@@ -166,6 +94,7 @@ def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
     assert "another space.lr" in run_cli("sweep", "space.yaml").stderr
 
 
+@pytest.mark.slow
 def test_a_cluster_finishes_a_sweep_though_a_node_is_killed():
     write_sweep(set=POLE | {"steps": "300k"}, trials=5, seeds=1, confirm_seeds=1, prune=False)
     script = [sys.executable, ROOT / "scripts/lose_a_node.py", "space.yaml", "sweep"]

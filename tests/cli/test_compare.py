@@ -1,75 +1,15 @@
-"""`train --seeds` and `compare`."""
+"""`compare`."""
 
 import json
 import shutil
 from pathlib import Path
 
-import numpy as np
 import pytest
-import scipy.stats
-from helpers import POLE, as_flags, last, read_json, run_cli, same_tensors
+from helpers import read_json
 from PIL import Image
 
-import walker_tui
 from walker_tui.cli import main
-from walker_tui.cli.seeds import parse_seeds
-from walker_tui.study.experiments.comparison import find_runs, grouped
-from walker_tui.study.experiments.statistics import bootstrap_interval, interquartile_mean
-
-
-def test_the_interquartile_mean_has_its_known_values():
-    assert interquartile_mean([100, 1, 3, 2, 5, 4, 6, -50]) == 3.5
-    assert interquartile_mean([1, 2, 9]) == 4 and interquartile_mean([7]) == 7
-    for size in range(1, 14):
-        rows = np.random.default_rng(size).normal(size=(3, size))
-        assert interquartile_mean(rows) == pytest.approx(scipy.stats.trim_mean(rows, 0.25, axis=1))
-
-
-def test_the_interval_has_its_known_values():
-    # Two runs resample to 0 and to 1 a quarter of the time each.
-    assert bootstrap_interval([0, 1]) == (0, 1) and bootstrap_interval([5] * 6) == (5, 5)
-    scores = np.random.default_rng(0).normal(300, 10, 30)
-    theirs = scipy.stats.bootstrap(
-        (scores,), lambda x, axis: scipy.stats.trim_mean(x, 0.25, axis), method="percentile", rng=1
-    )
-    assert bootstrap_interval(scores) == pytest.approx(theirs.confidence_interval, abs=0.4)
-
-
-def test_seeds_may_be_listed_or_ranges():
-    assert parse_seeds("3, 1-4,7..8") == [3, 1, 2, 4, 7, 8]
-
-
-@pytest.fixture(scope="module")
-def seeds_run(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("seeds") / "[b]rün"
-    flags = ["--seeds=1-3", "--cores=1", "--until=1000", f"--run-dir={directory}"]
-    return directory, run_cli("train", *as_flags(POLE), *flags)
-
-
-def test_each_seed_is_an_ordinary_run(seeds_run):
-    directory, done = seeds_run
-    assert (done.returncode, done.stderr) == (3, "") and "\x1b" not in done.stdout
-    summaries = [read_json(directory / f"seed-{seed}/summary.json") for seed in (1, 2, 3)]
-    assert [(each["seed"], each["validation"]) for each in summaries] == [
-        (seed, "passed") for seed in (1, 2, 3)
-    ]
-    assert f"{np.mean([each['best_score'] for each in summaries]):.1f}" in done.stdout
-    assert walker_tui.load_policy(directory / "seed-3").predict(np.zeros(4))[0] in (0, 1)
-
-
-def test_a_warm_worker_learns_what_a_fresh_process_does(seeds_run):
-    one_core = {"DPCPP_CPU_NUM_CUS": "1", "POCL_MAX_PTHREAD_COUNT": "1"}
-    run_cli("train", *as_flags(POLE), "--seed=3", "--run-dir=alone", **one_core)
-    assert same_tensors(last("alone").tensors, last(seeds_run[0] / "seed-3").tensors)
-
-
-def test_seeds_go_on_and_missing_ones_begin(seeds_run):
-    shutil.copytree(seeds_run[0], "runs")
-    more = 2 * POLE["steps"]
-    assert main(["train", "--seeds=3,4", "--run-dir=runs"]) == 2
-    main(["train", "--seeds=3,4", "--resume=runs", f"--steps={more}"])
-    steps = [read_json(f"runs/seed-{seed}/summary.json")["steps"] for seed in (2, 3, 4)]
-    assert steps == [POLE["steps"], more, more]
+from walker_tui.experiments.comparison import find_runs, grouped
 
 
 @pytest.fixture

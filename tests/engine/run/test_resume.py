@@ -6,9 +6,9 @@ from helpers import TINY, control_for, last, read_json, read_rows, same_tensors
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import walker_tui
-from walker_tui.engine.ppo import PPOTrainer
+from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.engine.evaluation.stock_players import EpisodeResult
 from walker_tui.errors import InputError
-from walker_tui.model.ppo import Episode
 from walker_tui.runs.commands import Command
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -66,7 +66,7 @@ def test_an_older_checkpoint_rewinds_the_logs_and_keeps_the_best(monkeypatch):
     shutil.copy(run / "last.safetensors", run / "old.safetensors")
     walker_tui.train(resume=run)
     best = (run / "best.safetensors").read_bytes()
-    monkeypatch.setattr("walker_tui.engine.referee.StockPlayers.play", falling)
+    monkeypatch.setattr("walker_tui.engine.evaluation.stock_players.StockPlayers.play", falling)
     summary = walker_tui.train(resume=run / "old.safetensors", steps=8192)
     assert (run / "best.safetensors").read_bytes() == best and summary["best_score"] > -999
     steps = [int(row["steps"]) for row in read_rows(run / "progress.csv")]
@@ -75,9 +75,10 @@ def test_an_older_checkpoint_rewinds_the_logs_and_keeps_the_best(monkeypatch):
 
 
 def falling(players, policy, seeds, while_waiting):
-    yield from (Episode(-999.0, 1) for _ in seeds)
+    yield from (EpisodeResult(-999.0, 1, "fell", None) for _ in seeds)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change", [{"backend": "torch"}, {"env_backend": "gymnasium"}, {"num_envs": 16}]
 )

@@ -1,0 +1,150 @@
+"""The training screen, on made-up data."""
+
+import math
+from dataclasses import replace
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from helpers import shown
+
+from walker_tui.app import WatchApp
+from walker_tui.cl.usage import CacheUsage, DeviceUsage, LayerUsage
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.runs.snapshot import Notice, Platform, Snapshot, StockScore, Validation
+from walker_tui.screens.env_pane import EnvPane
+from walker_tui.tasks.walker.laser import Laser
+
+TABS = 9
+
+
+def made_up_run():
+    share = np.linspace(0.01, 1, 100)
+    history = {
+        "steps": 12e6 * share,
+        "training_return": 310 - 420 * np.exp(-6 * share),
+        "training_return_std": 70 - 50 * share,
+        "episode_length": 1200 - 600 * share,
+        "policy_loss": 0.01 * np.sin(20 * share),
+        "value_loss": np.exp(-3 * share),
+        "steps_per_second": 9e5 + 0 * share,
+    }
+    score = StockScore(318.5, 4.2, 100, 6_000_000, 17.0, 320.1)
+    return Snapshot(
+        "BipedalWalker-v3",
+        1,
+        state="training",
+        run_dir="runs/example",
+        steps=12_000_000,
+        step_budget=30_000_000,
+        budget_used=0.4,
+        seconds=25,
+        seconds_left=20,
+        metrics=dict.fromkeys(["approx_kl", "entropy", "explained_variance", "lr"], math.nan)
+        | {name: float(series[-1]) for name, series in history.items()},
+        tunables={"lr": 1e-3, "entropy_coef": 0, "clip": 0.2},
+        history={name: tuple(series.tolist()) for name, series in history.items()},
+        phase_seconds={"collecting": 9.0, "learning": 6.0, "testing": 8.0},
+        solved_score=300,
+        scores=(score,),
+        best=score,
+        solved=score,
+        platform=Platform("opencl", "opencl", "A processor"),
+        usage=DeviceUsage(
+            {"rollout": 2_400_000, "weights": 50_000}, 3_000_000, 0, 10, 9, 2, 0.1, 10**7
+        ),
+        process_bytes=280_000_000,
+        cpu_percent=190,
+        validation=Validation("passed", 12, 2e-5, "policy loss"),
+        notices=(Notice(1, 0.0, "Stock score 318.5 at step 6,000,000, solved", False),),
+    )
+
+
+def watching(snapshot, policy=None):
+    return WatchApp(SimpleNamespace(snapshot=snapshot, policy=policy))
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_the_training_screen(frozen_policy, matches_picture, size):
+    async with watching(made_up_run(), frozen_policy).run_test(size=size) as pilot:
+        await matches_picture(pilot, f"training-{size[0]}")
+        await pilot.press("right")
+        await matches_picture(pilot, f"losses-{size[0]}")
+
+
+@pytest.mark.parametrize("theme", ["textual-dark", "textual-light"])
+async def test_the_parts_of_the_walker_stand_out_in_each_theme(frozen_policy, theme):
+    async with watching(made_up_run(), frozen_policy).run_test() as pilot:
+        pilot.app.theme = theme
+        await pilot.pause()
+        pane = pilot.app.query_one(EnvPane)
+        styles = [pane.get_component_rich_style(ink) for ink in ("accent", "primary", "subject")]
+        colours = [*(style.color.triplet for style in styles), styles[0].bgcolor.triplet]
+        assert min(math.dist(a, b) for n, a in enumerate(colours) for b in colours[:n]) > 80
+
+
+@pytest.mark.parametrize(
+    "series",
+    [
+        (math.nan, 1e30, math.inf, -2.0),
+        *(pytest.param(flat, marks=pytest.mark.slow) for flat in [(), (3.0,), (3.0,) * 9]),
+    ],
+)
+async def test_odd_sizes_series_and_text(frozen_policy, series):
+    run = made_up_run()
+    history = dict.fromkeys(run.history, series) | {"steps": tuple(map(float, range(len(series))))}
+    text = "error: [/bold] a[i] [red]"
+    notices = (Notice(1, 0.0, text, True),)
+    metrics = dict.fromkeys(run.metrics, math.nan)
+    odd = replace(run, history=history, metrics=metrics, notices=notices, steps=len(series))
+    async with watching(odd, frozen_policy).run_test() as pilot:
+        for size in [(20, 5), (1, 1), (80, 24)]:
+            await pilot.resize_terminal(*size)
+            await pilot.press(*["right"] * TABS)
+        await shown(pilot, text)
+
+
+async def test_tabs_come_in_order_as_the_run_measures_more(frozen_policy):
+    feed = SimpleNamespace(snapshot=replace(made_up_run(), metrics={}), policy=frozen_policy)
+    async with WatchApp(feed).run_test() as pilot:
+        await shown(pilot, "Return  Time  Memory  Log")
+        feed.snapshot = replace(feed.snapshot, metrics={"value_loss": 1.0, "lr": 0.1})
+        await shown(pilot, "Return  Losses  LR  Time")
+        feed.snapshot = replace(feed.snapshot, metrics={"mean_value": 1.0, "replay_size": 5})
+        await shown(pilot, "Return  Losses  Values  Explore  LR  Time")
+        await pilot.press("right")
+        await shown(pilot, " value")
+        assert [chart.metric for chart in pilot.app.query("#losses Chart") if chart.display] == [
+            "value_loss"
+        ]
+
+
+@pytest.mark.parametrize(
+    ("recipe", "words"),
+    [
+        (EnvRecipe("toy_envs:Fragile-v0", may_import=True), "draws no frames"),
+        (EnvRecipe("toy_envs:Fragile-v0"), "would import code"),
+    ],
+)
+async def test_an_env_that_cannot_be_shown_says_why(recipe, words):
+    policy = SimpleNamespace(recipe=recipe, env=recipe.id, act=lambda *_: 0)
+    async with watching(made_up_run(), policy).run_test(size=(200, 50)) as pilot:
+        await shown(pilot, words)
+
+
+async def test_the_beam_and_the_layers_caches_are_shown():
+    recipe = EnvRecipe("BipedalWalker-v3", variant=Laser(0, 1.0, 0.0, 0.0))
+    policy, run = (
+        SimpleNamespace(recipe=recipe, env=recipe.id, act=lambda *_: np.zeros(4)),
+        made_up_run(),
+    )
+    layers = LayerUsage(CacheUsage(11, 22, 33, 44_000), CacheUsage(55, 66, 77, 88_000), 30, 10)
+    run = replace(run, usage=replace(run.usage, layers=layers))
+    async with watching(run, policy).run_test(size=(200, 50)) as pilot:
+        for text in (
+            "laser 1.0 m",
+            "75% OpenCL, 25% torch",
+            "44kB, 33 evicted",
+            "55 hits, 66 misses",
+        ):
+            await shown(pilot, text)
