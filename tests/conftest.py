@@ -2,16 +2,16 @@ import os
 import shutil
 import subprocess
 from contextlib import closing
-from functools import cache
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, ENDLESS, TINY, as_flags, control_for, read_json, wait_until
+from filelock import FileLock
+from helpers import COMMAND, ENDLESS, TINY, as_flags, control_for, opened, read_json, wait_until
 
 import walker_tui
 from walker_tui.children import Children
-from walker_tui.cl.device import Device
-from walker_tui.cl.runtime import all_devices, list_devices
+from walker_tui.cl import device as device_module
+from walker_tui.cl.runtime import list_devices
 from walker_tui.engine.run.helpers import Helpers
 
 
@@ -25,17 +25,17 @@ def pytest_configure(config):
 
 
 def pytest_generate_tests(metafunc):
-    """Kernel tests run on every device. With none, they run once and fail."""
+    """Kernel tests run on every device. With none, they run once and fail.
+
+    Compiling takes most of their time, so on all devices but the first they count as slow.
+    """
     if "device_index" in metafunc.fixturenames:
-        devices = list_devices()
-        names = [f"{device.index}-{device.platform.split()[0]}" for device in devices]
-        metafunc.parametrize("device_index", range(len(devices) or 1), ids=names or ["none"])
-
-
-@cache
-def opened(index, lanes):
-    assert all_devices(), "no OpenCL device: see `walker-tui doctor`"
-    return Device(all_devices()[index], lanes)
+        names = [f"{device.index}-{device.platform.split()[0]}" for device in list_devices()]
+        indices = [
+            pytest.param(index, id=name, marks=[pytest.mark.slow] if index else [])
+            for index, name in enumerate(names or ["none"])
+        ]
+        metafunc.parametrize("device_index", indices)
 
 
 @pytest.fixture
@@ -49,9 +49,31 @@ def scalar_device(device_index):
     return opened(device_index, 1)
 
 
-@pytest.fixture(params=[None, 1], ids=["vectors", "scalars"])
+@pytest.fixture(
+    params=[pytest.param(None, id="vectors"), pytest.param(1, id="scalars", marks=pytest.mark.slow)]
+)
 def any_device(device_index, request):
     return opened(device_index, request.param)
+
+
+@pytest.fixture
+def plant_fault(monkeypatch):
+    """Replaces some text in the kernels that are built from now on. One of them must hold it."""
+    unused = set()
+
+    def plant(right, wrong):
+        source = device_module.kernel_source
+        unused.add(right)
+
+        def faulty_source(file):
+            if right in (text := source(file)):
+                unused.discard(right)
+            return text.replace(right, wrong)
+
+        monkeypatch.setattr(device_module, "kernel_source", faulty_source)
+
+    yield plant
+    assert not unused, "no kernel that was built has this text"
 
 
 @pytest.fixture(autouse=True)
@@ -73,25 +95,37 @@ def short_stock_tests(monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def tiny_run(tmp_path_factory):
-    """A finished run, to be read and not changed."""
-    directory = tmp_path_factory.mktemp("tiny") / "my rün"
-    walker_tui.train(TINY, run_dir=directory)
-    return directory
+def shared_run(tmp_path_factory):
+    """Trains a run once for all the test processes. It is to be read, and not changed."""
+    root = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        root = root.parent
+
+    def train_once(name, settings):
+        directory, finished = root / name, root / f"{name}.finished"
+        with FileLock(root / f"{name}.lock"):
+            if not finished.exists():
+                shutil.rmtree(directory, ignore_errors=True)  # what a failed attempt left
+                walker_tui.train(settings, run_dir=directory)
+                finished.touch()
+        return directory
+
+    return train_once
 
 
 @pytest.fixture(scope="session")
-def solved_run(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("solved")
-    walker_tui.train({"seed": 11, "until": 300}, run_dir=directory)
-    return directory
+def tiny_run(shared_run):
+    return shared_run("my rün", TINY)
 
 
 @pytest.fixture(scope="session")
-def cartpole_run(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("cartpole")
-    walker_tui.train(env="CartPole-v1", until=475, run_dir=directory)
-    return directory
+def solved_run(shared_run):
+    return shared_run("solved", {"seed": 11, "until": 300})
+
+
+@pytest.fixture(scope="session")
+def cartpole_run(shared_run):
+    return shared_run("cartpole", {"env": "CartPole-v1", "until": 475})
 
 
 @pytest.fixture

@@ -5,13 +5,19 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
+from functools import cache
 from pathlib import Path
 
+import hypothesis
 import numpy as np
 from textual.events import Key
 
+from walker_tui.cl.device import Device
+from walker_tui.cl.runtime import all_devices
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.run.control import Control
+from walker_tui.engine.training.backends import BackendChain
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.making import describe
@@ -25,10 +31,46 @@ TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 4
 ENDLESS = TINY | {"steps": 10**12, "lr": 1e-9}
 POLE = {"env": "CartPole-v1", "steps": 16_384}  # too short to learn, so its tests are short too
 PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed
+REPEATABLE = hypothesis.settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
 
 
 def on_device(env=WALKER, laser=None):
     return device_env_for(describe(EnvRecipe(env, variant=laser)))
+
+
+@cache
+def opened(index=0, lanes=None):
+    """Each device is opened once in a process, so that it keeps the programs that it has built."""
+    assert all_devices(), "no OpenCL device: see `walker-tui doctor`"
+    return Device(all_devices()[index], lanes)
+
+
+def failures(findings):
+    return [finding.name for finding in findings if not finding.passed]
+
+
+def trainer_for(settings):
+    """A trainer alone: no run directory, no validator and no stock tests."""
+    request = Request(from_values(settings, "a test"))
+    facts = describe(request.recipe())
+    return BackendChain(request, facts, lambda _, lanes: opened(0, lanes)).first()
+
+
+def use_up_budget(trainer):
+    """Iterates as a run would, and returns the iterations."""
+    config = trainer.config
+    starts = range(0, config.steps, config.rollout_steps * config.num_envs)
+    with closing(trainer.resources):
+        return [trainer.iterate(n, steps / config.steps) for n, steps in enumerate(starts)]
+
+
+def training_returns(run):
+    return [float(row["training_return"]) for row in read_rows(Path(run, "training_log.csv"))]
 
 
 def as_flags(settings):

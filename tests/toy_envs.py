@@ -7,6 +7,11 @@ import numpy as np
 from gymnasium import spaces
 
 CHOICES = 4096
+NESTED = spaces.Dict(
+    grid=spaces.Box(0, 255, (2, 3), np.uint8),
+    hand=spaces.Tuple([spaces.Discrete(3, start=-1), spaces.MultiBinary(2)]),
+    dice=spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[0, 1], [5, 0]]),
+)
 
 
 class Masked(gymnasium.Env):

@@ -1,26 +1,31 @@
-"""Every kernel in a GPU's shape, at tiny sizes. test_gpu_shape.py runs this under Oclgrind."""
+"""Every kernel in a GPU's shape, at tiny sizes. cl/test_oclgrind.py runs this under Oclgrind."""
 
 import sys
+from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 import pyopencl
-from helpers import on_device
 
+from walker_tui.algorithms.ppo import PPO
+from walker_tui.algorithms.ppo import checks as ppo_checks
+from walker_tui.algorithms.rainbow import Rainbow
+from walker_tui.algorithms.rainbow import checks as rainbow_checks
+from walker_tui.checks import learner
+from walker_tui.checks.learner import LearnerCase, check_learner, noise_facts
 from walker_tui.cl import device as device_module
-from walker_tui.cl.envs import ResidentEnvs
-from walker_tui.cl.learner import DeviceLearner
-from walker_tui.cl.rollout import FusedCollector
 from walker_tui.cl.runtime import all_devices
-from walker_tui.model.network import Architecture
-from walker_tui.model.normaliser import Normaliser
-from walker_tui.study import learner_check
-from walker_tui.study.learner_check import Shape, check_learner
+from walker_tui.engine.training.resources import Resources
+from walker_tui.envs.actions import ActionBounds, Choices
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.host.making import describe
+from walker_tui.tasks.walker.ids import WALKER
 
 part, *fault = sys.argv[1:]
 if fault:
     source = device_module.kernel_source
     device_module.kernel_source = lambda file: source(file).replace(*fault)
-learner_check.UPDATES = 1
+learner.UPDATES = 1
 
 (handle,) = (each for each in all_devices() if "Oclgrind" in each.name)
 device = device_module.Device(handle, lanes=1)
@@ -28,15 +33,32 @@ device = device_module.Device(handle, lanes=1)
 device.pool = SimpleNamespace(
     held_blocks=0, allocate=lambda size: pyopencl.Buffer(device.context, 1, size)
 )
-cartpole = Architecture(4, 2, (5,), "relu", "categorical")
-shapes = {
-    "walker": Shape(Architecture(24, 4, (5, 3), "tanh"), 2, 2, on_device()),
-    "cartpole": Shape(cartpole, 3, 2, on_device("CartPole-v1"), optimiser="adam"),
-    "layers": Shape(Architecture(3, 2, (5,), "tanh"), 2, 3, backend="layers"),
+
+
+def ppo(facts, envs, steps, backend="opencl", **settings):
+    settings = {"hidden": [5], "activation": "tanh", "optimiser": "muon", **settings}
+    return PPO(), LearnerCase(facts, envs, steps, backend, settings, ppo_checks.SETTINGS)
+
+
+def rainbow(settings):
+    settings = {"mini_batch_size": 6, "rainbow.atoms": 3, **settings}
+    facts = noise_facts(3, Choices(2))
+    return Rainbow(), LearnerCase(facts, 2, 3, "opencl", settings, rainbow_checks.SETTINGS)
+
+
+walker, cartpole = (describe(EnvRecipe(env)) for env in (WALKER, "CartPole-v1"))
+cases = {
+    "walker": ppo(walker, 2, 2, hidden=[5, 3]),
+    "cartpole": ppo(cartpole, 3, 2, activation="relu", optimiser="adam"),
+    "layers": ppo(noise_facts(3, ActionBounds(-np.ones(2), np.ones(2))), 2, 3, "layers"),
+    "rainbow": rainbow({"hidden": [5, 3], "rainbow.atoms": 11}),  # enough for many outputs
+    "dqn": rainbow({"hidden": [5], **rainbow_checks.PLAIN}),
 }
 if part == "play":
-    envs = ResidentEnvs(device, on_device("CartPole-v1"), 2, 1)
-    collector = FusedCollector(DeviceLearner(device, cartpole, 1, 2), envs)
-    print(len(collector.play(cartpole.zeros(), Normaliser.identity(4), 2, 1)) == 2)
+    algorithm, case = cases["cartpole"]
+    config = case.config(algorithm.name)
+    trainer = algorithm.trainer(config, Resources(config, cartpole, "opencl", device))
+    policy = replace(trainer.policy(), weights=trainer.model.architecture.zeros())  # it soon falls
+    print(len(trainer.evaluate_on_device(policy, 2, seed=1)) == 2)
 else:
-    print(check_learner(device, shapes[part]).passed)
+    print(check_learner(device, *cases[part]).passed)

@@ -1,40 +1,14 @@
-import numpy as np
-import pytest
-from helpers import on_device
+"""Episodes of a device env, stepped from the host."""
 
-from walker_tui.cl import device as device_module
+import numpy as np
+from helpers import (
+    on_device,
+)
+
 from walker_tui.cl.envs import SteppedEnvs
-from walker_tui.device_envs.walker import TERRAIN_POINTS
-from walker_tui.study.walker_check import STATES, check_resets, check_steps, record_walks
+from walker_tui.tasks.walker.device_env import TERRAIN_POINTS
 
 WALKER = on_device()
-
-
-@pytest.fixture(scope="module")
-def stock_steps():
-    return record_walks(WALKER, STATES)
-
-
-def failures(findings):
-    return [finding for finding in findings if not finding.passed]
-
-
-def test_terrain_and_reset_agree_with_gymnasium(any_device):
-    assert failures(check_resets(any_device, WALKER)) == []
-
-
-def test_single_steps_agree_with_box2d(any_device, stock_steps):
-    assert failures(check_steps(any_device, WALKER, stock_steps)) == []
-
-
-def test_the_comparison_notices_a_weaker_motor(device, stock_steps, monkeypatch):
-    source = device_module.kernel_source
-    monkeypatch.setattr(
-        device_module, "kernel_source", lambda name: source(name).replace("TORQUE 80", "TORQUE 70")
-    )
-    assert any(
-        "reward" in finding.name for finding in failures(check_steps(device, WALKER, stock_steps))
-    )
 
 
 def test_no_two_episodes_share_a_terrain(device):

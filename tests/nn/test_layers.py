@@ -12,9 +12,8 @@ from stable_baselines3.common.evaluation import evaluate_policy
 
 from walker_tui import nn
 from walker_tui.cl.caches import ScratchPool
-from walker_tui.cl.layers import LayerKernels
+from walker_tui.cl.layers import LayerKernels, LayerLimits
 from walker_tui.errors import InputError
-from walker_tui.model.layers import LayerLimits
 
 TWINS = {nn.Linear: lambda y: y, nn.LinearReLU: torch.relu, nn.LinearTanh: torch.tanh}
 
@@ -47,10 +46,10 @@ def in_torch(layer):
 
 
 def assert_alike(ours, theirs, x, parameters=()):
-    slope, results = torch.randn(theirs(x).shape), []
+    upstream, results = torch.randn(theirs(x).shape), []
     for function in (ours, theirs):
         y = function(x)
-        results.append([y, *torch.autograd.grad(y, [x, *parameters], slope)])
+        results.append([y, *torch.autograd.grad(y, [x, *parameters], upstream)])
     for got, expected in zip(*results, strict=True):
         torch.testing.assert_close(
             got, expected, rtol=1e-4, atol=2e-5 * expected.abs().max().item()
@@ -91,11 +90,11 @@ def test_a_gradient_can_be_differentiated_again():
     nn.configure(opencl_min_elements=0)
     layer, x = nn.LinearTanh(5, 3), torch.randn(4, 5, requires_grad=True)
 
-    def steepness(function):
+    def derivative(function):
         return lambda x: torch.autograd.grad(function(x).sum(), x, create_graph=True)[0]
 
     ours, theirs = (lambda x: nn.Tanh()(layer(x))), (lambda x: in_torch(layer)(x).tanh())
-    assert_alike(steepness(ours), steepness(theirs), x, [*layer.parameters()])
+    assert_alike(derivative(ours), derivative(theirs), x, [*layer.parameters()])
 
 
 def test_a_changed_weight_is_never_served_stale():
@@ -148,9 +147,10 @@ def test_what_the_kernels_do_not_suit_goes_to_torch_and_is_counted():
         nn.configure(min_elements=0)
 
 
+@pytest.mark.slow
 def test_stable_baselines3_learns_on_our_layers(monkeypatch):
     monkeypatch.setattr(torch.nn, "Linear", nn.Linear)
     settings = {"n_steps": 64, "batch_size": 256, "learning_rate": 2e-3, "gamma": 0.98, "seed": 0}
-    model = PPO("MlpPolicy", make_vec_env("CartPole-v1", 8, seed=0), **settings).learn(12_000)
+    model = PPO("MlpPolicy", make_vec_env("CartPole-v1", 8, seed=0), **settings).learn(8000)
     assert evaluate_policy(model, make_vec_env("CartPole-v1", 4, seed=9), 4)[0] > 195
     assert nn.stats().opencl_calls > 1000

@@ -1,22 +1,31 @@
+"""The course with stumps, pits and stairs."""
+
 import json
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import on_device, read_rows, run_cli
+from helpers import (
+    failures,
+    on_device,
+    opened,
+    run_cli,
+)
 
-import walker_tui
-from walker_tui.cl import device as device_module
 from walker_tui.config.request import Request, from_values, make_request
-from walker_tui.envs.making import make_env
-from walker_tui.envs.scene import read_scene
-from walker_tui.model.obstacles import CELL, KINDS, Obstacle, journey_of, obstacles_in, place_of
-from walker_tui.model.recipe import HARDCORE, EnvRecipe
-from walker_tui.screens.walker_view import WalkerView
-from walker_tui.study.obstacle_check import STATES, check_courses, check_obstacles, record_drops
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.host.making import make_env
+from walker_tui.tasks.walker.ids import HARDCORE
+from walker_tui.tasks.walker.obstacle_checks import (
+    STATES,
+    check_courses,
+    check_obstacles,
+    record_drops,
+)
+from walker_tui.tasks.walker.obstacles import CELL, Obstacle, journey_of, obstacles_in, place_of
+from walker_tui.tasks.walker.view import WalkerView
 
 WALKER = on_device(HARDCORE)
-QUICK = {"num_envs": 256, "update_interval": 8192, "mini_batch_size": 2048, "lr": 1.5e-3}
 
 
 @pytest.fixture(scope="module")
@@ -24,26 +33,19 @@ def stock_steps():
     return record_drops(WALKER, STATES)
 
 
-def failures(findings):
-    return [finding.name for finding in findings if not finding.passed]
-
-
+@pytest.mark.slow
 def test_courses_lidar_and_contacts_agree_with_box2d(any_device, stock_steps):
     assert failures(check_courses(any_device, WALKER)) == []
     assert failures(check_obstacles(any_device, WALKER, stock_steps)) == []
 
 
-def test_the_comparison_notices_wrong_obstacles(device, stock_steps, monkeypatch):
-    def spoiled(name):
-        text = source(name).replace("i * direction - 1", "i * direction")
-        return text.replace("(box.top - origin.y)", "(box.top - 0.01f - origin.y)").replace(
-            "is_near & (gap <= SKIN)", "is_near & (gap <= SKIN) & !limb_bears"
-        )
-
-    source = device_module.kernel_source
-    monkeypatch.setattr(device_module, "kernel_source", spoiled)
-    found = " ".join(failures(check_courses(device, WALKER)))
-    found += " ".join(failures(check_obstacles(device, WALKER, stock_steps)))
+@pytest.mark.slow
+def test_the_comparison_notices_wrong_obstacles(stock_steps, plant_fault):
+    plant_fault("i * direction - 1", "i * direction")
+    plant_fault("(box.top - origin.y)", "(box.top - 0.01f - origin.y)")
+    plant_fault("is_near & (gap <= SKIN)", "is_near & (gap <= SKIN) & !limb_is_reference")
+    found = " ".join(failures(check_courses(opened(), WALKER)))
+    found += " ".join(failures(check_obstacles(opened(), WALKER, stock_steps)))
     assert "shapes" in found and "lidar" in found and "joint speeds" in found
 
 
@@ -68,10 +70,10 @@ def test_the_terminal_draws_the_obstacles_in_view():
     canvas.shape = lambda _points, ink, **_: inks.append(ink)
     with make_env(EnvRecipe(HARDCORE)) as env:
         env.reset(seed=0)
-        scene = read_scene(env)
+        view = WalkerView(SimpleNamespace(env=env))
         assert journey_of(env.unwrapped) == ([], "open ground")
-    WalkerView(scene).paint(canvas)
-    assert 1 <= inks.count("obstacle") <= 3 < len(scene.boxes)
+    view.paint(canvas)
+    assert 1 <= inks.count("scenery") <= 3 < len(view.scene.boxes)
 
 
 def test_the_preset_comes_by_itself_on_the_device_alone():
@@ -81,19 +83,7 @@ def test_the_preset_comes_by_itself_on_the_device_alone():
     assert request.config(on_gpu=True).num_envs > request.config().num_envs
 
 
-@pytest.mark.usefixtures("short_stock_tests")
-def test_a_short_run_learns_to_pass_obstacles():
-    summary = walker_tui.train(env=HARDCORE, steps="4.9M", hidden=64, run_dir="run", **QUICK)
-    assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")
-    returns = [float(row["training_return"]) for row in read_rows("run/training_log.csv")]
-    assert np.mean(returns[:200]) < -90 and np.mean(returns[-200:]) > -50
-
-    report = json.loads(run_cli("eval", "run", "--episodes", 12, "--json").stdout)
-    places = report["places"]
-    assert report["mean"] > -50 and sum(places[kind]["reached"] for kind in KINDS) > 24
-    assert sum(counts["fell"] for counts in places.values()) == report["endings"].get("fell", 0)
-
-
+@pytest.mark.slow
 def test_eval_says_where_the_walker_fell(tiny_run):
     command = ["eval", tiny_run, "--env", HARDCORE, "--episodes", 4]
     report = json.loads(run_cli(*command, "--json").stdout)

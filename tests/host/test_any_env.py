@@ -12,26 +12,27 @@ import pytest
 import torch
 import toy_envs
 from gymnasium import spaces
-from helpers import as_flags, last, read_json, read_rows, run_cli
-from stable_baselines3.common.env_util import make_vec_env
-from stable_baselines3.common.evaluation import evaluate_policy
+from helpers import (
+    as_flags,
+    last,
+    read_json,
+    run_cli,
+    training_returns,
+)
+from toy_envs import NESTED
 
 import walker_tui
 from walker_tui.cli import main
-from walker_tui.engine.evaluation import play_episode
-from walker_tui.envs.spaces import layout_of
+from walker_tui.engine.evaluation.stock_players import play_episode
+from walker_tui.engine.policy import read_policy
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError, WalkerError
-from walker_tui.model.actions import ActionBounds
-from walker_tui.model.observations import ObservationLayout
+from walker_tui.host.gymnasium_envs import GymnasiumEnvs
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
+
 BRIEF = {"num_envs": 3, "update_interval": 96, "steps": 192, "compute_chain": "torch"}
-NESTED = spaces.Dict(
-    grid=spaces.Box(0, 255, (2, 3), np.uint8),
-    hand=spaces.Tuple([spaces.Discrete(3, start=-1), spaces.MultiBinary(2)]),
-    dice=spaces.MultiDiscrete([[2, 3], [4, 2]], start=[[0, 1], [5, 0]]),
-)
 
 
 def registered(observation_space, action_space):
@@ -41,25 +42,6 @@ def registered(observation_space, action_space):
         "Spaces-v0", lambda: toy_envs.Spaces(observation_space, action_space), max_episode_steps=5
     )
     return "Spaces-v0"
-
-
-@pytest.mark.parametrize("space", [NESTED, *NESTED.values(), spaces.Box(0, 1, ())], ids=str)
-def test_observations_flatten_as_gymnasium_does_singly_and_in_batches(space):
-    saved = layout_of(space).tensors()
-    layout, samples = ObservationLayout.from_tensors(saved, 0), [space.sample() for _ in range(6)]
-    expected = np.array([spaces.flatten(space, sample) for sample in samples])
-    vector = gymnasium.vector.utils
-    batch = vector.concatenate(space, samples, vector.create_empty_array(space, 6))
-    assert np.array_equal(layout.flatten(batch), expected)
-    assert np.array_equal(layout.flatten(samples[0]), expected[0])
-
-
-def test_actions_span_their_bounds_where_there_are_any():
-    bounds = ActionBounds(np.float32([2, 0, -np.inf, 5]), np.float32([6, np.inf, np.inf, np.inf]))
-    assert bounds.to_env(np.float32([[0.5] * 4, [-3] * 4])).tolist() == [
-        [5, 0.5, 0.5, 5.5],
-        [2, 0, -3, 5],
-    ]
 
 
 @pytest.mark.parametrize(
@@ -95,15 +77,20 @@ def test_an_unsupported_space_is_refused_by_name(seen, actions, name):
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.parametrize(("env", "vector"), [("Masked", "async"), ("MaskedByMethod", "sync")])
+@pytest.mark.parametrize(
+    ("env", "vector"),
+    [("Masked", "async"), ("MaskedByMethod", "sync")],
+)
+@pytest.mark.slow
 def test_a_masked_env_learns_with_no_illegal_move(env, vector):
     assert (torch.ones(1500, 1500) @ torch.ones(1500, 1500)).max() == 1500  # starts torch's threads
     settings = {"steps": 8192, "update_interval": 512, "gamma": 0, "lr": 0.01, "vector": vector}
     earlier_children = set(psutil.Process().children())
     summary = walker_tui.train(settings, env=f"toy_envs:{env}-v0", run_dir="run")
     assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
-    returns = [float(row["training_return"]) for row in read_rows("run/training_log.csv")]
-    assert np.mean(returns[:40]) < 6 and np.mean(returns[-40:]) > 9
+    returns = training_returns("run")
+    # Over ten seeds, the untrained policy scores 4.4 to 5.1, and the trained one 9.8 to 10.
+    assert np.mean(returns[:40]) < 7.5 < np.mean(returns[-40:])
     assert set(psutil.Process().children()) <= earlier_children
 
     policy, masks = walker_tui.load_policy("run"), np.eye(2, toy_envs.CHOICES, 77, dtype=bool)
@@ -134,20 +121,13 @@ def test_a_failing_env_is_reported_and_the_run_is_saved(fault, vector, cause):
     assert last("run").progress["counts"]["steps"] == 96
 
 
-def test_workers_resume_with_new_episodes():
-    settings = BRIEF | {"env": "toy_envs:Fragile-v0", "vector": "async"}
-    walker_tui.train(settings, run_dir="run")
-    assert last("run").tensors["envs.episodes"].tolist() == [7, 7, 7]
-    walker_tui.train(resume="run", env=settings["env"], steps=288)
-    assert last("run").tensors["envs.episodes"].tolist() == [11, 11, 11]
-
-
 def test_an_episode_with_no_time_limit_is_cut_in_a_test():
     walker_tui.train(BRIEF, env="toy_envs:Endless-v0", run_dir="run")
-    policy = walker_tui.engine.policy.read_policy("run", "toy_envs:Endless-v0")
+    policy = read_policy("run", "toy_envs:Endless-v0")
     assert play_episode(policy, 0)[1:3] == (10_000, "timed out")
 
 
+@pytest.mark.slow
 def test_a_module_is_imported_only_when_the_command_line_names_it(capsys):
     shutil.copy(toy_envs.__file__, "mine.py")
     with Path("mine.py").open("a") as file:
@@ -176,22 +156,7 @@ def test_a_policy_is_refused_an_env_that_does_not_fit(tiny_run, capsys):
     assert "24 observations and 4 continuous actions, but" in capsys.readouterr().err
 
 
-def test_cartpole_is_solved_in_the_eyes_of_stable_baselines3(cartpole_run):
-    envs = make_vec_env("CartPole-v1", 4, seed=0)
-    assert evaluate_policy(walker_tui.load_policy(cartpole_run), envs, 8)[0] >= 475
-
-
-@pytest.mark.parametrize(
-    "settings",
-    [
-        {"config": "a2c", "steps": "500k"},
-        {"backend": "layers", "steps": "50k", "env_backend": "gymnasium", "lr": 2e-3},
-    ],
-    ids=["a2c", "layers"],
-)
-def test_cartpole_is_learned_in_other_ways(settings):
-    summary = walker_tui.train(env="CartPole-v1", run_dir="run", **settings)
-    assert summary["best_score"] > 200 and summary["validation"] == "passed"
-    if layers := read_json("run/live_stats.json")["usage"]["layers"]:
-        assert layers["opencl_calls"] and layers["weights"]["hits"] and layers["scratch"]["hits"]
-    assert bool(layers) == (summary["backend"] == "layers")
+def test_neighbouring_seeds_share_no_host_episodes():
+    recipe = EnvRecipe("Pendulum-v1")
+    starts = [GymnasiumEnvs(recipe, range(8), seed, None).observe() for seed in (1, 2)]
+    assert len(np.unique(np.concatenate(starts), axis=0)) == 16

@@ -1,3 +1,5 @@
+"""A saved policy, opened and used."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +10,6 @@ import safetensors.numpy
 
 import walker_tui
 from walker_tui.errors import InputError
-from walker_tui.runs.files import write_atomically
 
 
 def test_predict_follows_stable_baselines3(tiny_run):
@@ -46,14 +47,3 @@ def test_a_bad_checkpoint_is_refused_with_its_cause(tiny_run, spoil, cause):
     Path("bad.safetensors").write_bytes(spoil((tiny_run / "best.safetensors").read_bytes()))
     with pytest.raises(InputError, match=cause):
         walker_tui.load_policy("bad.safetensors")
-
-
-def test_a_failed_save_leaves_the_previous_file(monkeypatch):
-    def full_disk(_):
-        raise OSError(28, "No space left on device")
-
-    write_atomically(Path("file"), b"old")
-    monkeypatch.setattr("os.fsync", full_disk)
-    with pytest.raises(OSError, match="No space"):
-        write_atomically(Path("file"), b"new")
-    assert [(path.name, path.read_bytes()) for path in Path().iterdir()] == [("file", b"old")]

@@ -1,0 +1,54 @@
+"""The replay buffer, its priorities and n-step returns."""
+
+import numpy as np
+import pytest
+
+from walker_tui.engine.data.replay import (
+    Experience,
+    ReplayBuffer,
+    importance_weights,
+    n_step_returns,
+)
+
+
+def test_n_step_returns_stop_at_both_kinds_of_end():
+    reward = np.array([[1.0, 2, 4, 8, 16]] * 2).T
+    ended = np.array([[0, 1, 0, 0, 0]] * 2, bool).T
+    returns = n_step_returns(reward, ended, ended & [True, False], gamma=0.5, n=3)
+    assert returns.reward.T.tolist() == [[2, 2, 12, 16, 16]] * 2
+    assert returns.last_step.T.tolist() == [[1, 1, 4, 4, 4]] * 2
+    terminated, timed_out = returns.discount.T.tolist()
+    assert (terminated, timed_out) == (
+        [0, 0, 1 / 8, 1 / 4, 1 / 2],
+        [1 / 4, 1 / 2, 1 / 8, 1 / 4, 1 / 2],
+    )
+
+
+def numbered(first, count):
+    numbers = np.arange(first, first + count)
+    seen = np.float32(numbers[:, None])
+    return Experience(seen, 0 * numbers, *np.float32([numbers, 0 * numbers]), seen, seen > [-1, -1])
+
+
+def test_priorities_and_their_weights_have_their_known_values():
+    buffer = ReplayBuffer(5, 1, 2, np.float32)
+    buffer.add(numbered(0, 3))
+    buffer.set_priorities(np.arange(3), np.array([1, 4, 9]))
+    buffer.add(numbered(3, 1))  # at the highest so far
+    places, probabilities = buffer.draw((1, 900), 0.5, np.random.default_rng(0))
+    assert np.bincount(places[0]).tolist() == [100, 200, 300, 300]
+    assert probabilities[0, [0, 100, 899]] == pytest.approx([1 / 9, 2 / 9, 3 / 9])
+    assert importance_weights(probabilities, 1)[0, [0, 100, 899]] == pytest.approx(
+        [1, 1 / 2, 1 / 3]
+    )
+    assert importance_weights(probabilities, 0.5)[0, 899] == pytest.approx(3**-0.5)
+    assert np.bincount(buffer.draw((1, 8), 0, np.random.default_rng(0))[0][0]).tolist() == [2] * 4
+
+
+@pytest.mark.parametrize(("capacity", "kept"), [(3, [5, 6, 7]), (5, range(3, 8)), (9, range(2, 8))])
+def test_a_buffer_of_any_size_takes_up_the_newest_samples(capacity, kept):
+    full, other = (ReplayBuffer(size, 1, 2, np.float32) for size in (5, capacity))
+    full.add(numbered(0, 7))
+    other.load(full.state())
+    other.add(numbered(7, 1))
+    assert sorted(other.state()["reward"]) == list(kept)

@@ -1,0 +1,71 @@
+"""When a stock test is played, and what comes of it."""
+
+from types import SimpleNamespace
+
+import pytest
+from helpers import (
+    on_device,
+)
+
+from walker_tui.config.schema import Config
+from walker_tui.engine.clock import Clock
+from walker_tui.engine.evaluation.evaluator import DEVICE_EVALUATION_STEPS, Evaluator
+from walker_tui.envs.transition import Episode
+
+
+class Players:
+    """A policy here is the list of its stock scores."""
+
+    def __init__(self):
+        self.played = 0
+
+    def warm_up(self, recipe):
+        pass
+
+    def play(self, policy, seeds, while_waiting):
+        self.played = 0
+        for score in policy:
+            self.played += 1
+            yield Episode(score, 1)
+
+
+def trainer(device_score=320.0):
+    return SimpleNamespace(
+        config=Config(env_backend="opencl"),
+        evaluate_on_device=lambda policy, count, seed: [Episode(device_score, 1)] * count,
+        policy=lambda: None,
+    )
+
+
+@pytest.fixture
+def players():
+    return Players()
+
+
+@pytest.fixture
+def evaluator(players):
+    return Evaluator(Clock(), on_device().facts, None, players)
+
+
+def test_only_stock_episodes_solve(evaluator):
+    score = evaluator.test(trainer(device_score=350), [299.0] * 100, 1, None, print)
+    assert (score.mean, score.device_mean, evaluator.solved) == (299, 350, None)
+
+
+def test_a_worse_policy_never_becomes_best(evaluator):
+    for steps, mean in enumerate([305.0, 320.0, 310.0]):
+        evaluator.test(trainer(), [mean] * 100, steps, None, print)
+    assert (evaluator.solved.steps, evaluator.best.steps) == (0, 1)
+
+
+def test_a_hopeless_test_is_abandoned_and_gives_no_score(evaluator, players):
+    assert evaluator.test(trainer(), [310.0, -100.0] * 50, 1, 300, print) is None
+    assert (players.played, evaluator.best) == (10, None)
+    assert evaluator.test(trainer(), [-100.0] * 2 + [320.0] * 98, 2, 300, print).episodes == 100
+
+
+def test_the_device_score_needs_a_margin_which_a_failed_test_widens(evaluator):
+    assert not evaluator.may_meet_goal(trainer(device_score=301), DEVICE_EVALUATION_STEPS, 0)
+    assert evaluator.may_meet_goal(trainer(device_score=307), 2 * DEVICE_EVALUATION_STEPS, 0)
+    evaluator.test(trainer(device_score=307), [280.0] * 100, 1, 300, print)
+    assert not evaluator.may_meet_goal(trainer(device_score=307), 3 * DEVICE_EVALUATION_STEPS, 0)

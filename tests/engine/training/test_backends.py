@@ -1,0 +1,25 @@
+"""The choice of a backend, and of the presets that go with it."""
+
+import pytest
+from helpers import (
+    on_device,
+    opened,
+)
+
+from walker_tui.cli import main
+from walker_tui.config.preset_files import preset
+from walker_tui.config.request import Request
+from walker_tui.engine.training.backends import BackendChain
+
+
+@pytest.mark.slow
+def test_a_gpu_gets_its_preset(monkeypatch):
+    device = opened(0, 1)
+    monkeypatch.setattr(device, "is_cpu", False)
+    chain = BackendChain(Request({}), on_device().facts, lambda *_: device)
+    assert chain.first().config.num_envs == int(preset("gpu")["num_envs"].value) > 1000
+
+
+def test_continuous_actions_are_refused_by_name(capsys):
+    assert main(["train", "--set=algorithm=rainbow"]) == 2
+    assert "BipedalWalker-v3 has Box" in capsys.readouterr().err

@@ -1,0 +1,18 @@
+"""CartPole on the device."""
+
+from helpers import (
+    ROOT,
+    failures,
+    on_device,
+)
+
+from walker_tui.checks.twin import check_twin
+
+
+def test_cartpole_agrees_with_its_twin(any_device):
+    assert failures(check_twin(any_device, on_device("CartPole-v1"))) == []
+
+
+def test_the_docs_show_cartpoles_own_class():
+    source = (ROOT / "walker_tui/tasks/cartpole/device_env.py").read_text()
+    assert source[source.index("class CartPole") :] in (ROOT / "docs/envs.md").read_text()
