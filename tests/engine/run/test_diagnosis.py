@@ -29,6 +29,6 @@ def test_a_run_shows_a_stall_unless_it_is_solved(monkeypatch, is_solved):
 
 
 def test_an_exploding_kl_is_named(tiny_run):
-    walker_tui.train(TINY, lr=0.3, anneal_lr=False, mini_batch_size=512, run_dir="run")
+    walker_tui.train(TINY, lr=0.05, anneal_lr=False, mini_batch_size=512, run_dir="run")
     assert "KL has exploded" in Path("run/train.log").read_text()
     assert "KL has exploded" not in (tiny_run / "train.log").read_text()
