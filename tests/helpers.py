@@ -5,7 +5,6 @@ import os
 import subprocess
 import sys
 import time
-from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from walker_tui.cl.device import Device
 from walker_tui.cl.runtime import all_devices
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.run.control import Control
-from walker_tui.engine.training.backends import BackendChain
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.making import describe
@@ -52,21 +50,6 @@ def opened(index=0, lanes=None):
 
 def failures(findings):
     return [finding.name for finding in findings if not finding.passed]
-
-
-def trainer_for(settings):
-    """A trainer alone: no run directory, no validator and no stock tests."""
-    request = Request(from_values(settings, "a test"))
-    facts = describe(request.recipe())
-    return BackendChain(request, facts, lambda _, lanes: opened(0, lanes)).first()
-
-
-def use_up_budget(trainer):
-    """Iterates as a run would, and returns the iterations."""
-    config = trainer.config
-    starts = range(0, config.steps, config.rollout_steps * config.num_envs)
-    with closing(trainer.resources):
-        return [trainer.iterate(n, steps / config.steps) for n, steps in enumerate(starts)]
 
 
 def training_returns(run):

@@ -1,9 +1,7 @@
 """PPO's parts on the walker, put together by hand."""
 
 import numpy as np
-from helpers import (
-    on_device,
-)
+from helpers import on_device
 
 from walker_tui.algorithms.ppo.checks import cases_for
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner

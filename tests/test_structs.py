@@ -4,9 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import (
-    opened,
-)
+from helpers import opened
 
 from walker_tui.cl.device import device_errors
 from walker_tui.errors import DeviceError

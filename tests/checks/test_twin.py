@@ -4,13 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import (
-    failures,
-    on_device,
-    opened,
-    read_json,
-    run_cli,
-)
+from helpers import failures, on_device, opened, read_json, run_cli
 
 from walker_tui.checks.twin import check_twin
 

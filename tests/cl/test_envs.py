@@ -1,9 +1,7 @@
 """Episodes of a device env, stepped from the host."""
 
 import numpy as np
-from helpers import (
-    on_device,
-)
+from helpers import on_device
 
 from walker_tui.cl.envs import SteppedEnvs
 from walker_tui.tasks.walker.device_env import TERRAIN_POINTS

@@ -4,9 +4,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import (
-    ROOT,
-)
+from helpers import ROOT
 
 pytestmark = pytest.mark.slow
 

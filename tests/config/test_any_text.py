@@ -1,9 +1,7 @@
 """Whatever a user writes gives a config or a clean error."""
 
 import pytest
-from helpers import (
-    REPEATABLE,
-)
+from helpers import REPEATABLE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

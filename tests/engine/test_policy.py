@@ -34,7 +34,7 @@ def test_a_policy_needs_neither_torch_nor_opencl(tiny_run):
 
 
 @pytest.mark.parametrize(
-    ("spoil", "cause"),
+    ("corrupt", "cause"),
     [
         (lambda good: b"", "cut short"),
         (lambda good: good[:-100], "cut short"),
@@ -43,7 +43,7 @@ def test_a_policy_needs_neither_torch_nor_opencl(tiny_run):
         (lambda good: safetensors.numpy.save({"x": np.zeros(1)}), "not a walker-tui checkpoint"),
     ],
 )
-def test_a_bad_checkpoint_is_refused_with_its_cause(tiny_run, spoil, cause):
-    Path("bad.safetensors").write_bytes(spoil((tiny_run / "best.safetensors").read_bytes()))
+def test_a_bad_checkpoint_is_refused_with_its_cause(tiny_run, corrupt, cause):
+    Path("bad.safetensors").write_bytes(corrupt((tiny_run / "best.safetensors").read_bytes()))
     with pytest.raises(InputError, match=cause):
         walker_tui.load_policy("bad.safetensors")

@@ -12,13 +12,7 @@ import pytest
 import torch
 import toy_envs
 from gymnasium import spaces
-from helpers import (
-    as_flags,
-    last,
-    read_json,
-    run_cli,
-    training_returns,
-)
+from helpers import as_flags, last, read_json, run_cli, training_returns
 from toy_envs import NESTED
 
 import walker_tui

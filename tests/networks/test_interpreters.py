@@ -7,9 +7,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import (
-    opened,
-)
+from helpers import opened
 from onnx import TensorProto, helper
 
 from walker_tui.cl.lanes import from_lanes, to_lanes

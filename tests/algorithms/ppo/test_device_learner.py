@@ -5,20 +5,9 @@ from dataclasses import replace
 import hypothesis
 import numpy as np
 import pytest
-from helpers import (
-    REPEATABLE,
-    opened,
-    same_tensors,
-)
+from helpers import REPEATABLE, opened, same_tensors
 from hypothesis import strategies as st
-from ppo_helpers import (
-    CASES,
-    NETWORK,
-    collected,
-    fresh_state,
-    named,
-    settings_for,
-)
+from ppo_helpers import CASES, NETWORK, collected, fresh_state, named, settings_for
 
 from walker_tui.algorithms.ppo import PPO
 from walker_tui.algorithms.ppo.checks import SETTINGS

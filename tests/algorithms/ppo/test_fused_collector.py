@@ -2,17 +2,8 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    on_device,
-)
-from ppo_helpers import (
-    NETWORK,
-    UNIT,
-    WALKER,
-    architecture_for,
-    collected,
-    fresh_learner,
-)
+from helpers import on_device
+from ppo_helpers import NETWORK, UNIT, WALKER, architecture_for, collected, fresh_learner
 
 from walker_tui.algorithms.ppo.fused_collector import FusedCollector
 from walker_tui.algorithms.ppo.host_collector import HostCollector

@@ -4,19 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from helpers import (
-    TINY,
-    last,
-    opened,
-)
-from ppo_helpers import (
-    CASES,
-    NETWORK,
-    collected,
-    fresh_learner,
-    named,
-    settings_for,
-)
+from helpers import TINY, last, opened
+from ppo_helpers import CASES, NETWORK, collected, fresh_learner, named, settings_for
 
 import walker_tui
 from walker_tui.algorithms.ppo import PPO

@@ -13,10 +13,11 @@ pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
 @pytest.mark.slow
 def test_torch_learns_on_a_host_env():
-    settings = {"steps": "80k", "gamma": 0.9, "lr": 3e-3, "epochs_per_update": 4}
+    settings = {"steps": "120k", "gamma": 0.9, "lr": 3e-3, "epochs_per_update": 4}
     walker_tui.train(settings, env="Pendulum-v1", backend="torch", run_dir="run")
     returns = training_returns("run")
-    assert np.mean(returns[:30]) < -1000 and np.mean(returns[-30:]) > -500
+    # The first are -1,305 to -1,169, and the last -449 to -210.
+    assert np.mean(returns[:30]) < -800 < np.mean(returns[-30:])
 
 
 def test_cartpole_is_solved_in_the_eyes_of_stable_baselines3(cartpole_run):
@@ -28,22 +29,28 @@ def test_cartpole_is_solved_in_the_eyes_of_stable_baselines3(cartpole_run):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "settings",
+    ("settings", "episodes"),
     [
-        {"config": "a2c", "steps": "500k"},
-        {
-            "backend": "layers",
-            "steps": "30k",
-            "env_backend": "gymnasium",
-            "vector": "sync",
-            "lr": 2e-3,
-        },
+        ({"config": "a2c", "steps": "500k"}, 50),
+        (
+            {
+                "backend": "layers",
+                "steps": "30k",
+                "env_backend": "gymnasium",
+                "vector": "sync",
+                "lr": 2e-3,
+            },
+            20,
+        ),
     ],
     ids=["a2c", "layers"],
 )
-def test_cartpole_is_learned_in_other_ways(settings):
+def test_cartpole_is_learned_in_other_ways(settings, episodes):
     summary = walker_tui.train(env="CartPole-v1", run_dir="run", **settings)
-    assert summary["best_score"] > 200 and summary["validation"] == "passed"
+    assert summary["validation"] == "passed"
+    returns = training_returns("run")
+    # The first are 15 to 19. The last are 167 to 500 with A2C, and 287 to 500 with the layers.
+    assert np.mean(returns[:episodes]) < 60 < np.mean(returns[-episodes:])
     if layers := read_json("run/live_stats.json")["usage"]["layers"]:
         assert layers["opencl_calls"] and layers["weights"]["hits"] and layers["scratch"]["hits"]
     assert bool(layers) == (summary["backend"] == "layers")

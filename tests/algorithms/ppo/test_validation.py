@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    opened,
-)
+from helpers import opened
 
 from walker_tui.algorithms.ppo import PPO
 from walker_tui.algorithms.ppo.checks import SETTINGS

@@ -2,10 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    opened,
-    same_tensors,
-)
+from helpers import opened, same_tensors
 
 from walker_tui.algorithms.rainbow import Rainbow
 from walker_tui.algorithms.rainbow.checks import cases_for

@@ -7,12 +7,7 @@ import sys
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import (
-    last,
-    read_json,
-    read_rows,
-    same_tensors,
-)
+from helpers import last, read_json, read_rows, same_tensors, training_returns
 from toy_envs import Spot
 
 import walker_tui
@@ -41,7 +36,8 @@ def test_it_learns_on_the_device_without_importing_torch():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "False\n"
     summary = read_json("run/summary.json")
     assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
-    assert summary["best_score"] > 100
+    returns = training_returns("run")
+    assert np.mean(returns[:10]) < 50 < np.mean(returns[-10:])  # 17 to 21, and 115 to 488
 
 
 @pytest.mark.parametrize("switches", [{}, DQN], ids=["rainbow", "dqn"])
@@ -51,7 +47,9 @@ def test_it_learns_from_pictures_and_exports(switches):
     support = {"min_value": 0, "max_value": 5, "atoms": 6}
     settings |= {"epochs_per_update": 4, "reward.scale": 5, "rainbow": switches | support}
     summary = walker_tui.train(BRIEF | settings, run_dir="run")
-    assert (summary["backend"], summary["validation"]) == ("layers", "passed")
+    assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
+    # Convolutions have no kernels, so torch learns, with its dense layers on the device.
+    assert read_json("run/live_stats.json")["usage"]["layers"]["opencl_calls"]
     assert last("run").tensors["replay.observation"].dtype == np.uint8
 
     env = Spot()

@@ -1,9 +1,7 @@
 """Faults are planted in Rainbow's kernels, and the comparison with torch must catch them."""
 
 import pytest
-from helpers import (
-    opened,
-)
+from helpers import opened
 
 import walker_tui
 from walker_tui.algorithms.rainbow import Rainbow

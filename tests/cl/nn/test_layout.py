@@ -2,9 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import (
-    same_tensors,
-)
+from helpers import same_tensors
 
 from walker_tui.cl.nn.layout import Layout
 from walker_tui.cl.shape import KernelShape

@@ -3,9 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from helpers import (
-    on_device,
-)
+from helpers import on_device
 
 from walker_tui.config.schema import Config
 from walker_tui.engine.clock import Clock

@@ -4,9 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import (
-    same_tensors,
-)
+from helpers import same_tensors
 
 import walker_tui
 from walker_tui.config.schema import Config

@@ -1,10 +1,7 @@
 """The choice of a backend, and of the presets that go with it."""
 
 import pytest
-from helpers import (
-    on_device,
-    opened,
-)
+from helpers import on_device, opened
 
 from walker_tui.cli import main
 from walker_tui.config.preset_files import preset

@@ -4,10 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import (
-    read_json,
-    read_rows,
-)
+from helpers import read_json, read_rows
 
 import walker_tui
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner

@@ -1,10 +1,6 @@
 """CartPole on the device."""
 
-from helpers import (
-    ROOT,
-    failures,
-    on_device,
-)
+from helpers import ROOT, failures, on_device
 
 from walker_tui.checks.twin import check_twin
 

@@ -3,11 +3,7 @@
 import re
 
 import pytest
-from helpers import (
-    failures,
-    on_device,
-    opened,
-)
+from helpers import failures, on_device, opened
 
 from walker_tui.checks.twin import record_twin
 from walker_tui.tasks.games.checks import check_game

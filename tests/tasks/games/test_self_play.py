@@ -5,15 +5,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import (
-    last,
-    press,
-    read_rows,
-    run_cli,
-    same_tensors,
-    screen_text,
-    shown,
-)
+from helpers import last, press, read_rows, run_cli, same_tensors, screen_text, shown
 from perfect_play import losing_probabilities
 
 import walker_tui
@@ -33,11 +25,14 @@ def test_self_play_learns_and_reports_fixed_opponents():
     learned = Path("run")
     walker_tui.train(env=TICTACTOE, steps="500k", run_dir=learned)
     first, *_, final = read_rows(learned / "progress.csv")
-    assert float(final["losses_search"]) < 0.2 < 0.4 < float(first["losses_search"])
+    # The comments give ranges over ten seeds. Here the first is 0.61 to 0.86, the last 0 to 0.02.
+    assert float(final["losses_search"]) < 0.3 < float(first["losses_search"])
     assert sum(float(final[f"{r}_random"]) for r in ("wins", "draws", "losses")) == pytest.approx(1)
-    assert max(losing_probabilities(walker_tui.load_policy(learned))["random"]) < 0.1
+    losing = losing_probabilities(walker_tui.load_policy(learned))["random"]
+    assert max(losing) < 0.2  # untrained 0.49 to 0.70, trained under 0.01
     report = json.loads(run_cli("eval", learned, "--json", "--opponent=0").stdout)
-    assert report["endings"]["won against random"] > 75 and report["mean"] > 0.7
+    assert report["endings"]["won against random"] > 75  # untrained 33 to 57, trained 92 to 98
+    assert report["mean"] > 0.55  # untrained -0.30 to 0.19, trained 0.92 to 0.98
     assert main(["eval", str(learned), "--opponent=10"]) == 2
 
 

@@ -5,12 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import (
-    failures,
-    on_device,
-    opened,
-    run_cli,
-)
+from helpers import failures, on_device, opened, run_cli
 
 from walker_tui.config.request import Request, from_values, make_request
 from walker_tui.envs.recipe import EnvRecipe

@@ -3,12 +3,7 @@
 import gymnasium
 import numpy as np
 import pytest
-from helpers import (
-    TINY,
-    failures,
-    on_device,
-    read_rows,
-)
+from helpers import TINY, failures, on_device, read_rows
 
 import walker_tui
 from walker_tui.engine.evaluation.stock_players import play_episode

@@ -1,11 +1,7 @@
 """The walker's kernels against Box2D."""
 
 import pytest
-from helpers import (
-    failures,
-    on_device,
-    opened,
-)
+from helpers import failures, on_device, opened
 
 from walker_tui.tasks.walker.checks import STATES, check_resets, check_steps, record_walks
 
