@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, read_rows, run_cli
+from helpers import ROOT, read_json, read_rows, run_cli
 
 pytestmark = pytest.mark.slow
 
@@ -22,6 +22,8 @@ def extended_cli(tmp_path):
         if title.isupper():
             opening = f"{title} = [\n"
             registry.write_text(registry.read_text().replace(opening, opening + text))
+        elif title.startswith("+"):
+            (clone / title[1:]).write_text(f"{(clone / title[1:]).read_text()}\n{text}")
         else:
             (clone / title).parent.mkdir(parents=True, exist_ok=True)
             (clone / title).write_text(text)
@@ -34,12 +36,19 @@ def extended_cli(tmp_path):
     return run
 
 
+REINFORCE = ["--set=algorithm=reinforce", "--set=lr=0.01"]
+
+
 @pytest.mark.parametrize(
-    ("settings", "column"),
-    [([], "approx_kl"), (["--set=algorithm=reinforce", "--set=lr=0.01"], "baseline")],
-    ids=["task", "algorithm"],
+    ("settings", "column", "validation"),
+    [
+        ([], "approx_kl", "passed"),
+        ([*REINFORCE, "--backend=torch"], "baseline", "unavailable"),
+        ([*REINFORCE, "--backend=opencl"], "baseline", "passed"),
+    ],
+    ids=["task", "algorithm", "kernel"],
 )
-def test_the_examples_train_resume_and_are_scored(extended_cli, settings, column):
+def test_the_examples_train_resume_and_are_scored(extended_cli, settings, column, validation):
     start = ["--env=Corridor-v0", "--set=corridor_length=6", "--run-dir=run", "--steps=20k"]
     extended_cli("train", *start, *settings, "--no-ui")
     extended_cli("train", "--resume=run", "--steps=30k", "--no-ui")
@@ -47,8 +56,9 @@ def test_the_examples_train_resume_and_are_scored(extended_cli, settings, column
     played = json.loads(extended_cli("eval", "run/last.safetensors", "--json"))
     assert played["endings"] == {"arrived": 100}
     assert set(played["lengths"]) == {6}
+    assert read_json("run/summary.json")["validation"] == validation
     rows = read_rows(Path("run/progress.csv"))
     assert column in rows[0]
     assert int(rows[-1]["steps"]) >= 30_000
-    # Over ten seeds it ends between 6.0 and 7.8, and an untrained policy takes about 27.
+    # Over ten seeds it ends between 6.0 and 9.3, and an untrained policy takes about 27.
     assert float(rows[-1]["episode_length"]) < 15

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from walker_tui.checks.finding import Finding
+from walker_tui.checks.shaping import check_shaping
 from walker_tui.checks.twin import check_twin
 from walker_tui.cl.device import Device
 from walker_tui.envs.device_env import device_env_for
@@ -17,3 +18,4 @@ def all_findings(device: Device, facts: EnvFacts) -> Iterator[Finding]:
     if kind := device_env_for(facts):
         own = task_for(facts.recipe.id).check_device_env(device, kind)
         yield from check_twin(device, kind) if own is None else own
+        yield from check_shaping(device, kind)

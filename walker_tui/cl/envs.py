@@ -8,16 +8,16 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import from_lanes, to_lanes
 from walker_tui.envs.device_env import DeviceEnv
-from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.transition import Transition
 from walker_tui.structs import Field, Source, Struct
 
 NO_STEP_LIMIT = 2**31 - 1
 
 
-def outcome_struct(facts: EnvFacts) -> Struct:
-    """What `step_env` returns."""
-    return Struct("Outcome", [Field("reward"), Field("terminated", dtype="i4"), *facts.info_fields])
+def outcome_struct(kind: DeviceEnv) -> Struct:
+    """What `step_env` returns: the fields that the task reads, and those that the kernel fills."""
+    info = dict.fromkeys([*kind.facts.info_fields, *kind.info_fields])
+    return Struct("Outcome", [Field("reward"), Field("terminated", dtype="i4"), *info])
 
 
 def envs_struct(kind: DeviceEnv) -> Struct:
@@ -27,12 +27,12 @@ def envs_struct(kind: DeviceEnv) -> Struct:
     )
 
 
-def transition_struct(facts: EnvFacts) -> Struct:
-    observation = (facts.observations.size,)
+def transition_struct(kind: DeviceEnv) -> Struct:
+    observation = (kind.facts.observations.size,)
     members: list[Field | Struct] = [
         Field("observation", observation),  # after any reset
         Field("final_observation", observation),  # before it
-        outcome_struct(facts),
+        outcome_struct(kind),
         Field("truncated", dtype="i4"),
         Field("score"),
         Field("length", dtype="i4"),
@@ -53,7 +53,7 @@ class ResidentEnvs:
         self.buffer = device.buffer("envs", self._struct.dtype(self.lanes), self.blocks)
 
     def sources(self) -> list[Source]:
-        before = [outcome_struct(self.kind.facts), "env/interface.cl"]
+        before = [outcome_struct(self.kind), "env/interface.cl"]
         after = ["env/state_size.cl", self._struct, "env/episodes.cl"]
         return cast(list[Source], [*before, *self.kind.kernel_files, *after])
 
@@ -89,13 +89,13 @@ class SteppedEnvs(ResidentEnvs):
         self, device: Device, kind: DeviceEnv, count: int, seed: int, step_limit: int | None = None
     ) -> None:
         super().__init__(device, kind, count, seed, step_limit)
-        facts, transition = kind.facts, transition_struct(kind.facts)
+        facts, transition = kind.facts, transition_struct(kind)
         sources: list[Source] = [*self.sources(), transition, "env/host_step.cl"]
         self._kernels = device.build(sources, self.defines())
         self._transitions = device.buffer("envs", transition.dtype(self.lanes), self.blocks)
         self._actions = device.buffer("envs", "f4", self.blocks, facts.actions.width, self.lanes)
         self._names = [field.name for field in transition.fields]
-        outcome_masks = (f.name for f in outcome_struct(facts).fields if f.dtype == "i4")
+        outcome_masks = (f.name for f in outcome_struct(kind).fields if f.dtype == "i4")
         self._masks = ["truncated", *outcome_masks]
 
     def restart(self, seed: int) -> None:
@@ -125,5 +125,5 @@ class SteppedEnvs(ResidentEnvs):
         transitions = self._transitions.read()
         arrays = {name: from_lanes(transitions[name], self.count) for name in self._names}
         arrays |= {name: arrays[name] != 0 for name in self._masks}
-        info = {field.name: arrays.pop(field.name) for field in self.kind.facts.info_fields}
-        return Transition(**arrays, info=info)
+        common = {name: arrays.pop(name) for name in Transition._fields if name != "info"}
+        return Transition(**common, info=arrays)

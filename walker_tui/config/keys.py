@@ -24,12 +24,18 @@ def _merged(classes: Sequence[type[Section]]) -> type[Section]:
         return leaves[0]
     sections: dict[str, Any] = {}
     for name in dict.fromkeys(name for leaf in leaves for name in leaf.model_fields):
-        defaults = [leaf.model_fields[name].default for leaf in leaves if name in leaf.model_fields]
+        fields = {
+            leaf.__name__: leaf.model_fields[name] for leaf in leaves if name in leaf.model_fields
+        }
+        defaults = [field.default for field in fields.values()]
+        rules = [(field.annotation, field.metadata) for field in fields.values()]
         if all(isinstance(default, Section) for default in defaults):
             section = _merged([type(default) for default in defaults])
             sections[name] = (section, section())
         elif any(default != defaults[0] for default in defaults):
-            raise TypeError(f"the config key {name} has two defaults: {set(map(repr, defaults))}")
+            raise TypeError(f"the config key {name} has two defaults, among {', '.join(fields)}")
+        elif any(rule != rules[0] for rule in rules):
+            raise TypeError(f"the config key {name} has two types, among {', '.join(fields)}")
     # Reversed, because pydantic lists the last base's fields first.
     return create_model(unique[0].__name__, __base__=tuple(reversed(leaves)), **sections)
 

@@ -13,7 +13,11 @@ GENERAL, HOST = "general", "host"
 @cache
 def _files() -> dict[str, Path]:
     folders = [*(plugin.folder for plugin in all_plugins()), Path(__file__).parent]
-    return {file.stem: file for folder in folders for file in folder.glob("presets/*.yaml")}
+    files: dict[str, Path] = {}
+    for file in (file for folder in folders for file in folder.glob("presets/*.yaml")):
+        if files.setdefault(file.stem, file) != file:
+            raise TypeError(f"two presets are named {file.stem}: {files[file.stem]} and {file}")
+    return files
 
 
 def preset_names() -> list[str]:

@@ -18,6 +18,10 @@ class DeviceEnv:
     kernel_files: Sequence[Source]
     state: Sequence[Field | str]  # the members of `State`, in order; a name alone is a `real`
 
+    # Whether it reads `facts.recipe.variant`. If not, an env that has a variant stays on the host.
+    follows_variant: ClassVar[bool] = False
+    info_fields: ClassVar[Sequence[Field]] = ()  # members of `Outcome` that its kernel fills
+
     def __init_subclass__(cls) -> None:
         _BY_TWIN[cls.twin] = cls
 
@@ -43,5 +47,7 @@ def twins() -> list[str]:
 
 def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
     """A kernel knows nothing of `env_kwargs`, so an env that has any stays on the host."""
-    kind = _BY_TWIN.get(facts.recipe.name)
-    return kind(facts) if kind and not facts.recipe.kwargs else None
+    kind, recipe = _BY_TWIN.get(facts.recipe.name), facts.recipe
+    if kind is None or recipe.kwargs or (recipe.variant is not None and not kind.follows_variant):
+        return None
+    return kind(facts)

@@ -12,13 +12,22 @@ from walker_tui.structs import Source, Struct
 
 @dataclass(frozen=True)
 class Shaping:
-    """A task may subclass it. Its `kernel_file` does the same on the device, from these fields."""
+    """A task may subclass it, as a frozen dataclass whose fields are numbers.
 
-    kernel_file: ClassVar[Source] = "env/shaping.cl"
+    `kernel_file` does the same on the device, where the fields are floats. A subclass that
+    changes the rewards and names no kernel of its own is applied on the host.
+    """
+
+    kernel_file: ClassVar[Source | None] = "env/shaping.cl"
 
     scale: float = 1.0
     step_bonus: float = 0.0
     bonus_cap: float = 0.0
+
+    def __init_subclass__(cls) -> None:
+        own = vars(cls)
+        if "kernel_file" not in own and ("rewards" in own or "is_terminal" in own):
+            cls.kernel_file = None
 
     def rewards(self, after: Transition) -> Array:
         bonus = np.clip(self.step_bonus, -self.bonus_cap, self.bonus_cap)

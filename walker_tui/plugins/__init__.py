@@ -1,4 +1,4 @@
-"""The registry of tasks and algorithms, which is the only place outside a folder that names it."""
+"""The registry of tasks and algorithms. General code finds them here, and imports none of them."""
 
 from functools import cache
 from pkgutil import resolve_name

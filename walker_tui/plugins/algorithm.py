@@ -22,7 +22,7 @@ class Tunable(NamedTuple):
     """A config key that the user may change while a run trains."""
 
     key: str
-    hotkey: str
+    hotkey: str  # not one of the training screen's own: see docs/app.md
     label: str
 
 
@@ -42,7 +42,10 @@ class Algorithm(Plugin[ConfigT], ABC):
 
     @abstractmethod
     def architecture(self, facts: EnvFacts, config: ConfigT) -> Architecture:
-        """The networks, and how the policy acts. A saved policy is rebuilt from it."""
+        """The networks, and how the policy acts. A saved policy is rebuilt from it.
+
+        A checkpoint holds only the recipe and the spaces, so it may read no other facts.
+        """
 
     @abstractmethod
     def trainer(self, config: ConfigT, resources: Resources) -> Trainer[Any]: ...

@@ -38,10 +38,11 @@ CountTable = dict[str, dict[str, int]]  # by row, then by column
 
 class Task(Plugin[ConfigT]):
     env_ids: Sequence[str] = ()
-    device_envs: Sequence[type[DeviceEnv]] = ()  # defining one is what puts it to use
+    device_envs: Sequence[type[DeviceEnv]] = ()  # it owns their twins too
 
     def owns(self, env_id: str) -> bool:
-        return registered_name(env_id) in self.env_ids
+        """Whether runs of this env are its business. The first task that says so gets them."""
+        return registered_name(env_id) in (*self.env_ids, *(k.twin for k in self.device_envs))
 
     # The config
 
@@ -75,7 +76,6 @@ class Task(Plugin[ConfigT]):
     observes_bytes = False  # observations are whole numbers from 0 to 255, whatever their type
     # For its shaping: keys of a step's `info`, and members of `Outcome`. An "i4" one is a mask.
     info_fields: Sequence[Field] = ()
-    has_own_envs = False  # its `trainer` sets `Resources.task_envs`, so no kernel steps them
     device_score_margin = 0.0  # by which the device score must pass the goal before a stock test
     may_level_off = False  # a training return that stops rising is no reason to warn
 
@@ -84,6 +84,7 @@ class Task(Plugin[ConfigT]):
         return env
 
     def shaping(self, config: ConfigT, budget_used: float) -> Shaping:
+        """The rewards to learn from, when this share of the budget is used."""
         reward = config.reward
         return Shaping(reward.scale, reward.step_coef, reward.max_progress_bonus)
 
@@ -94,6 +95,7 @@ class Task(Plugin[ConfigT]):
     def trainer(
         self, algorithm: Algorithm[Any], config: ConfigT, resources: Resources
     ) -> Trainer[Any]:
+        """It may set `resources.task_envs` first, and may wrap the algorithm's trainer."""
         return algorithm.trainer(config, resources)
 
     def check_device_env(self, device: Device, kind: DeviceEnv) -> Iterable[Finding] | None:
@@ -110,6 +112,7 @@ class Task(Plugin[ConfigT]):
         return {}
 
     def title(self, env_id: str, flags: Mapping[str, bool]) -> str:
+        """The env's name in messages, with whatever its `flags` say of the variant."""
         return env_id
 
     def log_columns(self, recipe: EnvRecipe, episode_length: float) -> dict[str, float]:

@@ -8,7 +8,6 @@ from walker_tui.config.schema import Backend
 from walker_tui.envs.actions import ActionBounds, Choices
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.plugins import task_for
 
 # A high rate and a tight clip, so that some ratios are clipped in every case.
 SETTINGS = {"mini_batch_size": 64, "lr": 3e-3, "clip": 0.05, "entropy_coef": 0.01}
@@ -17,7 +16,7 @@ SETTINGS = {"mini_batch_size": 64, "lr": 3e-3, "clip": 0.05, "entropy_coef": 0.0
 def cases_for(facts: EnvFacts) -> list[LearnerCase]:
     """The first two have the env's own sizes, and its device env if that can be fused."""
     usual = checked({})
-    is_fused = device_env_for(facts) is not None and not task_for(facts.recipe.id).has_own_envs
+    is_fused = device_env_for(facts) is not None and not facts.extra_inputs
     own = facts if is_fused else noise_facts(facts.observations.size, facts.actions)
 
     def case(

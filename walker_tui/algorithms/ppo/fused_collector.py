@@ -16,6 +16,7 @@ class FusedCollector:
 
     def __init__(self, learner: DeviceLearner, envs: ResidentEnvs, shaping: Shaping) -> None:
         """Every later shaping must be of the class of this one."""
+        assert shaping.kernel_file
         self._learner, self.envs = learner, envs
         model, rollout = learner.model, learner.rollout
         # Of (observation - the normaliser's mean), for the normaliser's update.

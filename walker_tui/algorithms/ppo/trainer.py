@@ -133,8 +133,9 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
         learner = TorchLearner(resources.torch_model(architecture))
 
     collector: Collector
-    if isinstance(learner, DeviceLearner) and (resident := resources.resident_envs()):
-        shaping = task_for(config.env).shaping(config, 0.0)
+    shaping = task_for(config.env).shaping(config, 0.0)
+    resident = resources.resident_envs() if device and shaping.kernel_file else None
+    if resident and isinstance(learner, DeviceLearner):
         collector = FusedCollector(learner, resident, shaping)
     else:
         envs = resources.env_groups()

@@ -153,7 +153,7 @@ class Session:
 
         score = run.evaluator.test(run.trainer, policy, steps, threshold, while_waiting)
         if score is None:
-            note(f"Stock test at step {steps:,} abandoned: {threshold:.0f} is out of reach")
+            note(f"Stock test at step {steps:,} abandoned: {threshold:.5g} is out of reach")
             return
         self._recorder.add_score(score)
         verdict = ", solved" if score is run.evaluator.solved else ""

@@ -9,7 +9,6 @@ from walker_tui.tasks.cartpole.device_env import CartPole
 
 
 class CartPoleTask(Task[Config]):
-    env_ids = (CartPole.twin,)
     device_envs = (CartPole,)
     tuned_presets = (TunedPreset("cartpole", "opencl"),)
 

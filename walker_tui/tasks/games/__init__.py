@@ -42,6 +42,7 @@ class BoardGames(Task[GamesConfig]):
     device_envs = (ConnectFour, TicTacToe)
 
     def owns(self, env_id: str) -> bool:
+        """They are not in Gymnasium's registry, so no `module:` id is one of them."""
         return env_id in GAMES
 
     # The config
@@ -73,7 +74,6 @@ class BoardGames(Task[GamesConfig]):
     # Training
 
     observes_bytes = True
-    has_own_envs = True
     may_level_off = True  # once the fixed opponents are outplayed
 
     def features(self, recipe: EnvRecipe) -> Features | None:

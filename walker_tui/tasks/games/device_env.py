@@ -13,6 +13,7 @@ from walker_tui.tasks.games.rules import CONNECT_FOUR, GAMES, TICTACTOE
 
 class ConnectFour(DeviceEnv):
     twin = CONNECT_FOUR
+    follows_variant = True  # it always has both seats, and self-play supplies the opponent
     kernel_files = (Path(__file__).with_name("board_games.cl"),)
 
     def __init__(self, facts: EnvFacts) -> None:

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class WalkerTask(Task[WalkerConfig]):
-    env_ids = (WALKER, HARDCORE, LASER_WALKER)
+    env_ids = (LASER_WALKER,)
     device_envs = (Walker, HardcoreWalker)
 
     # The config

@@ -12,6 +12,7 @@ from walker_tui.structs import Field, Struct
 from walker_tui.tasks.walker.ids import HARDCORE, WALKER
 from walker_tui.tasks.walker.laser import laser_of
 from walker_tui.tasks.walker.obstacles import CELL, read_boxes
+from walker_tui.tasks.walker.shaping import INFO_FIELDS
 
 KERNELS = Path(__file__).with_name("kernels")
 BODIES, LEGS = 5, 2
@@ -48,6 +49,8 @@ def _files(*names: str) -> list[Path]:
 
 class Walker(DeviceEnv):
     twin = WALKER
+    follows_variant = True
+    info_fields = INFO_FIELDS
     has_obstacles: ClassVar[bool] = False
 
     def __init__(self, facts: EnvFacts) -> None:
