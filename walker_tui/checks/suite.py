@@ -16,6 +16,6 @@ def all_findings(device: Device, facts: EnvFacts) -> Iterator[Finding]:
     for algorithm in all_algorithms().values():
         yield from algorithm.check_kernels(device, facts)
     if kind := device_env_for(facts):
+        yield from check_shaping(device, kind)
         own = task_for(facts.recipe.id).check_device_env(device, kind)
         yield from check_twin(device, kind) if own is None else own
-        yield from check_shaping(device, kind)

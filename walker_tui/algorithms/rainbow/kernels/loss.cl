@@ -17,6 +17,11 @@ INLINE void set_input(__global Activations *activations, int block, __global con
     for (int i = 0; i < INPUTS; i++) *lanes_at(activations->input, i, block) = input[i];
 }
 
+// The forward passes. The first one picks the best next action: that is the online network's with
+// double Q-learning, and otherwise the target network's.
+enum { SELECTION, TARGET, PREDICTION };
+#define FIRST_PASS (IS_DOUBLE ? SELECTION : TARGET)
+
 // `parameters` are the online network's. Both networks' weights have their noise in them.
 GROUP_KERNEL void rainbow_loss(SLICE_ARGUMENTS, __global const float *target_parameters,
                                __global const Samples *minibatches, __global Targets *all_targets,
@@ -29,38 +34,31 @@ GROUP_KERNEL void rainbow_loss(SLICE_ARGUMENTS, __global const float *target_par
     real statistics[STATISTICS] = {0.0f};
 
     FOR_BATCHES(batch, span) {
-        // The best next action: by the online network with double Q-learning, else by the target.
-        FOR_GROUP(block, BATCH_BLOCKS)
-            set_input(activations, block, minibatches[block_number(batch, block)].next_observation);
-        forward(IS_DOUBLE ? parameters : target_parameters, ACTOR, activations, &shared);
-        FOR_GROUP(block, BATCH_BLOCKS) {
-            __global const Samples *samples = &minibatches[block_number(batch, block)];
-            duelling_forward(output, block);
-            targets[block].best = best_action(output, block, samples);
-        }
-
-        // Its return, by the target network.
-        if (IS_DOUBLE) forward(target_parameters, ACTOR, activations, &shared);
-        FOR_GROUP(block, BATCH_BLOCKS) {
-            __global const Samples *samples = &minibatches[block_number(batch, block)];
-            real weight = is_repeat(batch, block) ? (real)0.0f : samples->weight;
-            if (IS_DOUBLE) duelling_forward(output, block);
-            gather_action(output, block, targets[block].best);
-            set_targets(output, block, samples, weight, &targets[block], statistics);
-            statistics[COUNT] += weight;
-            set_input(activations, block, samples->observation);
-        }
-
-        // The taken action's return, and the loss between the two.
-        forward(parameters, ACTOR, activations, &shared);
-        FOR_GROUP(block, BATCH_BLOCKS) {
-            __global const Samples *samples = &minibatches[block_number(batch, block)];
-            real importance = is_repeat(batch, block) ? (real)0.0f : samples->importance;
-            duelling_forward(output, block);
-            gather_action(output, block, samples->action);
-            real error = value_loss(output, block, samples->action, importance, &targets[block],
-                                    statistics);
-            if (!is_repeat(batch, block)) errors[block_number(batch, block)] = error;
+        // A loop, because PoCL takes minutes over three copies of `forward` and their barriers.
+        for (int pass = FIRST_PASS; pass <= PREDICTION; pass++) {
+            FOR_GROUP(block, BATCH_BLOCKS) {
+                __global const Samples *samples = &minibatches[block_number(batch, block)];
+                set_input(activations, block,
+                          pass == PREDICTION ? samples->observation : samples->next_observation);
+            }
+            forward(pass == TARGET ? target_parameters : parameters, ACTOR, activations, &shared);
+            FOR_GROUP(block, BATCH_BLOCKS) {
+                __global const Samples *samples = &minibatches[block_number(batch, block)];
+                real weight = is_repeat(batch, block) ? (real)0.0f : samples->weight;
+                duelling_forward(output, block);
+                if (pass == FIRST_PASS) targets[block].best = best_action(output, block, samples);
+                if (pass == TARGET) {
+                    gather_action(output, block, targets[block].best);
+                    set_targets(output, block, samples, weight, &targets[block], statistics);
+                    statistics[COUNT] += weight;
+                } else if (pass == PREDICTION) {
+                    gather_action(output, block, samples->action);
+                    real error = value_loss(output, block, samples->action,
+                                            weight * samples->importance, &targets[block],
+                                            statistics);
+                    if (!is_repeat(batch, block)) errors[block_number(batch, block)] = error;
+                }
+            }
         }
         backward(parameters, ACTOR, activations, slice.scratch, slice.gradient, &shared);
     }
