@@ -103,23 +103,23 @@ def half_hour(seeds: range) -> None:
     hardcore(seeds, "--minutes", "30")
 
 
-def presets(seeds: range, names: tuple[str, ...] = PPO_PRESETS, *flags: str) -> None:
+def presets(seeds: range, names: tuple[str, ...] = PPO_PRESETS) -> None:
     for name in names:
-        runs = [run_headless("--config", name, "--seed", str(seed), *flags) for seed in seeds]
+        runs = [run_headless("--config", name, "--seed", str(seed)) for seed in seeds]
         rows = [
             {
                 "process s": run["process_seconds"],
                 "solved at s": run["solved_seconds"] or math.nan,
+                "k steps/s": run["steps_per_second"] / 1e3,
                 "eval": rescore(run)["mean"],
             }
             for run in runs
         ]
-        report(" ".join(["train --config", name, *flags]) + ", by seed", rows)
+        report(f"train --config {name}, by seed", rows)
 
 
 def rainbow(seeds: range) -> None:
     presets(seeds, RAINBOW_PRESETS)
-    presets(seeds, RAINBOW_PRESETS[:1], "--backend=torch")
 
 
 def games(seeds: range) -> None:

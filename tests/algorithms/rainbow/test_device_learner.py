@@ -62,7 +62,8 @@ def learned(device, config, inputs=7, actions=3, size=70):
     learner.model.load(ModelState.fresh(online))
     learner.set_target_weights(target)
     settings = LearningSettings(OptimiserSettings(1e-3, 0.1), target_interval=3, target_tau=0.3)
-    errors, statistics = learner.learn(random_minibatches(architecture, size), settings)
+    learner.learn(random_minibatches(architecture, size), settings)
+    errors, statistics = learner.take_results()
     moves = {name: weight - online[name] for name, weight in learner.model.weights().items()}
     return (
         {"errors": errors, **statistics._asdict()}

@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+from contextlib import closing
 
 import numpy as np
 import onnxruntime
@@ -12,7 +13,10 @@ from toy_envs import Spot
 
 import walker_tui
 from walker_tui.cli import main
-from walker_tui.errors import InputError
+from walker_tui.config.request import Request, from_values
+from walker_tui.engine.training.backends import BackendChain
+from walker_tui.errors import InputError, Stopped
+from walker_tui.host.making import describe
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
@@ -87,3 +91,22 @@ def test_a_resumed_run_has_its_buffer_and_ends_with_the_same_bits(backend):
     assert len(last("part").tensors["replay.priority"]) == 700
     with pytest.raises(InputError, match="atoms cannot change"):
         walker_tui.train(resume="other", rainbow={"atoms": 5})
+
+
+def test_a_stop_in_a_rollout_keeps_the_weights_with_their_optimiser():
+    request = Request(from_values(BRIEF, "test"))
+    is_stopping = False
+
+    def while_playing():
+        if is_stopping:
+            raise Stopped
+
+    chain = BackendChain(request, describe(request.recipe()), while_playing=while_playing)
+    with closing(chain):
+        trainer = chain.first()
+        trainer.iterate(0, 0.0)
+        before, is_stopping = trainer.weights, True
+        with pytest.raises(Stopped):
+            trainer.iterate(1, 0.0)
+        assert same_tensors(trainer.weights, trainer.model.weights())
+        assert not same_tensors(trainer.weights, before)

@@ -31,11 +31,11 @@ def test_without_a_fault_the_comparison_passes(distributional):
 
 FAULTS = {
     "masks": ("samples->next_legal[a] != 0", "samples->next_legal[a] >= 0"),
-    "double Q": ("IS_DOUBLE ? parameters : target_parameters", "target_parameters"),
+    "double Q": ("IS_DOUBLE ? SELECTION : TARGET", "TARGET"),
     "duelling": ("gradient, 0.0f) - through_mean", "gradient, 0.0f)"),
     "projection": ("probability - upper, upper", "upper, probability - upper"),
     "importance": ("importance * (exp(log_prob)", "ceil(importance) * (exp(log_prob)"),
-    "priorities": ("block)] = error;", "block)] = importance * error;"),
+    "priorities": ("block)] = error;", "block)] = weight * samples->importance * error;"),
     "noise": ("sum *= noise[v]", "sum *= 0.9f * noise[v]"),
     "target network": ("(1.0f - tau) * target[v] + tau *", "tau * target[v] + (1.0f - tau) *"),
 }

@@ -60,9 +60,10 @@ class Explorer:
         self, weights: Tensors, observation: Array, legal: Array, random: np.random.Generator
     ) -> Array:
         values = action_values(self.architecture, weights, self.normaliser.apply(observation))
-        is_random = random.random((len(values), 1)) < self.epsilon
-        scores = np.where(is_random, random.random(values.shape), values)
-        return np.asarray(np.where(legal, scores, -np.inf).argmax(1))
+        if self.epsilon:
+            is_random = random.random((len(values), 1)) < self.epsilon
+            values = np.where(is_random, random.random(values.shape), values)
+        return np.asarray(np.where(legal, values, -np.inf).argmax(1))
 
     def _experience(
         self, observation: Array, action: Array, next_legal: Array, after: Transition

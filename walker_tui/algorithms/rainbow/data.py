@@ -39,8 +39,11 @@ class Learner(Protocol):
 
     def set_target_weights(self, weights: Tensors) -> None: ...
 
-    def learn(self, batches: Minibatches, settings: LearningSettings) -> tuple[Array, Statistics]:
-        """Takes a step on each minibatch. Returns each sample's error, for its priority."""
+    def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
+        """Takes a step on each minibatch. A device may still be at work when it returns."""
+
+    def take_results(self) -> tuple[Array, Statistics]:
+        """Of the steps since the last call: each sample's error, for its priority, and means."""
 
     def last_gradients(self) -> Tensors:
         """The last minibatch's, before clipping."""

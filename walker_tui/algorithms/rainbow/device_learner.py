@@ -56,6 +56,7 @@ class DeviceLearner:
         self._device, self._samples_dtype = device, samples.dtype(lanes)
         self._targets = device.buffer("scratch", targets.dtype(lanes), model.slices, BATCH // lanes)
         self._target = device.buffer("weights", "f4", model.layout.learned_size)
+        self._unread_errors: list[tuple[Buffer, int]] = []  # with the size of their minibatches
         self._noise = DeviceNoise(model) if model.layout.is_noisy else None
         # The two networks' weights as a forward pass uses them.
         self._online_in_use, self._target_in_use = model.parameters, self._target
@@ -72,13 +73,13 @@ class DeviceLearner:
     def last_gradients(self) -> Tensors:
         return self.model.last_gradients()
 
-    def learn(self, batches: Minibatches, settings: LearningSettings) -> tuple[Array, Statistics]:
+    def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
         model, samples = self.model, self._uploaded(batches)
         count, blocks = samples.shape
         errors = self._device.buffer("scratch", "f4", count, blocks, self._device.shape.lanes)
         if self._noise:
             self._noise.upload(batches.noise.reshape(2 * count, -1))
-        # From here to the reading of the errors, the host only queues work.
+        # From here on, the host only queues work.
         for index in range(count):
             if self._noise:
                 self._noise.add(2 * index + 1, self._target, self._target_in_use)
@@ -92,8 +93,13 @@ class DeviceLearner:
             model.step(settings.optimiser)
             if model.steps % settings.target_interval == 0:
                 model.soft_update(self._target, settings.target_tau)
-        size = batches.importance.shape[1]
-        return from_lanes(errors.read(), size, axis=1), Statistics(*model.take_statistics())
+        self._unread_errors.append((errors, batches.importance.shape[1]))
+        self._device.queue.flush()
+
+    def take_results(self) -> tuple[Array, Statistics]:
+        errors = [from_lanes(each.read(), size, axis=1) for each, size in self._unread_errors]
+        self._unread_errors = []
+        return np.concatenate(errors), Statistics(*self.model.take_statistics())
 
     def _uploaded(self, batches: Minibatches) -> Buffer:
         shape, (count, size) = self._device.shape, batches.importance.shape

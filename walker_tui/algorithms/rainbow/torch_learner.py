@@ -28,6 +28,7 @@ class TorchLearner:
         self.model, self._is_double = model, is_double
         self._head = q_head_of(model.architecture)
         self._support = torch.from_numpy(self._head.support)
+        self._results: list[tuple[Array, Statistics]] = []
 
     def target_weights(self) -> Tensors:
         return to_numpy(self._target)
@@ -38,8 +39,8 @@ class TorchLearner:
     def last_gradients(self) -> Tensors:
         return self._last_gradients
 
-    def learn(self, batches: Minibatches, settings: LearningSettings) -> tuple[Array, Statistics]:
-        model, errors, statistics = self.model, [], []
+    def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
+        model = self.model
         for index, (importance, noise) in enumerate(zip(*batches[1:], strict=True)):
             batch = Experience(*(field[index] for field in batches.experience))
             online = with_noise(model.architecture, model.parameters, torch.from_numpy(noise[0]))
@@ -58,8 +59,12 @@ class TorchLearner:
                     weight.lerp_(model.parameters[name].detach(), settings.target_tau)
 
             values = targets @ self._support if self._head.atoms > 1 else targets
-            errors.append(error.detach().numpy())
-            statistics.append((loss.item(), float(values.mean()), beyond_range))
+            statistics = Statistics(loss.item(), float(values.mean()), beyond_range)
+            self._results.append((error.detach().numpy(), statistics))
+
+    def take_results(self) -> tuple[Array, Statistics]:
+        errors, statistics = zip(*self._results, strict=True)
+        self._results = []
         return np.array(errors), Statistics(*np.mean(statistics, axis=0).tolist())
 
     def logits(self, weights: TorchTensors, observations: Array) -> Tensor:

@@ -1,4 +1,4 @@
-"""One iteration of Rainbow: collect a short rollout, and then learn from the replay buffer."""
+"""One iteration of Rainbow: learn from the replay buffer while a short rollout is collected."""
 
 import math
 import time
@@ -62,15 +62,17 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         config, self._number = self.config, number
         epsilon, lr = self._epsilon(budget_used), self.learning_rate(budget_used)
         started = time.perf_counter()
-        episodes = self._collect(epsilon, budget_used)
-        collected = time.perf_counter()
-
+        # The device learns from the earlier rollouts while the host plays this one.
+        places = self._start_learning(lr, budget_used) if self._has_enough else None
+        queued = time.perf_counter()
         metrics = dict.fromkeys(Statistics._fields, math.nan)
-        if self._has_enough:
-            metrics = self._replay(lr, budget_used)._asdict()
-            metrics["mean_value"] /= config.reward.scale
-            self.weights = self.model.weights()
-            check_finite(metrics | self.weights, number)
+        try:
+            experience, episodes = self._collect(epsilon, budget_used)
+            collecting_seconds = time.perf_counter() - queued
+        finally:  # a stop may cut the rollout short, and is saved with all of the learning
+            if places is not None:
+                metrics = self._finish_learning(places)
+        self._store(experience)
         if self.resources.layers and config.rainbow.noisy:
             self.resources.layers.weights.drop()  # weights with noise in them never come again
 
@@ -80,11 +82,11 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
             steps=config.rollout_steps * config.num_envs,
             episodes=episodes,
             metrics=metrics | {"replay_size": len(self._buffer), "lr": lr},
-            collecting_seconds=collected - started,
-            learning_seconds=time.perf_counter() - collected,
+            collecting_seconds=collecting_seconds,
+            learning_seconds=time.perf_counter() - started - collecting_seconds,
         )
 
-    def _collect(self, epsilon: float, budget_used: float) -> list[Episode]:
+    def _collect(self, epsilon: float, budget_used: float) -> tuple[Experience, list[Episode]]:
         config = self.config
         explorer = Explorer(
             architecture=self._architecture,
@@ -101,12 +103,14 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         )
         parts, episodes = zip(*self._env_groups.map(explorer), strict=True)
         experience = Experience(*map(np.concatenate, zip(*parts, strict=True)))
+        return experience, list(chain.from_iterable(episodes))
+
+    def _store(self, experience: Experience) -> None:
         self._buffer.add(experience)
         sums = self.normaliser.centred_sums(experience.observation)
         if self._architecture.actor.torso.image:  # a filter must find one scale wherever it looks
             sums[:] = sums.mean(axis=1, keepdims=True)
         self.normaliser = self.normaliser.updated(len(experience.action), *sums)
-        return list(chain.from_iterable(episodes))
 
     def _minibatches(
         self, places: Array, importance: Array, random: np.random.Generator
@@ -119,7 +123,8 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         noise = draw_factors(self._architecture, random, len(places), 2)
         return Minibatches(experience, importance, noise)
 
-    def _replay(self, lr: float, budget_used: float) -> Statistics:
+    def _start_learning(self, lr: float, budget_used: float) -> Array:
+        """Returns the places in the buffer that it drew."""
         config, rainbow = self.config, self.config.rainbow
         random = self.random(REPLAY_STREAM, self._number)
         shape = (config.minibatches_per_update, config.mini_batch_size)
@@ -130,14 +135,20 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         optimiser = OptimiserSettings(lr, config.max_grad_norm)
         settings = LearningSettings(optimiser, rainbow.target_interval, rainbow.target_tau)
 
-        statistics, at_once = [], minibatches_at_once(self._architecture, config)
+        at_once = minibatches_at_once(self._architecture, config)
         for first in range(0, len(places), at_once):
             some = slice(first, first + at_once)
-            batches = self._minibatches(places[some], importance[some], random)
-            errors, means = self.learner.learn(batches, settings)
-            self._buffer.set_priorities(places[some], errors)
-            statistics += [means] * len(errors)
-        return Statistics(*np.mean(statistics, axis=0).tolist())
+            self.learner.learn(self._minibatches(places[some], importance[some], random), settings)
+        return places
+
+    def _finish_learning(self, places: Array) -> dict[str, float]:
+        errors, statistics = self.learner.take_results()
+        self._buffer.set_priorities(places, errors)
+        self.weights = self.model.weights()
+        metrics = statistics._asdict()
+        metrics["mean_value"] /= self.config.reward.scale
+        check_finite(metrics | self.weights, self._number)
+        return metrics
 
     def prepare_check(self) -> Check:
         config, random = self.config, self.random(CHECK_STREAM, self._number)

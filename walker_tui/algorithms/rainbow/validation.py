@@ -50,7 +50,8 @@ def record_step(
         batch = Minibatches(experience, batch.importance[:, smooth], batch.noise)
     optimiser = OptimiserSettings(CHECKING_LR, max_grad_norm)
     settings = LearningSettings(optimiser, target_interval=1, target_tau=CHECKING_TAU)
-    errors, statistics = learner.learn(batch, settings)
+    learner.learn(batch, settings)
+    errors, statistics = learner.take_results()
     step = RecordedStep(
         architecture=architecture,
         is_double=is_double,
@@ -96,7 +97,8 @@ def compare_with_torch(step: RecordedStep) -> dict[str, float]:
     twin = TorchLearner(TorchModel(step.architecture), step.is_double)
     twin.model.load(step.before)
     twin.set_target_weights(step.target_before)
-    sample_errors, statistics = twin.learn(step.batch, step.settings)
+    twin.learn(step.batch, step.settings)
+    sample_errors, statistics = twin.take_results()
     errors = {
         "priorities": relative_error(step.errors, sample_errors, floor=0.1),
         "value loss": relative_error(step.statistics.value_loss, statistics.value_loss, 0.01),

@@ -76,8 +76,8 @@ class ReplayBuffer:
         self, shape: tuple[int, int], exponent: float, random: np.random.Generator
     ) -> tuple[Array, Array]:
         """[minibatch, sample] places, drawn by priority ** exponent, and their probabilities."""
-        shares = self._priorities[: len(self)].astype(np.float64) ** exponent
-        running = shares.cumsum()
+        shares = self._priorities[: len(self)] ** exponent
+        running = shares.astype(np.float64).cumsum()
         # One from each equal part of the total, which is steadier than drawing freely.
         targets = (np.arange(shape[1]) + random.random(shape)) * (running[-1] / shape[1])
         places = np.searchsorted(running, targets).clip(max=len(shares) - 1)
