@@ -9,7 +9,12 @@ from walker_tui.algorithms.rainbow.checks import cases_for
 from walker_tui.algorithms.rainbow.config import RainbowConfig
 from walker_tui.algorithms.rainbow.data import LearningSettings, Minibatches
 from walker_tui.algorithms.rainbow.device_learner import DeviceLearner
-from walker_tui.algorithms.rainbow.network import q_head_of, q_network
+from walker_tui.algorithms.rainbow.network import (
+    action_values,
+    q_head_of,
+    q_network,
+    without_duelling,
+)
 from walker_tui.algorithms.rainbow.torch_learner import TorchLearner
 from walker_tui.arrays import grouped
 from walker_tui.checks.learner import check_learner, noise_facts
@@ -120,3 +125,13 @@ def test_a_gpus_shape_repeats_exactly_and_may_cut_a_minibatch_into_launches(monk
 def test_the_cases_of_the_check_command_pass(case):
     finding = check_learner(opened(), Rainbow(), case)
     assert finding.passed, finding
+
+
+@pytest.mark.parametrize("parts", [(), ("duelling",), ("distributional",)])
+def test_acting_with_one_head_gives_the_same_values(parts):
+    architecture = q_network(noise_facts(7, Choices(3)), config_without(*parts))
+    random = np.random.default_rng(0)
+    weights = uniform_weights(architecture, random, noise=0.5)
+    inputs = random.standard_normal((5, 7), np.float32)
+    merged = action_values(*without_duelling(architecture, weights), inputs)
+    assert merged == pytest.approx(action_values(architecture, weights, inputs), abs=1e-6)

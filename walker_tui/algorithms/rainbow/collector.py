@@ -1,10 +1,11 @@
 """Plays a rollout with noise or epsilon-greedy, and turns it into n-step experience."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from walker_tui.algorithms.rainbow.network import action_values
+from walker_tui.algorithms.rainbow.network import action_values, without_duelling
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.replay import Experience, n_step_returns
 from walker_tui.envs.actions import Actions
@@ -37,7 +38,8 @@ class Explorer:
         random = np.random.default_rng([self.seed, ACTING_STREAM, self.number, first_env])
         # One draw lasts a rollout: fresh noise at each step would only dither.
         factors = draw_factors(self.architecture, random)
-        weights = with_noise(self.architecture, self.weights, factors)
+        noisy = with_noise(self.architecture, self.weights, factors)
+        values_of = partial(action_values, *without_duelling(self.architecture, noisy))
         observation = finite(envs.observe(), "an observation")
         every_action = np.ones((len(observation), self.actions.size), bool)
 
@@ -47,7 +49,9 @@ class Explorer:
 
         decisions, transitions = [], []
         for _ in range(self.steps):
-            action = self._choose(weights, observation, legal_now(), random)
+            action = self._choose(
+                values_of(self.normaliser.apply(observation)), legal_now(), random
+            )
             transitions.append(envs.step(self.actions.to_env(action[:, None])))
             decisions.append((observation, action, legal_now(is_final=True)))
             observation = finite(transitions[-1].observation, "an observation")
@@ -56,10 +60,7 @@ class Explorer:
         observations, actions, next_legal = map(np.array, zip(*decisions, strict=True))
         return self._experience(observations, actions, next_legal, after), after.episodes()
 
-    def _choose(
-        self, weights: Tensors, observation: Array, legal: Array, random: np.random.Generator
-    ) -> Array:
-        values = action_values(self.architecture, weights, self.normaliser.apply(observation))
+    def _choose(self, values: Array, legal: Array, random: np.random.Generator) -> Array:
         if self.epsilon:
             is_random = random.random((len(values), 1)) < self.epsilon
             values = np.where(is_random, random.random(values.shape), values)

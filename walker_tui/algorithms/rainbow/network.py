@@ -97,5 +97,16 @@ def q_network(facts: EnvFacts, config: RainbowConfig) -> Architecture:
     return Architecture((Network(torso, heads),), head)
 
 
+def without_duelling(architecture: Architecture, weights: Tensors) -> tuple[Architecture, Tensors]:
+    """The same function with one head, which is quicker to act with. Duelling is linear."""
+    head, (network,) = q_head_of(architecture), architecture.networks
+    first = network.heads[0]
+    weight = head.logits([weights[each.weight].T for each in network.heads])
+    bias = head.logits([weights[each.bias][None] for each in network.heads])
+    merged = {first.weight: weight.reshape(first.fan_in, -1).T, first.bias: bias.ravel()}
+    plain = Architecture((Network(network.torso, (first,)),), replace(head, is_duelling=False))
+    return plain, weights | merged
+
+
 def action_values(architecture: Architecture, weights: Tensors, inputs: Array) -> Array:
     return q_head_of(architecture).values(forward(architecture.actor, weights, inputs))

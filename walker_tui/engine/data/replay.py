@@ -84,7 +84,7 @@ class ReplayBuffer:
         return places, shares[places] / running[-1]
 
     def __getitem__(self, places: Array) -> Experience:
-        return Experience(*(field[places] for field in self._samples))
+        return Experience(*(field.take(places, axis=0) for field in self._samples))
 
     def set_priorities(self, places: Array, errors: Array) -> None:
         self._priorities[places] = np.maximum(errors, LEAST_PRIORITY)
