@@ -41,7 +41,7 @@ def test_it_learns_on_the_device_without_importing_torch():
     summary = read_json("run/summary.json")
     assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
     returns = training_returns("run")
-    assert np.mean(returns[:10]) < 50 < np.mean(returns[-10:])  # 17 to 21, and 115 to 488
+    assert np.mean(returns[:10]) < 50 < np.mean(returns[-10:])  # 17 to 21, and 123 to 483
 
 
 @pytest.mark.parametrize("switches", [{}, DQN], ids=["rainbow", "dqn"])
@@ -75,7 +75,7 @@ def test_a_time_out_is_no_end_of_the_value():
     settings = {"env": "toy_envs:Steady-v0", "gamma": 0.8, "steps": 4096, "lr": 1e-2}
     settings |= {"mini_batch_size": 32, "rainbow.target_interval": 5, "reward.scale": 1}
     walker_tui.train(BRIEF | settings, run_dir="run")
-    # 4.98 to 5.00. The first update has 2.6 to 2.9.
+    # 4.97 to 5.00. The first update has 2.5 to 2.9.
     assert float(read_rows("run/progress.csv")[-1]["mean_value"]) == pytest.approx(5, abs=0.3)
 
 
