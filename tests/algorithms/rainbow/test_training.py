@@ -59,7 +59,7 @@ def test_it_learns_from_pictures_and_exports(switches):
     env = Spot()
     pictures, answers = zip(*((env.reset(seed=n)[0], env.answer) for n in range(100)), strict=True)
     actions, _ = walker_tui.load_policy("run").predict(np.array(pictures))
-    assert (actions == answers).mean() > 0.7  # untrained 0.18 to 0.33, trained 1
+    assert (actions == answers).mean() > 0.7  # untrained 0.18 to 0.33, trained 0.93 to 1
     assert main(["export", "run", "-o", "run.onnx"]) == 0
     (exported,) = onnxruntime.InferenceSession("run.onnx").run(None, {"obs": np.float32(pictures)})
     assert exported.tolist() == actions.tolist()
