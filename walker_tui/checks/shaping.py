@@ -49,9 +49,8 @@ def check_shaping(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     buffer = device.buffer("scratch", blocks.dtype, len(blocks))
     buffer.write(blocks)
     kernel(len(blocks), buffer, shaping.struct().value(**vars(shaping)))
-    shaped, terminal = (
-        from_lanes(buffer.read()[name], OUTCOMES) for name in ("shaped", "terminal")
-    )
+    tried = buffer.read()
+    shaped, terminal = (from_lanes(tried[name], OUTCOMES) for name in ("shaped", "terminal"))
 
     reward, terminated = given.pop("reward"), given.pop("terminated")
     seen, truncated = np.zeros((OUTCOMES, kind.facts.inputs)), np.zeros(OUTCOMES, bool)

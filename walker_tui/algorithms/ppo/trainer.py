@@ -134,8 +134,11 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
 
     collector: Collector
     shaping = task_for(config.env).shaping(config, 0.0)
-    resident = resources.resident_envs() if device and shaping.kernel_file else None
-    if resident and isinstance(learner, DeviceLearner):
+    if (
+        isinstance(learner, DeviceLearner)
+        and shaping.kernel_file
+        and (resident := resources.resident_envs())
+    ):
         collector = FusedCollector(learner, resident, shaping)
     else:
         envs = resources.env_groups()
