@@ -14,8 +14,9 @@ import numpy as np
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.bench.figures import Figure, Work, missing, ratio, time_in_turns
 from walker_tui.bench.setting import WARM_UP_STEPS, Setting, training_work
-from walker_tui.children import Child, usable_cores
+from walker_tui.children import Child
 from walker_tui.cl.choice import open_device
+from walker_tui.machine import usable_cores
 from walker_tui.tasks.walker.ids import WALKER
 
 STOCK_STEPS = 200

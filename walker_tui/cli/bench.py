@@ -7,10 +7,10 @@ import torch
 from walker_tui.bench import arithmetic, solving, throughput
 from walker_tui.bench.figures import Figure
 from walker_tui.bench.setting import Setting
-from walker_tui.children import usable_cores
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.device import device_errors
 from walker_tui.cli.options import Count
+from walker_tui.machine import usable_cores
 from walker_tui.report import MISSING, count
 from walker_tui.runs.files import to_json
 

@@ -2,11 +2,11 @@ import platform
 from dataclasses import asdict
 from importlib import metadata
 
-from walker_tui.children import usable_cores
 from walker_tui.cl.choice import DeviceTrial, advice, best_of, try_all_devices
 from walker_tui.cl.device import cache_directory
 from walker_tui.cl.runtime import embedded_runtime
 from walker_tui.errors import DeviceError
+from walker_tui.machine import usable_cores
 from walker_tui.report import size
 from walker_tui.runs.files import to_json
 

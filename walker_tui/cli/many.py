@@ -40,7 +40,7 @@ def open_runner(ray: str | None, cores: int | None, devices: str | None) -> Runn
 
 def follow(batch: Batch, work: Callable[[], None], view: View | None) -> None:
     """Does the work in a thread, under a live view or else with lines."""
-    console, printed_at = new_console(), time.monotonic()
+    console, printed_at = new_console(), time.perf_counter()
     with ThreadPoolExecutor(1, "batch") as thread, ExitStack() as stack:
         outcome, is_over = thread.submit(work), False
         # Whatever becomes of the terminal, the runs are saved.
@@ -55,8 +55,8 @@ def follow(batch: Batch, work: Callable[[], None], view: View | None) -> None:
                     console.print(Text(news), soft_wrap=True)
             if view:
                 live.update(view(console.width, console.height - 1), refresh=True)
-            elif time.monotonic() > printed_at + 2 * LINE_SECONDS:
-                printed_at = time.monotonic()
+            elif time.perf_counter() > printed_at + 2 * LINE_SECONDS:
+                printed_at = time.perf_counter()
                 for name, snapshot in batch.running.copy().items():
                     console.print(Text(f"{name} {progress_line(snapshot)}"), soft_wrap=True)
     outcome.result()

@@ -113,7 +113,7 @@ def print_progress(control: Control) -> None:
                 print(f"warning: {notice.text}", file=sys.stderr, flush=True)
             else:
                 print(notice.text, flush=True)
-        snapshot, now = control.snapshot, time.monotonic()
+        snapshot, now = control.snapshot, time.perf_counter()
         if snapshot.metrics and not snapshot.is_over and now > printed_at + LINE_SECONDS:
             printed_at = now
             print(progress_line(snapshot), flush=True)

@@ -12,11 +12,11 @@ Phase = Literal["starting", "training", "testing", "paused"]
 class Clock:
     def __init__(self) -> None:
         self.phase: Phase = "starting"
-        self._since = time.monotonic()
+        self._since = time.perf_counter()
         self._seconds: dict[Phase, float] = defaultdict(float)
 
     def seconds(self, phase: Phase) -> float:
-        running = time.monotonic() - self._since if phase == self.phase else 0.0
+        running = time.perf_counter() - self._since if phase == self.phase else 0.0
         return self._seconds[phase] + running
 
     def phases(self) -> dict[Phase, float]:
@@ -28,14 +28,14 @@ class Clock:
 
     @property
     def wall_seconds(self) -> float:
-        return sum(self._seconds.values()) + time.monotonic() - self._since
+        return sum(self._seconds.values()) + time.perf_counter() - self._since
 
     @property
     def active_seconds(self) -> float:
         return self.wall_seconds - self.seconds("paused")
 
     def _switch(self, phase: Phase) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         self._seconds[self.phase] += now - self._since
         self.phase, self._since = phase, now
 

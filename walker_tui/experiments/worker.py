@@ -9,13 +9,14 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Protocol
 
-from walker_tui.children import Child, core_limits, usable_cores
+from walker_tui.children import Child
 from walker_tui.config.request import Request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.run.control import Control
 from walker_tui.engine.run.helpers import Helpers
 from walker_tui.engine.run.summary import Summary
 from walker_tui.errors import BackendFault, InputError
+from walker_tui.machine import core_limits, usable_cores
 from walker_tui.runs.commands import Command
 from walker_tui.runs.directory import LAST
 from walker_tui.runs.snapshot import Snapshot

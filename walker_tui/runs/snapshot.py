@@ -1,7 +1,7 @@
 """One frozen view of a run. The app, the headless printer and live_stats.json all show it."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import pydantic_core
 
@@ -23,6 +23,17 @@ class StockScore:
     steps: int
     seconds: float  # into the run
     device_mean: float | None  # the same policy's, in the device's physics
+    cut_episodes: int = 0  # those that had not ended at the limit for envs that set none
+
+
+@dataclass(frozen=True)
+class Change:
+    """A config key, or the backend, was `before` up to this step and is `now` after it."""
+
+    steps: int
+    key: str
+    before: Any
+    now: Any
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,7 @@ class Snapshot:
     state: State = "starting"
     activity: str = ""
     run_dir: str | None = None
+    run_id: str = ""  # lasts through resuming and renaming; empty in runs of the first release
     pid: int = 0
     updated_at: float = 0.0  # Unix time
 
@@ -78,6 +90,7 @@ class Snapshot:
 
     phase_seconds: dict[str, float] = field(default_factory=dict)
     tunables: dict[str, float] = field(default_factory=dict)
+    changes: tuple[Change, ...] = ()
     diagnosis: str = ""
 
     task_flags: dict[str, bool] = field(default_factory=dict)  # in JSON, each is a key of its own

@@ -50,14 +50,14 @@ class EnvPane(FramedDrawing):
         self.speed = 1.0
         self.is_paused = False
         self._steps_owed = self._frame_due_at = self._picture_seconds = 0.0
-        self._ticked_at = time.monotonic()
+        self._ticked_at = time.perf_counter()
 
     def on_mount(self) -> None:
         self._tick()
         self.set_interval(1 / FRAMES_PER_SECOND, self._tick)
 
     def _tick(self) -> None:
-        now = time.monotonic()
+        now = time.perf_counter()
         if now < self._frame_due_at:
             return
         seconds, self._ticked_at = min(now - self._ticked_at, LONGEST_CATCH_UP_SECONDS), now
@@ -133,7 +133,7 @@ class EnvPane(FramedDrawing):
             self._error, self._frame = str(error), None  # it can still play unseen
         cost = 0.0 if is_first else time.thread_time() - started + self._picture_seconds
         wait = min(cost / self.FRAME_SHARE, LONGEST_CATCH_UP_SECONDS)
-        self._frame_due_at = time.monotonic() + wait
+        self._frame_due_at = time.perf_counter() + wait
 
     def paint(self, canvas: Canvas) -> None:
         if self.player is None:

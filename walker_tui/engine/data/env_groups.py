@@ -13,12 +13,13 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from walker_tui.arrays import Tensors
-from walker_tui.children import Children, usable_cores
+from walker_tui.children import Children
 from walker_tui.config.schema import Config
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Envs, Restorable
 from walker_tui.errors import ChildError, EnvError
 from walker_tui.host.gymnasium_envs import GymnasiumEnvs
+from walker_tui.machine import usable_cores
 
 T = TypeVar("T")
 

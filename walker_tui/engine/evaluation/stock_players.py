@@ -8,11 +8,12 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from walker_tui.children import Children, usable_cores
+from walker_tui.children import Children
 from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy, read_policy
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.making import describe, make_env
+from walker_tui.machine import usable_cores
 from walker_tui.plugins import task_for
 
 MOST_PLAYERS = 50  # two episodes each

@@ -3,9 +3,9 @@
 from itertools import pairwise
 
 import numpy as np
-import psutil
 
 from walker_tui.engine.run.history import Series
+from walker_tui.machine import free_memory
 from walker_tui.report import size
 
 LOW_MEMORY_BYTES = 200_000_000
@@ -19,7 +19,7 @@ class MemoryWatch:
         self._was_low = self._has_grown = False
 
     def new_warning(self, history: Series) -> str | None:
-        free = psutil.virtual_memory().available
+        free = free_memory()
         if free < LOW_MEMORY_BYTES and not self._was_low:
             self._was_low = True
             return f"Only {size(free)} of memory is free. The run is saved, and caches are dropped."

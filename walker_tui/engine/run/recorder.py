@@ -131,7 +131,7 @@ class Recorder:
             history=self._history.series,
             **state,
         )
-        if time.monotonic() - self._written_at >= FILE_SECONDS:
+        if time.perf_counter() - self._written_at >= FILE_SECONDS:
             self.write_files()
 
     def flush(self) -> None:
@@ -161,7 +161,7 @@ class Recorder:
             self._channel.warn(f"The stats are no longer copied to {path}: {error.strerror}")
 
     def write_files(self) -> None:
-        self._written_at = time.monotonic()
+        self._written_at = time.perf_counter()
         self._process_bytes, cpu = self._process.memory_info().rss, self._process.cpu_percent()
         self._channel.publish(process_bytes=self._process_bytes, cpu_percent=cpu)
         snapshot = self._channel.snapshot

@@ -41,9 +41,9 @@ class Rollback:
         if validator := self._active_validator:
             if validator.start_if_due(self._run.trainer):
                 self._being_checked = self._saver.checkpoint()
-        elif time.monotonic() >= self._copy_at:
+        elif time.perf_counter() >= self._copy_at:
             self.trusted = self._saver.checkpoint()
-            self._copy_at = time.monotonic() + self._saver.seconds_between_copies
+            self._copy_at = time.perf_counter() + self._saver.seconds_between_copies
 
     def take_verdict(self, seconds: float) -> None:
         if self._validator and self._validator.passes_within(seconds):

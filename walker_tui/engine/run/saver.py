@@ -27,7 +27,7 @@ class Saver:
 
     @property
     def is_due(self) -> bool:
-        return time.monotonic() >= self._save_at
+        return time.perf_counter() >= self._save_at
 
     @property
     def seconds_between_copies(self) -> float:
@@ -35,10 +35,10 @@ class Saver:
 
     def checkpoint(self) -> Checkpoint:
         """The run as it stands, in memory."""
-        started, state = time.monotonic(), self._run.trainer.state()
+        started, state = time.perf_counter(), self._run.trainer.state()
         if spoiled := [name for name, tensor in state.items() if not np.isfinite(tensor).all()]:
             raise BackendFault(f"{spoiled[0]} is not finite")
-        self._copy_seconds = time.monotonic() - started
+        self._copy_seconds = time.perf_counter() - started
         return Checkpoint(state, self._run.config.model_dump(mode="json"), self._progress())
 
     def _progress(self) -> dict[str, Any]:
@@ -52,10 +52,10 @@ class Saver:
     def save(self, checkpoint: Checkpoint | None = None) -> None:
         """As the run's last checkpoint. By default it is the run as it stands."""
         checkpoint = checkpoint or self.checkpoint()
-        started = time.monotonic()
+        started = time.perf_counter()
         self._run.directory.put(LAST, checkpoint.to_bytes())
         self._recorder.flush()
-        seconds = time.monotonic() - started
+        seconds = time.perf_counter() - started
         self._save_at = started + max(SAVE_SECONDS, (self._copy_seconds + seconds) / UPKEEP_SHARE)
         self._recorder.add_seconds("saving", seconds)
 

@@ -48,7 +48,7 @@ class Steering:
                 self._obey(command)
                 self.publish(activity)
                 self._recorder.write_files()
-            if time.monotonic() - self._published_at >= PUBLISH_SECONDS:
+            if time.perf_counter() - self._published_at >= PUBLISH_SECONDS:
                 self.publish(activity)
             if not self._is_paused:
                 return False
@@ -97,7 +97,7 @@ class Steering:
         return {key: attrgetter(key)(self._run.config) for key in self._tunables}
 
     def publish(self, activity: str = "", ending: State | None = None) -> None:
-        self._published_at = time.monotonic()
+        self._published_at = time.perf_counter()
         run, resources = self._run, self._run.trainer.resources
         self._channel.policy = run.trainer.policy()
         rate = self._recorder.metrics.get("steps_per_second")

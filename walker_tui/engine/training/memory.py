@@ -3,11 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-import psutil
-
 from walker_tui.cl.envs import envs_struct
 from walker_tui.engine.training.resources import Resources
 from walker_tui.errors import InputError
+from walker_tui.machine import free_memory
 from walker_tui.plugins.algorithm import Algorithm
 from walker_tui.report import size
 
@@ -21,7 +20,7 @@ def check_fit(algorithm: Algorithm[Any], resources: Resources) -> None:
     env_bytes = STATE_COPIES * envs_struct(kind).nbytes() if kind else HOST_ENV_BYTES
     on_host = dict(needs.host)
     on_host["num_envs"] = on_host.get("num_envs", 0) + env_bytes * config.num_envs
-    _check(on_host, psutil.virtual_memory().available, "memory is free on this machine")
+    _check(on_host, free_memory(), "memory is free on this machine")
     if device:
         _check(needs.device, device.memory_bytes, f"memory is on {device.name}")
         for key, needed in needs.device.items():

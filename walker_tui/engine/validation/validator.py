@@ -52,11 +52,11 @@ class LiveValidator:
         self._due, self._is_asked_for = 0.0, True
 
     def start_if_due(self, trainer: Trainer[Any]) -> bool:
-        now = time.monotonic()
+        now = time.perf_counter()
         if self.is_busy or now < self._due:
             return False
         self._pending = self._child.submit(_timed, trainer.prepare_check())
-        self._started, self._gathering_seconds = now, time.monotonic() - now
+        self._started, self._gathering_seconds = now, time.perf_counter() - now
         return True
 
     def passes_within(self, seconds: float) -> bool:
