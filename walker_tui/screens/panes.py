@@ -10,15 +10,13 @@ from walker_tui.cl.usage import LayerUsage
 from walker_tui.plugins import task_for
 from walker_tui.report import (
     MISSING,
-    all_tunables,
     count,
     duration,
     figure,
-    record_rows,
     score_text,
     size,
-    unsolved,
 )
+from walker_tui.report.lines import all_tunables, record_rows, unsolved
 from walker_tui.runs.snapshot import Snapshot
 
 Row = tuple[str, str | Content]

@@ -12,7 +12,8 @@ from textual.widget import Widget
 from textual.widgets import Sparkline, TabbedContent, TabPane, Tabs
 
 from walker_tui.plugins.base import ChartSpec
-from walker_tui.report import figure, plugin_charts
+from walker_tui.report import figure
+from walker_tui.report.lines import plugin_charts
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.chart import Chart, ReturnChart, SharesChart
 from walker_tui.screens.panes import MUTED, MemoryPane, Pane, PhasePane, lines, table

@@ -17,7 +17,7 @@ from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import WalkerError
 from walker_tui.plugins import task_for
 from walker_tui.plugins.base import ChartSpec
-from walker_tui.report import plugin_charts, record_rows
+from walker_tui.report.lines import plugin_charts, record_rows
 from walker_tui.runs.snapshot import Snapshot
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")

@@ -1,6 +1,5 @@
 """A snapshot in words, the same in the app and in headless output."""
 
-import math
 import time
 from pathlib import Path
 
@@ -9,42 +8,20 @@ from walker_tui.plugins import all_algorithms, all_plugins, task_for
 from walker_tui.plugins.algorithm import Tunable
 from walker_tui.plugins.base import ChartSpec, SharesChartSpec
 from walker_tui.plugins.task import Rows
+from walker_tui.report.formats import (
+    MISSING,
+    age,
+    count,
+    counted,
+    duration,
+    score_text,
+    score_with_spread,
+)
 from walker_tui.runs.directory import RUNS
 from walker_tui.runs.live import read_snapshot, with_life_signs
 from walker_tui.runs.snapshot import Snapshot, Validation
 
-MISSING = "–"
 RUN_COLUMNS = ("Run", "Env", "Steps", "Stock score", "State", "Age")
-
-
-def count(number: float | None) -> str:
-    if number is None or not math.isfinite(number):
-        return MISSING
-    for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
-        if number >= unit * 0.9995:
-            return f"{number / unit:.3g}{suffix}"
-    return f"{number:.0f}"
-
-
-def size(byte_count: float) -> str:
-    return f"{count(byte_count)}B"
-
-
-def duration(seconds: float | None) -> str:
-    if seconds is None:
-        return MISSING
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes < 60:
-        return f"{minutes}:{rest:02}"
-    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
-
-
-def figure(value: float | None, style: str = ".1f") -> str:
-    return MISSING if value is None or math.isnan(value) else format(value, style)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
 def plugin_charts() -> list[ChartSpec | SharesChartSpec]:
@@ -74,7 +51,7 @@ def progress_line(snapshot: Snapshot) -> str:
         f"{duration(snapshot.seconds):>5}",
         f"{count(snapshot.steps):>5} steps ({snapshot.budget_used:3.0%})",
         f"{count(metrics.get('steps_per_second')):>5} steps/s",
-        record or f"training return {figure(metrics.get('training_return')):>6}",
+        record or f"training return {score_text(metrics.get('training_return'), snapshot.env):>6}",
         f"stock score {score_text(best.mean if best else None, snapshot.env)}",
         "paused" if snapshot.state == "paused" else snapshot.activity,
     ]
@@ -88,10 +65,6 @@ def validation_line(validation: Validation) -> str:
     return f"{validation.state}: {checks}, worst error {validation.worst_error:.1e}"
 
 
-def score_text(score: float | None, env: str) -> str:
-    return figure(score, f".{task_for(env).score_decimals}f")
-
-
 def unsolved(snapshot: Snapshot) -> str:
     has_no_threshold = snapshot.platform and snapshot.solved_score is None
     return "no threshold" if has_no_threshold else "no"
@@ -101,7 +74,7 @@ def _score_rows(snapshot: Snapshot) -> Rows:
     best, env, task = snapshot.best, snapshot.env, task_for(snapshot.env)
     if best is None:
         return [("Stock score", "none yet: `walker-tui eval` gives one")]
-    score = f"{score_text(best.mean, env)} ± {best.std:.1f}"
+    score = score_with_spread(best.mean, best.std, env, snapshot.solved_score)
     stock_env = f"{task.library}'s {task.title(env, snapshot.task_flags)}"
     rows = [("Stock score", f"{score} over {best.episodes} episodes of {stock_env}")]
     if best.device_mean is not None:
@@ -121,13 +94,6 @@ def result_rows(snapshot: Snapshot) -> Rows:
         ("Validation", validation_line(snapshot.validation)),
         ("Saved in", str(snapshot.run_dir)),
     ]
-
-
-def age(seconds: float) -> str:
-    for unit, suffix in ((86_400, "d"), (3600, "h"), (60, "min")):
-        if seconds >= unit:
-            return f"{seconds // unit:.0f} {suffix}"
-    return f"{max(seconds, 0):.0f} s"
 
 
 def run_row(run: Path) -> tuple[str, ...]:

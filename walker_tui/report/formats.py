@@ -1,0 +1,102 @@
+"""How numbers, names and commands are written."""
+
+import math
+import re
+import shlex
+from pathlib import Path
+
+from walker_tui.envs.recipe import registered_name
+from walker_tui.plugins import task_for
+
+MISSING = "–"
+SCORE_DIGITS = 3
+SPREAD_DIGITS = 2
+EXACT_DIGITS = 17  # with these, any float is read back as itself
+PLAIN_POWERS = range(-4, 7)  # numbers of other sizes get an exponent
+
+
+def count(number: float | None) -> str:
+    if number is None or not math.isfinite(number):
+        return MISSING
+    for unit, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if number >= unit * 0.9995:
+            return f"{number / unit:.3g}{suffix}"
+    return f"{number:.0f}"
+
+
+def size(byte_count: float) -> str:
+    return f"{count(byte_count)}B"
+
+
+def duration(seconds: float | None) -> str:
+    if seconds is None:
+        return MISSING
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes < 60:
+        return f"{minutes}:{rest:02}"
+    return f"{minutes // 60}:{minutes % 60:02}:{rest:02}"
+
+
+def age(seconds: float) -> str:
+    for unit, suffix in ((86_400, "d"), (3600, "h"), (60, "min")):
+        if seconds >= unit:
+            return f"{seconds // unit:.0f} {suffix}"
+    return f"{max(seconds, 0):.0f} s"
+
+
+def figure(value: float | None, style: str = ".1f") -> str:
+    return MISSING if value is None or math.isnan(value) else format(value, style)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def significant(value: float | None, digits: int = SCORE_DIGITS, decimals: int = 0) -> str:
+    """With at least so many significant digits and decimals. Further zeros are left off."""
+    if value is None or not math.isfinite(value):
+        return figure(value)
+    mantissa, exponent = f"{value:.{digits - 1}e}".split("e")
+    if int(exponent) not in PLAIN_POWERS:
+        return f"{float(mantissa):.{digits}g}e{int(exponent)}"
+    whole, _, fraction = f"{value:z.{max(decimals, digits - 1 - int(exponent))}f}".partition(".")
+    return f"{whole}.{fraction.rstrip('0').ljust(decimals, '0')}".removesuffix(".")
+
+
+def score_text(score: float | None, env: str, *goals: float | None) -> str:
+    """Any score, return or threshold. It is never rounded onto the other side of a goal."""
+    if score is None or not math.isfinite(score):
+        return figure(score)
+    for digits in range(SCORE_DIGITS, EXACT_DIGITS + 1):
+        text = significant(score, digits, task_for(env).score_decimals)
+        if all((float(text) >= goal) == (score >= goal) for goal in goals if goal is not None):
+            break
+    return text
+
+
+def score_with_spread(mean: float, std: float, env: str, *goals: float | None) -> str:
+    is_rounding_error = std < 1e-9 * abs(mean)  # as the spread of equal scores often is
+    spread = significant(
+        0 if is_rounding_error else std, SPREAD_DIGITS, task_for(env).score_decimals
+    )
+    return f"{score_text(mean, env, *goals)} ± {spread}"
+
+
+def readable(text: str) -> str:
+    """A file's name may hold bytes that are not UTF-8, which no screen or page can take."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+def command_text(*words: str | Path, env: str = "") -> str:
+    """A command of ours as it is typed. An env that imports a module has to be named again."""
+    naming = ["--env", env] if registered_name(env) != env else []
+    line = shlex.join(["walker-tui", *map(_argument, words), *naming])
+    # A byte that is not UTF-8 is spelt out, between the quotes that its word has got.
+    return re.sub("[\udc80-\udcff]", lambda byte: rf"'$'\x{ord(byte[0]) & 0xFF:x}''", line)
+
+
+def _argument(word: str | Path) -> str:
+    if isinstance(word, str):
+        return word
+    path = word.as_posix()  # Windows takes these too, and they need no quotes
+    return f"./{path}" if path.startswith("-") else path
