@@ -53,7 +53,7 @@ def test_values_mean_what_people_mean(line, key, value):
         ("lr: inf", ["lr", "finite"]),
         ("lr: 0,0003", ["lr", "0,0003", "number"]),
         ("hidden: [8, 0]", ["hidden", "greater than or equal to 1"]),
-        ("learning_rate: 1", ["learning_rate", "nearest is lr"]),
+        ("learning_rat: 1", ["learning_rat", "nearest is learning_rate"]),
         ("gama: 0.9", ["gama", "nearest is gamma"]),
         ("reward: 3", ["section", "reward.scale"]),
         ("lr: 1\nseed: 2\nlr: 2", ["lr", "lines 1 and 3"]),

@@ -1,10 +1,13 @@
 """The presets, and which of them a run gets without asking."""
 
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
+from walker_tui.config.env_kwargs import KWARGS
 from walker_tui.config.schema import Config
-from walker_tui.config.yaml_text import KWARGS, Settings, parse_settings
+from walker_tui.config.stored_values import to_stored
+from walker_tui.config.yaml_text import Settings, parse_settings
 from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, all_plugins, task_for
 
 GENERAL, HOST = "general", "host"
@@ -30,7 +33,8 @@ def _text(name: str) -> str:
 
 @cache
 def preset(name: str) -> Settings:
-    return parse_settings(_text(name), f"preset {name}")
+    settings = parse_settings(_text(name), f"preset {name}")
+    return {key: replace(each, is_inherited=True) for key, each in settings.items()}
 
 
 def preset_descriptions() -> dict[str, str]:
@@ -66,7 +70,7 @@ def presets_beneath(asked: Config, host_physics: bool, on_gpu: bool) -> Settings
 
 
 def _fits(settings: Settings, config: Config) -> bool:
-    asked = {f"{KWARGS}.{name}": value for name, value in config.env_kwargs.items()}
+    asked = {f"{KWARGS}.{name}": to_stored(value) for name, value in config.env_kwargs.items()}
     asked |= {"env": config.env, "algorithm": config.algorithm}
     named = {"algorithm": DEFAULT_ALGORITHM} | {
         key: setting.value

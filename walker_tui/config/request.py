@@ -1,39 +1,39 @@
 """What the user asked for, layered over a preset and the defaults."""
 
-import difflib
-import reprlib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from walker_tui.config.env_kwargs import (
+    KWARGS,
+    escaped,
+    is_argument,
+    path_of,
+    value_at,
+    with_value,
+)
 from walker_tui.config.keys import all_keys, full_config_class
+from walker_tui.config.other_names import Translation, converted, renamed, translations
 from walker_tui.config.preset_files import preset, preset_names, presets_beneath
 from walker_tui.config.schema import Config
-from walker_tui.config.yaml_text import (
-    KWARGS,
-    MAX_BYTES,
-    Setting,
-    Settings,
-    parse_settings,
-    parse_value,
+from walker_tui.config.stored_values import (
+    WAYS_TO_GIVE_AGAIN,
+    from_stored,
+    to_stored,
+    unstorable_arguments,
 )
+from walker_tui.config.unknown_keys import unknown_key
+from walker_tui.config.unread_keys import is_whole_config, unread_keys
+from walker_tui.config.yaml_syntax import MAX_BYTES
+from walker_tui.config.yaml_text import Setting, Settings, parse_settings, parse_value
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError, unnamed_module
-from walker_tui.plugins import all_algorithms, all_plugins, task_for
+from walker_tui.plugins import DEFAULT_ALGORITHM, all_algorithms, all_plugins, task_for
 
 LOCAL_FILE = Path("config.yaml")
-# Names from other trainers that are too unlike ours for a spelling match.
-OTHER_NAMES = {
-    "learning_rate": "lr",
-    "gae_lambda": "lam",
-    "clip_range": "clip",
-    "batch_size": "mini_batch_size",
-    "total_timesteps": "steps",
-    "n_timesteps": "steps",
-}
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,88 @@ class Request:
 
     settings: Settings
     source: str | None = None  # the file or preset that was read
+    source_is_empty: bool = False
 
     def __post_init__(self) -> None:
-        config, env = self.config(), self.settings.get("env")
-        if env and env.is_from_file and ":" in config.env:
+        config, asked = self.config(), self._asked()
+        if (env := asked.get("env")) and env.is_from_file and ":" in config.env:
             raise InputError(f"{env.origin}: {unnamed_module(config.env)}")
         if not config.backends:
             offered = " or ".join(all_algorithms()[config.algorithm].backends)
-            asked = ", ".join(config.compute_chain)
-            raise InputError(f"compute_chain is {asked}, but {config.algorithm} needs {offered}")
+            chain = ", ".join(config.compute_chain)
+            raise InputError(f"compute_chain is {chain}, but {config.algorithm} needs {offered}")
         for plugin in all_plugins():
             for key, problem in plugin.config_problems(config):
-                origin = self.settings[key].origin if key in self.settings else None
-                raise InputError(f"{origin}: {problem}" if origin else problem)
+                raise InputError(f"{asked[key].origin}: {problem}" if key in asked else problem)
 
     def recipe(self) -> EnvRecipe:
         return self.config().recipe(may_import=True)
 
     def config(self, host_physics: bool = False, on_gpu: bool = False) -> Config:
-        asked = _with_alias_expanded(self.settings)
-        settings = presets_beneath(checked(asked), host_physics, on_gpu) | asked
-        clock = self.settings.get("minutes")
-        if clock and clock.value is not None and "steps" not in self.settings:
-            settings["steps"] = Setting(None, clock.origin)
-        return checked(settings)
+        asked = self._asked(host_physics, on_gpu)
+        return _resolved(asked, host_physics, on_gpu)
+
+    def _asked(self, host_physics: bool = False, on_gpu: bool = False) -> Settings:
+        """The settings, under our own names."""
+        found = _translations(self.settings)
+        asked = _with_alias_expanded(renamed(self.settings, found))
+        return converted(asked, found, lambda so_far: _resolved(so_far, host_physics, on_gpu))
+
+    def resuming(self, stored: Mapping[str, Any], origin: str) -> "Request":
+        """This request, laid over a checkpoint's config."""
+        saved = {
+            key: Setting(value, origin, is_from_file=True, is_inherited=True)
+            for key, value in flattened(stored).items()
+        }
+        return replace(self, settings=saved | self.settings)
+
+    def remarks(self) -> list[tuple[str, bool]]:
+        """What the user should hear as a run starts, each with whether it is a warning."""
+        config = self.config()
+        warnings = unread_keys(self._asked(), config)
+        if self.source_is_empty:
+            warnings.append(f"{self.source} sets no key, so it changes nothing")
+        if lost := unstorable_arguments(config.env_kwargs):
+            warnings.append(f"A checkpoint cannot hold {', '.join(lost)}. {WAYS_TO_GIVE_AGAIN}")
+        notes = [(each.note, False) for each in _translations(self.settings)]
+        return notes + [(text, True) for text in warnings]
+
+    def own_values(self) -> dict[str, Any]:
+        """The keys that it sets itself, under our names and as a checkpoint stores them."""
+        own = {
+            f"{KWARGS}.{escaped(path_of(key)[0])}" if is_argument(key) else key
+            for key in _with_our_names(self.settings)
+        }
+        values = flattened(self.config().model_dump(mode="json"))
+        return {key: value for key, value in values.items() if key in own}
+
+    def value_of(self, key: str) -> Any:
+        """As a checkpoint stores it, for any key that can be set. KeyError if it has none."""
+        config = self.config()
+        if is_argument(key):
+            return to_stored(value_at(config.env_kwargs, key))
+        for each in _translations(self.settings):
+            if each.name == key:
+                return each.number if each.meaning.convert else self.value_of(each.meaning.key)
+        return flattened(config.model_dump(mode="json"))[key]
+
+
+def _translations(settings: Settings) -> list[Translation]:
+    algorithm = settings.get("algorithm")
+    return translations(settings, str(algorithm.value) if algorithm else DEFAULT_ALGORITHM)
+
+
+def _with_our_names(settings: Settings) -> set[str]:
+    found = _translations(settings)
+    return {*renamed(settings, found), *(each.meaning.key for each in found)}
+
+
+def _resolved(asked: Settings, host_physics: bool, on_gpu: bool) -> Config:
+    settings = presets_beneath(checked(asked), host_physics, on_gpu) | asked
+    clock = asked.get("minutes")
+    if clock and clock.value is not None and "steps" not in asked:
+        settings["steps"] = Setting(None, clock.origin)
+    return checked(settings)
 
 
 def _with_alias_expanded(settings: Settings) -> Settings:
@@ -81,29 +139,44 @@ def _with_alias_expanded(settings: Settings) -> Settings:
 def make_request(source: str | Path | None, overrides: Settings) -> Request:
     """`source` is a file or a preset's name. Without one, ./config.yaml is read if it applies."""
     if source is None:
-        local = _local_settings(overrides)
-        return Request((local or {}) | overrides, None if local is None else f"./{LOCAL_FILE}")
+        return _local_request(overrides) if LOCAL_FILE.is_file() else Request(overrides)
     if str(source) in preset_names() and not Path(source).is_file():
         return Request(preset(str(source)) | overrides, f"preset {source}")
-    return Request(_read(Path(source)) | overrides, str(source))
+    settings = _read(Path(source))
+    return Request(settings | overrides, str(source), source_is_empty=not settings)
 
 
-def _local_settings(overrides: Settings) -> Settings | None:
-    if not LOCAL_FILE.is_file():
-        return None
+def _local_request(overrides: Settings) -> Request:
     settings = _read(LOCAL_FILE)
-    config = checked(settings)
-    if "env" in overrides and overrides["env"].value != config.env:
-        return None
+    config = checked(renamed(settings, _translations(settings)))
+    env = renamed(overrides, _translations(overrides)).get("env")
+    if env and env.value != config.env:
+        return Request(overrides)
     # A line left at its default is no request, and must not undo a preset.
-    values, defaults = flattened(config.model_dump()), flattened(checked({}).model_dump())
-    return {key: each for key, each in settings.items() if values.get(key) != defaults.get(key)}
+    untouched = _at_defaults(config)
+    changed = {key: each for key, each in settings.items() if key not in untouched}
+    return Request(changed | overrides, f"./{LOCAL_FILE}", source_is_empty=not settings)
+
+
+def default_values() -> dict[str, Any]:
+    return flattened(full_config_class()().model_dump(mode="json"))
+
+
+def _at_defaults(config: Config) -> set[str]:
+    values = flattened(config.model_dump(mode="json"))
+    return {key for key, default in default_values().items() if values[key] == default}
 
 
 def _read(path: Path) -> Settings:
     if not path.expanduser().exists():
         raise InputError(f"{path}: no such file or preset (presets: {', '.join(preset_names())})")
-    return parse_settings(read_bytes(path), str(path))
+    settings = parse_settings(read_bytes(path), str(path))
+    if not is_whole_config(settings):
+        return settings
+    # A run records its physics, and chose none of the lines. In the example, a change is a choice.
+    config = checked(renamed(settings, []))
+    listed = _at_defaults(config) if config.env_backend == "auto" else set(settings)
+    return {key: replace(each, is_inherited=key in listed) for key, each in settings.items()}
 
 
 def read_bytes(path: Path) -> bytes:
@@ -131,10 +204,11 @@ def from_values(values: Mapping[str, Any], origin: str, is_from_file: bool = Fal
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With dotted keys. Each of the env's arguments is one value, whatever it holds."""
     flat: dict[str, Any] = {}
     for name, value in values.items():
-        key = f"{prefix}{name}"
-        if isinstance(value, Mapping) and not key.startswith(f"{KWARGS}."):
+        key = prefix + (escaped(str(name)) if is_argument(prefix) else str(name))
+        if isinstance(value, Mapping) and not is_argument(key):
             flat |= flattened(value, f"{key}.")
         else:
             flat[key] = value
@@ -146,7 +220,10 @@ def nested(values: Mapping[str, Any]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for key, value in values.items():
         section, dot, name = key.partition(".")
-        (tree.setdefault(section, {}) if dot else tree)[name or key] = value
+        if is_argument(key):
+            tree[KWARGS] = with_value(tree.get(KWARGS, {}), key, value)
+        else:
+            (tree.setdefault(section, {}) if dot else tree)[name or key] = value
     return tree
 
 
@@ -154,29 +231,32 @@ def checked(settings: Settings) -> Config:
     known = [key for key in all_keys() if key != KWARGS]
     config_class, values = full_config_class(), {}
     for key, setting in settings.items():
-        section, dot, _ = key.partition(".")
-        if key == f"{KWARGS}.render_mode":
-            raise InputError(f"{setting.origin}: {key} cannot be set: --render opens a window")
-        if key in known or (dot and section == KWARGS):
+        is_empty_section = key in config_class.model_fields and setting.value is None
+        if key in known:
             values[key] = setting.value
-        elif not (key in config_class.model_fields and setting.value is None):  # an empty section
-            raise InputError(f"{setting.origin}: {_unknown(key, known)}")
+        elif not (is_argument(key) or is_empty_section):
+            raise InputError(f"{setting.origin}: {unknown_key(key)}")
     try:
-        config = config_class.model_validate(nested(values))
+        return config_class.model_validate(nested(values) | {KWARGS: _arguments(settings)})
     except ValidationError as error:
         problem = error.errors()[0]
         path = ".".join(map(str, problem["loc"]))
         key = next(key for key in settings if f"{path}.".startswith(f"{key}."))
-        allowed = problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
-        origin, value = settings[key].origin, reprlib.repr(settings[key].value)
-        raise InputError(f"{origin}: {key} is {value}, but {allowed}") from error
-    return config
+        raise settings[key].refusal(key, problem["msg"]) from error
 
 
-def _unknown(key: str, known: list[str]) -> str:
-    if key == KWARGS:
-        return f"{key} is a section, with the env's own keys"
-    if inside := [name for name in known if name.startswith(f"{key}.")]:
-        return f"{key} is a section, with the keys {', '.join(inside)}"
-    nearest = OTHER_NAMES.get(key) or difflib.get_close_matches(key, all_keys(), 1, 0.0)[0]
-    return f"unknown key {reprlib.repr(key)}; the nearest is {nearest}"
+def _arguments(settings: Settings) -> dict[str, Any]:
+    arguments: dict[str, Any] = {}
+    for key in sorted(filter(is_argument, settings), key=lambda key: settings[key].precedence):
+        setting = settings[key]
+        if key == f"{KWARGS}.render_mode":
+            raise InputError(f"{setting.origin}: {key} cannot be set: --render opens a window")
+        try:
+            value = from_stored(setting.value)
+            to_stored(value)  # so that one which holds itself is refused here
+            arguments = with_value(arguments, key, value)
+        except RecursionError as error:
+            raise InputError(f"{setting.origin}: {key} holds itself, or is too deep") from error
+        except ValueError as error:
+            raise setting.refusal(key, str(error)) from error
+    return arguments

@@ -1,16 +1,27 @@
 """The config keys that every run has. Tasks and algorithms add theirs in subclasses."""
 
+import math
 from decimal import Decimal, InvalidOperation
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue, field_validator
-from pydantic_core import to_jsonable_python
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationInfo,
+    field_serializer,
+    field_validator,
+)
 
+from walker_tui.config.stored_values import stored_arguments
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, task_for
 
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 BACKEND_ALIASES = {"aten": "torch", "cpu": "torch"}
+FLOAT32_LEAST, FLOAT32_MOST = 1.2e-38, 3.4e38
+ONLY_COMPARED = ("until", "minutes")  # so they may be of any size
 
 
 def _count(value: Any) -> Any:
@@ -30,9 +41,11 @@ def _listed(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
 
 
-def _plain_data(value: Any) -> Any:
-    """Tuples become lists. Other objects are refused, since a checkpoint could not hold them."""
-    return to_jsonable_python(value)
+def within_float32(key: str, value: Any) -> Any:
+    """The nearest value that the networks and kernels can compute with."""
+    if not isinstance(value, float) or value == 0 or key in ONLY_COMPARED:
+        return value
+    return math.copysign(min(max(abs(value), FLOAT32_LEAST), FLOAT32_MOST), value)
 
 
 def whole_range(least: int, most: int) -> Any:
@@ -54,6 +67,13 @@ class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
     )
+
+    @field_validator("*")
+    @classmethod
+    def _fits_float32(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, float) and within_float32(str(info.field_name), value) != value:
+            raise ValueError(f"float32 holds only sizes from {FLOAT32_LEAST} to {FLOAT32_MOST}")
+        return value
 
 
 class Reward(Section):
@@ -79,7 +99,7 @@ class Dashboard(Section):
 
 class Config(Section):
     env: str = DEFAULT_ENV
-    env_kwargs: dict[str, Annotated[JsonValue, BeforeValidator(_plain_data)]] = {}
+    env_kwargs: dict[str, Any] = {}
     seed: Annotated[int, whole_range(0, 2**32 - 1), Count] = 1
 
     algorithm: str = DEFAULT_ALGORITHM
@@ -114,6 +134,10 @@ class Config(Section):
     fps: Annotated[float, Field(ge=1, le=1000)] | None = None
     record_video_container: Literal["mp4", "webm", "gif"] = "mp4"
     dashboard: Dashboard = Dashboard()
+
+    @field_serializer("env_kwargs", when_used="json")
+    def _in_stored_form(self, arguments: dict[str, Any]) -> Any:
+        return stored_arguments(arguments)
 
     @field_validator("algorithm")
     @classmethod

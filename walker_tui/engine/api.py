@@ -24,7 +24,7 @@ def train_quietly(
         overrides["compute_chain"] = overrides.pop("backend")
     settings = from_values(overrides, "train()")
     if isinstance(config, Mapping):
-        request = Request(from_values(config, "train()") | settings)
+        request = Request(from_values(config, "train()'s config") | settings)
     elif config is None and resume:
         request = Request(settings)
     else:

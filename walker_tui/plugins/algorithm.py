@@ -14,6 +14,7 @@ from walker_tui.plugins.base import ConfigT, Plugin
 if TYPE_CHECKING:
     from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
+    from walker_tui.config.other_names import OtherName
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
 
@@ -39,6 +40,7 @@ class Algorithm(Plugin[ConfigT], ABC):
     backends: Sequence[str] = ("torch",)  # of `compute_chain`; "torch" is whatever runs on the host
     needs_discrete_actions = False
     tunables: Sequence[Tunable] = ()  # besides `lr`
+    other_names: Mapping[str, OtherName] = {}  # what other trainers call its keys
 
     @abstractmethod
     def architecture(self, facts: EnvFacts, config: ConfigT) -> Architecture:

@@ -44,7 +44,7 @@ class Plugin(Generic[ConfigT]):
 
     config_keys: type[ConfigT] | None = None  # a subclass of `Config` that adds its own keys
     fixed_keys: Sequence[str] = ()  # those that cannot change when a run is resumed
-    format_1_config: Mapping[str, Any] = {}  # values that checkpoint format 1 implied for its keys
+    format_1_config: Mapping[str, Any] = {}  # for its keys that older checkpoints lack
     preset: str | None = None  # the one that all its runs get
     tuned_presets: Sequence[TunedPreset] = ()  # the first that fits is taken
     charts: Sequence[ChartSpec | SharesChartSpec] = ()
@@ -55,4 +55,8 @@ class Plugin(Generic[ConfigT]):
 
     def config_problems(self, config: ConfigT) -> Iterable[tuple[str, str]]:
         """Keys that do not go with the rest, each with the reason. It sees every run's config."""
+        return ()
+
+    def idle_keys(self, config: ConfigT) -> Iterable[tuple[str, str]]:
+        """Its own keys that the rest of the config switches off, each with the reason."""
         return ()

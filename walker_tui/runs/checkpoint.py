@@ -11,13 +11,10 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from walker_tui.arrays import Tensors
+from walker_tui.config.stored_config import completed
 from walker_tui.errors import InputError
-from walker_tui.plugins import all_plugins
 
 FORMAT_VERSION = 2
-# Format 1 lacks these keys, and the plug-ins' own. Its runs had these values, whatever a preset
-# now says.
-FORMAT_1_CONFIG = {"vector": "sync"}
 MAX_HEADER_BYTES = 10**7
 MAX_FILE_BYTES = 8 * 10**9
 
@@ -52,12 +49,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if metadata["sha256"] != _digest(tensors, metadata):
         raise InputError(f"{path}: damaged (its checksum does not match)")
     try:
-        config, progress = dict(json.loads(metadata["config"])), json.loads(metadata["progress"])
+        config = completed(dict(json.loads(metadata["config"])))
+        progress = json.loads(metadata["progress"])
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: its metadata is not JSON") from error
-    if metadata["format_version"] == "1":
-        implied = {k: v for plugin in all_plugins() for k, v in plugin.format_1_config.items()}
-        config = FORMAT_1_CONFIG | implied | config
     return Checkpoint(tensors, config, progress)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from walker_tui.algorithms.rainbow.config import RainbowConfig
 from walker_tui.algorithms.rainbow.network import q_network
+from walker_tui.algorithms.rainbow.other_names import OTHER_NAMES
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
@@ -18,6 +19,14 @@ if TYPE_CHECKING:
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
 
+# The keys that count only when a switch is in this position.
+KEYS_BY_SWITCH = {
+    ("noisy", True): ("initial_noise",),
+    ("noisy", False): ("last_epsilon", "epsilon_share"),
+    ("prioritised", True): ("priority_exponent", "first_correction"),
+    ("distributional", True): ("atoms", "min_value", "max_value"),
+}
+
 
 class Rainbow(Algorithm[RainbowConfig]):
     name = "rainbow"
@@ -28,6 +37,7 @@ class Rainbow(Algorithm[RainbowConfig]):
         f"rainbow.{name}"
         for name in ("duelling", "noisy", "distributional", "atoms", "min_value", "max_value")
     )
+    other_names = OTHER_NAMES
     preset = "rainbow"
     tuned_presets = tuple(
         TunedPreset(f"rainbow-{env}") for env in ("cartpole", "acrobot", "lunarlander")
@@ -43,6 +53,12 @@ class Rainbow(Algorithm[RainbowConfig]):
     def config_problems(self, config: RainbowConfig) -> Iterable[tuple[str, str]]:
         if config.rainbow.min_value >= config.rainbow.max_value:
             yield "rainbow", "rainbow.min_value should be less than rainbow.max_value"
+
+    def idle_keys(self, config: RainbowConfig) -> Iterable[tuple[str, str]]:
+        for (switch, position), names in KEYS_BY_SWITCH.items():
+            if getattr(config.rainbow, switch) != position:
+                reason = f"rainbow.{switch} is {str(not position).lower()}"
+                yield from ((f"rainbow.{name}", reason) for name in names)
 
     def architecture(self, facts: EnvFacts, config: RainbowConfig) -> Architecture:
         return q_network(facts, config)

@@ -1,0 +1,76 @@
+"""What to say of a key that does not exist."""
+
+import difflib
+import re
+import reprlib
+
+from walker_tui.config.env_kwargs import KWARGS
+from walker_tui.config.keys import all_keys
+from walker_tui.config.other_names import other_names
+
+CLOSE_ENOUGH = 0.8  # a slip of a letter or two; `n_steps` and `steps` are told apart by the tables
+FLAGS = ("backend", "config", "resume", "run_dir", "seeds")
+# Of gymnasium.make itself. They are spelled like keys of ours that mean something else.
+MAKE_ARGUMENTS = ("max_episode_steps", "disable_env_checker")
+
+WRAPPERS = ("wrappers", "wrapper_class", "env_wrapper", "vec_env_wrapper", "frame_stack")
+# Of Stable-Baselines3, its Zoo and CleanRL, with what to do instead.
+NO_COUNTERPART = {
+    **dict.fromkeys(WRAPPERS, "register an env that is already wrapped, and name it with --env"),
+    "normalize": "see normalise_observations and reward.normalise",
+    "policy": "the networks follow from the env's spaces and from hidden",
+    "policy_kwargs": "see hidden, activation and initial_log_std",
+    "cuda": "see device",
+    "capture_video": "`walker-tui replay --video FILE` records one",
+    "tensorboard_log": "every run directory has TensorBoard's logs",
+    "exp_name": "--run-dir names a run",
+    **dict.fromkeys(
+        [
+            *("clip_range_vf", "clip_vloss", "target_kl", "normalize_advantage", "norm_adv"),
+            *("use_sde", "sde_sample_freq", "use_rms_prop", "rms_prop_eps", "ortho_init"),
+            *("exploration_initial_eps", "start_e", "prioritized_replay_eps", "num_iterations"),
+            *("rollout_buffer_class", "rollout_buffer_kwargs", "optimize_memory_usage"),
+            *("replay_buffer_class", "replay_buffer_kwargs", "stats_window_size", "verbose"),
+            *("callback", "log_interval", "torch_deterministic", "track", "wandb_project_name"),
+            *("wandb_entity", "save_model", "upload_model", "hf_entity"),
+        ],
+        "leave it out",
+    ),
+}
+
+
+def unknown_key(key: str) -> str:
+    known, first = all_keys(), key.partition(".")[0]
+    if key == KWARGS:
+        return f"{key} is a section, with the env's own keys"
+    if inside := [name for name in known if name.startswith(f"{key}.")]:
+        return f"{key} is a section, with the keys {', '.join(inside)}"
+    if outer := [name for name in known if key.startswith(f"{name}.")]:
+        return f"{outer[0]} takes a value, and has no key {key.removeprefix(f'{outer[0]}.')}"
+    if key in other_names():
+        return f"{key} is another trainer's name: use {other_names()[key].key}"
+    if first in NO_COUNTERPART:
+        return f"{key} is another trainer's key, with no counterpart here: {NO_COUNTERPART[first]}"
+    if key in FLAGS:
+        return f"{key} is no config key, but a flag: --{key.replace('_', '-')}"
+    if first != key and re.search(r"-v[0-9]+$", first):
+        return f"{first} heads a block: write `env: {first}`, and the block's keys beside it"
+    unknown = f"unknown key {reprlib.repr(key)}"
+    if nearest := _nearest(key, known):
+        return f"{unknown}; the nearest is {' or '.join(nearest)}"
+    if not key.isidentifier():
+        return unknown
+    return f"{unknown}; if it is an argument of the env, write {KWARGS}.{key}"
+
+
+def _nearest(key: str, known: list[str]) -> list[str]:
+    if key in MAKE_ARGUMENTS:
+        return []
+    spelled = key.lower().replace("-", "_")
+    name = spelled.rpartition(".")[2]
+    # It is in the wrong section, or is only the first word.
+    if alike := [k for k in known if k.rpartition(".")[2] == name]:
+        return alike
+    if close := difflib.get_close_matches(spelled, [*known, *other_names()], 1, CLOSE_ENOUGH):
+        return close
+    return [each for each in known if each.startswith(f"{spelled}_")]
