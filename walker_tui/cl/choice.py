@@ -1,6 +1,6 @@
 """Picks the device to train on by trying the candidates, and remembers the answer."""
 
-import hashlib
+import ctypes
 import os
 import sys
 from contextlib import closing
@@ -8,19 +8,36 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from walker_tui.children import Child
-from walker_tui.cl.device import Device, cache_directory, device_errors
+from walker_tui.cl import disk_cache
+from walker_tui.cl.device import Device, device_errors
 from walker_tui.cl.probe import trial_gflops
-from walker_tui.cl.runtime import DeviceInfo, all_devices, embedded_runtime, list_devices
+from walker_tui.cl.runtime import (
+    DeviceInfo,
+    all_devices,
+    embedded_runtime,
+    list_devices,
+    prepare_runtimes,
+)
 from walker_tui.errors import ChildError, DeviceError, InputError
 
 ADVICE = {
     "linux": "install your GPU's OpenCL driver, or PoCL (apt install pocl-opencl-icd)",
-    "win32": "install your GPU's driver, or Intel's CPU runtime (pip install intel-opencl-rt)",
+    "win32": "install your GPU's driver, and unset any OCL_ICD_* variables",
     "darwin": "macOS has its own OpenCL driver, so unset any OCL_ICD_* variables",
 }
 
 
+def _is_elevated() -> bool:
+    return sys.platform == "win32" and bool(ctypes.windll.shell32.IsUserAnAdmin())
+
+
 def advice() -> str:
+    # Khronos's loader ignores OCL_ICD_FILENAMES in such a process, and reads only the registry.
+    if _is_elevated() and (library := embedded_runtime()):
+        return (
+            "Intel's runtime is hidden from an administrator's terminal: use an ordinary one, or "
+            rf'run reg add HKLM\SOFTWARE\Khronos\OpenCL\Vendors /v "{library}" /t REG_DWORD /d 0'
+        )
     return ADVICE.get(sys.platform, "install an OpenCL 1.2 driver")
 
 
@@ -35,6 +52,7 @@ class Prober:
     """Loads the drivers in a child process, and starts another if one of them kills it."""
 
     def __init__(self) -> None:
+        prepare_runtimes()
         self._child = Child()
 
     def devices(self) -> list[DeviceInfo]:
@@ -104,16 +122,15 @@ def _memo(wanted: str | None) -> Path:
     settings = {name: value for name, value in os.environ.items() if name.startswith("OCL_ICD")}
     settings.setdefault("OCL_ICD_FILENAMES", str(embedded_runtime()))
     vendors = sorted(Path("/etc/OpenCL/vendors").glob("*.icd"))
-    digest = hashlib.sha256(repr((wanted, sorted(settings.items()), vendors)).encode())
-    return cache_directory() / "devices" / digest.hexdigest()[:16]
+    return disk_cache.entry("devices", (wanted, sorted(settings.items()), vendors))
 
 
 @device_errors()
 def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
     """`wanted` is a number from `doctor`, or part of a device's or its platform's name."""
     memo = _memo(wanted)
-    if memo.exists():
-        remembered, devices = memo.read_bytes(), list_devices()
+    if remembered := disk_cache.load(memo):
+        devices = list_devices()
         for info in devices:
             if _signature(devices, info) == remembered:
                 return Device(all_devices()[info.index], lanes)
@@ -121,8 +138,7 @@ def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
     devices = list_devices()
     if str(chosen) not in map(str, devices[chosen.index :][:1]):
         raise DeviceError(f"{chosen} is hidden, because this process loaded OpenCL before us")
-    memo.parent.mkdir(parents=True, exist_ok=True)
-    memo.write_bytes(_signature(devices, chosen))
+    disk_cache.store(memo, _signature(devices, chosen))
     return Device(all_devices()[chosen.index], lanes)
 
 

@@ -1,7 +1,6 @@
 """One OpenCL device: its queue, its programs and its buffers. Use it from one thread."""
 
 import time
-import warnings
 import weakref
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,13 +10,14 @@ from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
-import platformdirs
 import pyopencl as cl
 from numpy.typing import DTypeLike
 from pyopencl.tools import ImmediateAllocator, MemoryPool
 
 from walker_tui.arrays import Array
-from walker_tui.cl.shape import KernelShape
+from walker_tui.cl import disk_cache, pocl_cache
+from walker_tui.cl.programs import built_program
+from walker_tui.cl.shape import KernelShape, usable_units
 from walker_tui.cl.usage import DeviceUsage
 from walker_tui.errors import DeviceError, InputError
 from walker_tui.structs import Source, Struct
@@ -26,8 +26,6 @@ COMMON_FILES = [
     f"common/{name}.cl"
     for name in ("lanes", "vec", "random", "activation", "work_group", "local_tiles")
 ]
-# Adam's moments for a dead unit decay into subnormal numbers, on which Intel's processors are slow.
-BUILD_OPTIONS = ["-w", "-cl-denorms-are-zero"]
 
 
 @contextmanager
@@ -38,10 +36,6 @@ def device_errors() -> Iterator[None]:
     except cl.Error as error:
         complaints = [line for line in str(error).splitlines() if "error:" in line]
         raise DeviceError(" ".join((complaints or [str(error)])[0].split())[:400]) from error
-
-
-def cache_directory() -> Path:
-    return platformdirs.user_cache_path("walker-tui")
 
 
 class Buffer:
@@ -80,7 +74,7 @@ class Kernel:
     """Its arguments are buffers, structs from `Struct.value`, and Python's ints and floats."""
 
     def __init__(self, device: "Device", kernel: cl.Kernel) -> None:
-        self._queue, self._kernel, self._typed = device.queue, kernel, False
+        self._queue, self._kernel, self._has_run = device.queue, kernel, False
         asked: Any = kernel.get_work_group_info(
             cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.queue.device
         )
@@ -90,14 +84,18 @@ class Kernel:
 
     def __call__(self, tasks: int, *arguments: Argument) -> None:
         """A task is a work-group's, if the kernel fixes a group's size, and else a work-item's."""
-        if not self._typed:
+        if not self._has_run:
             # Declared types spare pyopencl a slow guess at every launch.
             self._kernel.set_scalar_arg_dtypes([*map(_scalar_type, arguments)])
-            self._typed = True
         values: list[Any] = [
             each.memory if isinstance(each, Buffer) else each for each in arguments
         ]
         self._kernel(self._queue, (tasks * self._group_size,), self._group, *values)
+        if not self._has_run:
+            self._has_run = True
+            if self._queue.device.platform.name == pocl_cache.PLATFORM:
+                self._queue.finish()
+                pocl_cache.record(self._kernel.function_name)
 
 
 class Device:
@@ -106,7 +104,7 @@ class Device:
         self.shape = KernelShape.for_device(handle, lanes)
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
         self.memory_bytes, self.largest_buffer = handle.global_mem_size, handle.max_mem_alloc_size
-        self.cores = handle.max_compute_units
+        self.cores = usable_units(handle)
         self.context = cl.Context([handle])  # the queue alone does not keep it alive
         self.queue = cl.CommandQueue(self.context)
         self.pool = MemoryPool(ImmediateAllocator(self.queue))
@@ -143,13 +141,9 @@ class Device:
 
     def _compile(self, source: str) -> cl.Program:
         started = time.perf_counter()
-        cache = cache_directory() / "kernels"
-        # Some compilers print warnings over the app, and pyopencl warns of any build log.
-        with warnings.catch_warnings(action="ignore", category=cl.CompilerWarning):
-            program = cl.Program(self.context, source)
-            program.build(BUILD_OPTIONS, cache_dir=str(cache))
+        program = built_program(self.context, source)
         self._build_seconds += time.perf_counter() - started
-        self._kernel_cache_bytes = sum(file.stat().st_size for file in cache.glob("*/binary"))
+        self._kernel_cache_bytes = disk_cache.stored_bytes()
         return program
 
     def usage(self) -> DeviceUsage:

@@ -7,6 +7,9 @@ from importlib import metadata
 
 import pyopencl as cl
 
+from walker_tui.cl import pocl_cache
+from walker_tui.machine import limit_threads
+
 EMBEDDED_LIBRARIES = {"libintelocl.so", "intelocl64.dll"}
 
 
@@ -34,13 +37,18 @@ def embedded_runtime() -> str | None:
     return None
 
 
-@cache
-def all_devices() -> list[cl.Device]:
+def prepare_runtimes() -> None:
+    """Sets the variables that they read as they load, here and in our children."""
     # The wheel's own .icd file holds a placeholder path. System drivers stay visible.
     if library := embedded_runtime():
         os.environ.setdefault("OCL_ICD_FILENAMES", library)
-    # pyopencl reads this without a default when its build cache fails.
-    os.environ.setdefault("PYOPENCL_CACHE_FAILURE_FATAL", "")
+    limit_threads()
+    pocl_cache.prepare()
+
+
+@cache
+def all_devices() -> list[cl.Device]:
+    prepare_runtimes()
     try:
         platforms = cl.get_platforms()
     except cl.LogicError as error:

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pyopencl as cl
 
+from walker_tui.machine import usable_cores
+
 BATCH = 64  # the samples that a work-group takes through a network at once
 TILE_ROWS = 4  # of a register tile in product.cl
 GROUP_SIZES = (256, 64, 16)
@@ -13,6 +15,12 @@ GPU_GROUPS_PER_CORE = 2
 # a small integrated one, where a launch with fewer rows than FILLING_ROWS is no quicker.
 GPU_FLOPS_PER_LAUNCH = 1e10
 FILLING_ROWS = 1024
+
+
+def usable_units(device: cl.Device) -> int:
+    """Intel's runtime reports all the machine's cores, however few threads it is allowed."""
+    units = device.max_compute_units
+    return min(units, usable_cores()) if device.type & cl.device_type.CPU else units
 
 
 @dataclass(frozen=True)
@@ -29,10 +37,10 @@ class KernelShape:
             lanes = 16 if device.type & cl.device_type.CPU else 1
         sizes = [size for size in GROUP_SIZES if size <= device.max_work_group_size]
         if lanes == 1 and sizes:
-            return cls(1, 4, sizes[0], GPU_GROUPS_PER_CORE * device.max_compute_units)
+            return cls(1, 4, sizes[0], GPU_GROUPS_PER_CORE * usable_units(device))
         # A tile of four rows should fill about half of the vector registers.
         tile_columns = 64 if device.native_vector_width_float >= 16 else 16
-        return cls(lanes, min(4, tile_columns // lanes), 1, device.max_compute_units)
+        return cls(lanes, min(4, tile_columns // lanes), 1, usable_units(device))
 
     @property
     def is_gpu(self) -> bool:

@@ -3,10 +3,10 @@ from dataclasses import asdict
 from importlib import metadata
 
 from walker_tui.cl.choice import DeviceTrial, advice, best_of, try_all_devices
-from walker_tui.cl.device import cache_directory
+from walker_tui.cl.disk_cache import cache_directory, cache_problem
 from walker_tui.cl.runtime import embedded_runtime
 from walker_tui.errors import DeviceError
-from walker_tui.machine import usable_cores
+from walker_tui.machine import free_memory, usable_cores
 from walker_tui.report import size
 from walker_tui.runs.files import to_json
 
@@ -37,9 +37,11 @@ def run(*, json: bool = False) -> int:
         document = {
             "system": platform.platform(),
             "cores": usable_cores(),
+            "free_memory_bytes": free_memory(),
             "versions": versions,
             "embedded_runtime": embedded_runtime(),
             "cache": str(cache_directory()),
+            "cache_problem": cache_problem(),
             "devices": devices,
             "chosen": chosen and chosen.index,
             "problem": problem,
@@ -48,10 +50,10 @@ def run(*, json: bool = False) -> int:
         print(to_json(document))
         return 0 if chosen else 1
 
-    print(f"{platform.platform()}, {usable_cores()} cores")
+    print(f"{platform.platform()}, {usable_cores()} cores, {size(free_memory())} of memory free")
     print(", ".join(f"{name} {version}" for name, version in versions.items()))
     print(f"Embedded runtime: {embedded_runtime() or 'not installed'}")
-    print(f"Kernel cache: {cache_directory()}\n")
+    print(cache_problem() or f"Kernel cache: {cache_directory()}", end="\n\n")
     for trial in trials:
         device = trial.device
         verdict = trial.fault or f"works, {trial.gflops:.0f} GFLOP/s in a short trial"

@@ -20,7 +20,9 @@ def check_fit(algorithm: Algorithm[Any], resources: Resources) -> None:
     env_bytes = STATE_COPIES * envs_struct(kind).nbytes() if kind else HOST_ENV_BYTES
     on_host = dict(needs.host)
     on_host["num_envs"] = on_host.get("num_envs", 0) + env_bytes * config.num_envs
-    _check(on_host, free_memory(), "memory is free on this machine")
+    if device and device.is_cpu:  # its memory is the host's, and it knows of no container's limit
+        on_host |= {key: max(on_host.get(key, 0), need) for key, need in needs.device.items()}
+    _check(on_host, free_memory(), "memory is free")
     if device:
         _check(needs.device, device.memory_bytes, f"memory is on {device.name}")
         for key, needed in needs.device.items():
