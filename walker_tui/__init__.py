@@ -3,10 +3,26 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+import signal
+import sys
 
-from wrapt import register_post_import_hook
+
+def _exit_at_once(number: int, _: object) -> None:
+    os._exit(128 + number)
+
+
+# The command loads this module before any of its own, and has nothing to save until `main` runs.
+_PROGRAM = "".join(sys.orig_argv[-len(sys.argv) :][:1])  # a script's path, or what follows -m
+if (
+    os.path.basename(_PROGRAM).removesuffix(".exe") in ("walker-tui", "walker_tui")  # noqa: PTH119
+    and signal.getsignal(signal.SIGINT) is signal.default_int_handler
+):
+    signal.signal(signal.SIGINT, _exit_at_once)
+
+from collections.abc import Mapping  # noqa: E402
+from typing import TYPE_CHECKING, Any  # noqa: E402
+
+from wrapt import register_post_import_hook  # noqa: E402
 
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
@@ -33,6 +49,9 @@ def train(
     `config` is a file, a preset's name or a mapping. Each override is a config key,
     `backend`, `run_dir` or `resume`.
     """
+    from walker_tui.machine import limit_threads
+
+    limit_threads()  # before torch is loaded
     from walker_tui.engine.api import train_quietly
 
     return train_quietly(config, overrides)

@@ -66,6 +66,21 @@ def test_values_mean_what_people_mean(line, key, value):
         ("dashboard: {stats_path: notes.txt}", ["stats_path", "json"]),
         ("a: &a [*a]", ["at most"]),
         ("a: " + "[" * 50 + "]" * 50, ["levels deep"]),
+        ("seed: 1\nenv:\u00a0CartPole-v1\nlr: 1", ["line 2", "no-break space"]),
+        ("reward:\n\u00a0\u00a0scale: 1", ["line 2", "no-break space"]),
+        ("seed: 1\n\u200blr: 1", ["line 2", "zero width space"]),
+        ("seed: 1\nlr:0.1\ngamma: 0.9", ["line 2", "colon and then a space"]),
+        ("lr = 0.1\n\ngamma: 0.9", ["line 1", "colon and then a space"]),
+        ("env: 'CartPole-v1\nlr: 1\n", ["from line 1"]),
+        ("seed: 1\nlr: \x07", ["line 2", "U+0007"]),
+        ("<<: 3", ["line 1", "takes a mapping"]),
+        ("unused: &a {lr: 1}", ["unknown key 'unused.lr'"]),
+        ("lr: 1e300", ["lr", "float32"]),
+        ("max_grad_norm: 1e-300", ["max_grad_norm", "float32"]),
+        ("reward: {last_fall: -1e39}", ["reward.last_fall", "float32"]),
+        ("env_kwargs: {f: !!python/name:os.getcwd ''}", ["line 1", "cannot hold"]),
+        ("env_kwargs: {a: {numpy/array: [O, [1], AAAAAAAAAAA=]}}", ["no numpy/array"]),
+        ("env_kwargs: {a: 1}\nenv_kwargs.a.b: 2", ["line 2", "int, not a dict"]),
         (b"# caf\xe9\nlr: 1", ["UTF-8"]),
     ],
 )
@@ -88,6 +103,25 @@ def test_a_file_as_an_editor_saves_it(encoding):
 @pytest.mark.parametrize("text", ["", "# nothing\n", "reward:\n"])
 def test_an_empty_file_or_section_changes_nothing(text):
     assert from_file(text) == DEFAULTS
+
+
+def test_merged_keys_give_way_to_a_mappings_own():
+    config = from_file(
+        """
+        usual: &usual {gamma: 0.9, lr: !!float 4e-4, seed: 7}
+        <<: [{gamma: 0.8}, *usual]
+        seed: 3
+        reward: {<<: &shaping {scale: 2}, step_coef: 1}
+        env_kwargs: {<<: *shaping, inner: {<<: *shaping, size: 1}}
+        """
+    )
+    assert (config.gamma, config.lr, config.seed, config.reward.scale) == (0.8, 4e-4, 3, 2)
+    assert config.env_kwargs == {"scale": 2, "inner": {"scale": 2, "size": 1}}
+
+
+def test_a_no_break_space_may_stand_in_a_comment_or_in_text():
+    config = from_file("env_kwargs: {a: b\u00a0c, d: '\u00a0'}  #\u00a0why\u00a0?")
+    assert config.env_kwargs == {"a": "b\u00a0c", "d": "\u00a0"}
 
 
 def test_a_missing_file_is_refused():

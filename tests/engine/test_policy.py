@@ -2,13 +2,17 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+import gymnasium
 import numpy as np
 import pytest
 import safetensors.numpy
+from helpers import ROOT, last
 
 import walker_tui
+from walker_tui.engine.policy import read_policy
 from walker_tui.errors import InputError
 
 
@@ -47,3 +51,36 @@ def test_a_bad_checkpoint_is_refused_with_its_cause(tiny_run, corrupt, cause):
     Path("bad.safetensors").write_bytes(corrupt((tiny_run / "best.safetensors").read_bytes()))
     with pytest.raises(InputError, match=cause):
         walker_tui.load_policy("bad.safetensors")
+
+
+def test_the_observation_has_two_names(tiny_run):
+    policy, seen = walker_tui.load_policy(tiny_run), np.ones(24)
+    expected = policy.predict(seen)[0].tolist()
+    assert policy.predict(observation=seen)[0].tolist() == expected
+    assert policy.predict(obs=seen)[0].tolist() == expected
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("run", ["laser", "rainbow"])
+def test_stable_baselines3_evaluates_a_policy(run):
+    from stable_baselines3.common.env_util import make_vec_env
+    from stable_baselines3.common.evaluation import evaluate_policy
+
+    policy = walker_tui.load_policy(ROOT / "tests/fixtures/released/runs" / run)
+    scores, _ = evaluate_policy(
+        policy, make_vec_env(policy.env, seed=5), 1, return_episode_rewards=True
+    )
+    env = gymnasium.make(policy.env)
+    (seen, _), score, ended = env.reset(seed=5), 0.0, False
+    while not ended:
+        seen, reward, *endings, _ = env.step(policy.predict(observation=seen)[0])
+        score, ended = score + float(reward), any(endings)
+    assert scores == pytest.approx([score], abs=0.1)
+
+
+def test_naming_an_envs_module_keeps_its_arguments():
+    checkpoint = last(ROOT / "tests/fixtures/released/runs/rainbow")
+    config = checkpoint.config | {"env_kwargs": {"size": 3}}
+    Path("mine").write_bytes(replace(checkpoint, config=config).to_bytes())
+    assert read_policy("mine", f"my_envs:{config['env']}").recipe.kwargs == {"size": 3}
+    assert read_policy("mine", "my_envs:Other-v0").recipe.kwargs == {}

@@ -1,14 +1,18 @@
 """The `walker-tui` command. Each module parses, calls the engine and sets the exit status."""
 
 import errno
+import io
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import metadata
 
+from walker_tui import _exit_at_once
 from walker_tui.children import ONE_THREAD
 from walker_tui.errors import InputError, WalkerError
+from walker_tui.machine import limit_threads
 
 COMMANDS = {
     "train": "Train a policy. It needs no arguments.",
@@ -23,11 +27,17 @@ COMMANDS = {
     "check": "Compare the kernels with torch, and a device env with its Gymnasium twin.",
     "bench": "Measure speed on this machine, against the usual tools.",
 }
+# As if SIGPIPE or SIGHUP had ended it. Windows has the errors, but not the signals.
+STATUS_WHEN_UNREAD = {errno.EPIPE: 128 + 13, errno.EIO: 128 + 1}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     # NumPy's idle threads spin, which takes the cores from the kernels.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", ONE_THREAD["OPENBLAS_NUM_THREADS"])
+    limit_threads()
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a name may hold what the encoding cannot
+            stream.reconfigure(errors="backslashreplace")
     from cyclopts import App, CycloptsError, Parameter
 
     app = App(
@@ -35,13 +45,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         help="Train PPO on BipedalWalker in seconds, with OpenCL. Alone, it lists your runs.",
         version=lambda: metadata.version("walker-tui"),
         default_parameter=Parameter(negative=(), show_default=False),
-        result_action="return_value",
     )
     app.default(_list_runs)
     for name, job in COMMANDS.items():
         app.command(f"walker_tui.cli.{name}:run", name=name, help=job)
     try:
-        return app(arguments, print_error=False, exit_on_error=False) or 0
+        command, given, _ = app.parse_args(arguments, print_error=False, exit_on_error=False)
+        with _unwinding_on_ctrl_c():
+            return command(*given.args, **given.kwargs) or 0
     except (CycloptsError, InputError) as error:
         return _refuse(error, 2)
     except WalkerError as error:
@@ -49,10 +60,34 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except OSError as error:
-        if error.errno not in (errno.EPIPE, errno.EIO) or error.filename:
+        if error.errno not in STATUS_WHEN_UNREAD or error.filename:
             return _refuse(error, 1)
         discard_output()
-        return 128 + (signal.SIGPIPE if error.errno == errno.EPIPE else signal.SIGHUP)
+        return STATUS_WHEN_UNREAD[error.errno]
+
+
+@contextmanager
+def _unwinding_on_ctrl_c() -> Iterator[None]:
+    """Before and after a command, Ctrl-C exits at once. The command itself gets to clean up."""
+    if signal.getsignal(signal.SIGINT) is not _exit_at_once:
+        yield
+        return
+    was_pressed = False
+
+    def interrupt(*_: object) -> None:
+        nonlocal was_pressed
+        was_pressed = True
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield
+    except Exception as error:
+        if was_pressed:  # a library that is loading may turn it into another error
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        signal.signal(signal.SIGINT, _exit_at_once)
 
 
 def discard_output() -> None:

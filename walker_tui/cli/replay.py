@@ -11,6 +11,7 @@ from walker_tui.engine.evaluation.stock_players import play_episode, read_playab
 from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.errors import InputError
 from walker_tui.plugins import task_for
+from walker_tui.report import score_text
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.opening import open_checkpoint
 
@@ -71,12 +72,12 @@ def run(
     else:
         for each in range(seed, seed + (episodes or PRINTED_EPISODES)):
             episode = play_episode(policy, each)
-            _print_episode(each, episode.score, episode.length)
+            _print_episode(policy, each, episode.score, episode.length)
     return 0
 
 
-def _print_episode(seed: int, score: float, steps: int) -> None:
-    print(f"seed {seed}: score {score:.1f} in {steps} steps", flush=True)
+def _print_episode(policy: Policy, seed: int, score: float, steps: int) -> None:
+    print(f"seed {seed}: score {score_text(score, policy.env)} in {steps} steps", flush=True)
 
 
 def _show_in_window(policy: Policy, seed: int, episodes: int | None) -> None:
@@ -86,7 +87,7 @@ def _show_in_window(policy: Policy, seed: int, episodes: int | None) -> None:
     player = window.player
     while window.show_frame(policy):
         if player.ended:
-            _print_episode(player.seed, player.score, player.steps)
+            _print_episode(policy, player.seed, player.score, player.steps)
             if player.seed - seed + 1 == episodes:
                 return
 
@@ -114,5 +115,5 @@ def _record(policy: Policy, path: Path, seeds: range) -> None:
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
         write_video(path, iter(progress.track(frames(), total, description="Recording")), rate)
     for seed, episode in zip(seeds, played, strict=True):
-        _print_episode(seed, episode.score, episode.length)
+        _print_episode(policy, seed, episode.score, episode.length)
     print(f"Wrote {path}: {total / rate:.1f} s")

@@ -1,11 +1,15 @@
 """`walker-tui` alone."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from walker_tui.cli.terminal import has_terminal, show_screen
-from walker_tui.errors import WalkerError
-from walker_tui.report import RUN_COLUMNS, run_row
+from walker_tui.errors import InputError, WalkerError, unnamed_module
+from walker_tui.report import RUN_COLUMNS, command_text, run_row
 from walker_tui.runs.directory import all_runs
+from walker_tui.runs.live import read_snapshot
+
+JOB_COMMANDS = {"resume": ("train", "--resume"), "replay": ("replay",)}
 
 
 def run() -> int:
@@ -31,9 +35,20 @@ def run() -> int:
                 case "watch":
                     status = watch.run(Path(choice.subject))
         except WalkerError as error:
-            message = str(error)
+            message = _with_command(str(error), choice.job, Path(choice.subject))
         if status:
             return status
+
+
+def _with_command(problem: str, job: str, run: Path) -> str:
+    """The list takes no flags, so advice to add one becomes a whole command."""
+    if job in JOB_COMMANDS:
+        with suppress(InputError):  # unreadable stats: the problem is then told as it is
+            env = read_snapshot(run).env
+            if unnamed_module(env) in problem:
+                command = command_text(*JOB_COMMANDS[job], run, env=env)
+                return f"{env} would import code. If you trust it, run: {command}"
+    return problem
 
 
 def _print_runs() -> int:

@@ -6,7 +6,7 @@ from walker_tui.cli.terminal import LINE_SECONDS, Interrupts, has_terminal, prin
 from walker_tui.engine.policy import read_policy
 from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import WalkerError
-from walker_tui.report import progress_line
+from walker_tui.report import command_text, progress_line
 from walker_tui.runs.directory import LAST
 from walker_tui.runs.live import find_run
 
@@ -32,8 +32,7 @@ def run(run: Path | None = None, /, *, env: Env = None) -> int:
         print(progress_line(snapshot), flush=True)
         time.sleep(LINE_SECONDS)
     if snapshot.state == "dead":
-        raise WalkerError(
-            f"the trainer is dead; go on with: walker-tui train --resume {remote.path}"
-        )
+        resume = command_text("train", "--resume", remote.path, env=snapshot.env)
+        raise WalkerError(f"the trainer is dead; go on with: {resume}")
     print_result(snapshot)
     return 0

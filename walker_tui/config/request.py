@@ -251,6 +251,8 @@ def _arguments(settings: Settings) -> dict[str, Any]:
         setting = settings[key]
         if key == f"{KWARGS}.render_mode":
             raise InputError(f"{setting.origin}: {key} cannot be set: --render opens a window")
+        if not (name := path_of(key)[0]) or not name.isprintable():
+            raise InputError(f"{setting.origin}: {name!r} is no name for an argument of the env")
         try:
             value = from_stored(setting.value)
             to_stored(value)  # so that one which holds itself is refused here

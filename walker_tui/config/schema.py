@@ -2,6 +2,7 @@
 
 import math
 from decimal import Decimal, InvalidOperation
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import (
@@ -39,6 +40,13 @@ def _count(value: Any) -> Any:
 
 def _listed(value: Any) -> Any:
     return [part.strip() for part in value.split(",")] if isinstance(value, str) else value
+
+
+def _json_file(value: Any) -> str:
+    """Pydantic's own patterns refuse a name that is not UTF-8."""
+    if not (isinstance(value, str | Path) and str(value).endswith(".json")):
+        raise ValueError("should be the name of a .json file")
+    return str(value)
 
 
 def within_float32(key: str, value: Any) -> Any:
@@ -94,7 +102,7 @@ class Dashboard(Section):
     host: str = "127.0.0.1"
     port: Annotated[int, whole_range(0, 65535)] = 8765
     board_fps: Annotated[float, Field(gt=0, le=60)] = 2.0
-    stats_path: Annotated[str, Field(pattern=r"\.json$")] | None = None
+    stats_path: Annotated[str, BeforeValidator(_json_file)] | None = None
 
 
 class Config(Section):

@@ -93,6 +93,10 @@ def _is_tagged(value: Any) -> bool:
     return type(value) is dict and len(value) == 1 and next(iter(value)) in FORMS
 
 
+def _is_plain_key(key: Any) -> bool:
+    return type(key) is str and key.isprintable()  # pydantic writes no key that is not UTF-8
+
+
 def _name(value: Any) -> str:
     """It tells one object from another when a run is resumed, so it holds no address."""
     if isinstance(value, Enum):
@@ -106,7 +110,7 @@ def to_stored(value: Any) -> Any:
         return value
     if kind is list:
         return [to_stored(item) for item in value]
-    if kind is dict and all(type(key) is str for key in value) and not _is_tagged(value):
+    if kind is dict and all(map(_is_plain_key, value)) and not _is_tagged(value):
         return {key: to_stored(item) for key, item in value.items()}
     if kind not in TAGS or (kind is np.ndarray and value.dtype.kind not in PLAIN_DTYPES):
         return to_stored(NotStored(_name(value)))

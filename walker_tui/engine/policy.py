@@ -15,7 +15,7 @@ from walker_tui.envs.actions import Actions, Choices, actions_from
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.features import Features
 from walker_tui.envs.observations import ObservationLayout
-from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.envs.recipe import EnvRecipe, registered_name
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.in_numpy import action_distribution
@@ -47,15 +47,22 @@ class Policy:
 
     def predict(
         self,
-        obs: Any,
+        observation: Any = None,
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = True,
         action_masks: ArrayLike | None = None,
+        *,
+        obs: Any = None,
     ) -> tuple[Array, None]:
-        """Actions for raw observations, single or batched, as Stable-Baselines3 returns them."""
+        """Actions for raw observations, single or batched, as Stable-Baselines3 returns them.
+
+        `obs` is another name for `observation`.
+        """
+        if (observation is None) == (obs is None):
+            raise TypeError("predict takes one of `observation` and `obs`")
         try:
-            flat = self.observations.flatten(obs)
+            flat = self.observations.flatten(observation if obs is None else obs)
         except (LookupError, TypeError, ValueError) as error:
             size = self.observations.size
             raise InputError(f"{self.env} has {size} observations: {error!r}") from error
@@ -90,9 +97,15 @@ class Policy:
             kind = "discrete" if isinstance(of.actions, Choices) else "continuous"
             return f"{of.observations.size} observations and {of.actions.size} {kind} actions"
 
+        def arrays(of: Policy | EnvFacts) -> str:
+            parts = of.observations.parts
+            return ", ".join(f"{''.join(f'[{k!r}]' for k in p.path)}{p.shape}" for p in parts)
+
+        env = env_title(facts.recipe)
         if sides(self) != sides(facts):
-            env = env_title(facts.recipe)
             raise InputError(f"the policy has {sides(self)}, but {env} has {sides(facts)}")
+        if arrays(self) != arrays(facts):
+            raise InputError(f"the policy observes {arrays(self)}, but {env} gives {arrays(facts)}")
 
     def tensors(self) -> Tensors:
         normaliser = {
@@ -118,12 +131,31 @@ class Policy:
         config = saved_config(checkpoint, source)
         try:
             policy = cls.from_tensors(checkpoint.tensors, config, config.recipe())
-            shapes = {name: weight.shape for name, weight in policy.weights.items()}
-            if shapes != policy.architecture.shapes():
-                raise ValueError("its networks are of no known shape")
-        except (LookupError, ValueError, TypeError, RecursionError) as error:
+            _check_whole(policy, checkpoint.tensors)
+        except KeyError as error:
+            raise InputError(f"{source}: holds no whole policy ({error} is missing)") from error
+        except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
             raise InputError(f"{source}: holds no whole policy ({error})") from error
         return policy
+
+
+def _check_whole(policy: Policy, tensors: Tensors) -> None:
+    inputs = (policy.architecture.inputs,)
+    shapes = {f"weights.{name}": shape for name, shape in policy.architecture.shapes().items()}
+    if strays := sorted(grouped("weights", policy.weights).keys() - shapes.keys()):
+        raise ValueError(f"{strays[0]} has no place in the networks that its config describes")
+    shapes |= {"normaliser.mean": inputs, "normaliser.variance": inputs, "normaliser.count": ()}
+    for name, shape in shapes.items():
+        if (found := tensors[name]).shape != tuple(shape) or found.dtype.kind != "f":
+            raise ValueError(f"{name} is {found.dtype} {found.shape}, not float {tuple(shape)}")
+    spaces = {name: tensors[name] for name in policy.actions.tensors()}
+    for name in (*shapes, *spaces):
+        if not np.isfinite(tensors[name]).all():
+            raise ValueError(f"{name} is not finite")
+    if len({tensor.shape for tensor in spaces.values()}) > 1:
+        raise ValueError(f"{' and '.join(spaces)} differ in shape")
+    if (policy.normaliser.variance < 0).any():
+        raise ValueError("normaliser.variance is negative")
 
 
 def saved_config(checkpoint: Checkpoint, source: Path) -> Config:
@@ -139,5 +171,5 @@ def read_policy(path: str | os.PathLike[str], env: str | None = None) -> Policy:
         raise InputError(with_newest_run(str(error))) from error
     if env is None:
         return policy
-    recipe = policy.recipe if env == policy.env else EnvRecipe(env)
-    return replace(policy, recipe=replace(recipe, may_import=True))
+    recipe = policy.recipe if registered_name(env) == policy.recipe.name else EnvRecipe(env)
+    return replace(policy, recipe=replace(recipe, id=env, may_import=True))

@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from walker_tui.arrays import Tensors
 from walker_tui.config.stored_config import completed
 from walker_tui.errors import InputError
+from walker_tui.runs.progress_record import check_progress
 
 FORMAT_VERSION = 2
 MAX_HEADER_BYTES = 10**7
@@ -50,9 +51,10 @@ def read_checkpoint(path: Path) -> Checkpoint:
         raise InputError(f"{path}: damaged (its checksum does not match)")
     try:
         config = completed(dict(json.loads(metadata["config"])))
-        progress = json.loads(metadata["progress"])
+        progress = dict(json.loads(metadata["progress"]))
+        check_progress(progress)
     except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(f"{path}: its metadata is not JSON") from error
+        raise InputError(f"{path}: its metadata is damaged ({error})") from error
     return Checkpoint(tensors, config, progress)
 
 
