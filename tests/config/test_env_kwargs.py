@@ -123,6 +123,14 @@ def test_one_that_holds_itself_is_refused():
         given(ring=ring)
 
 
+def test_one_that_cannot_be_pickled_is_refused_before_a_run_is_written():
+    with pytest.raises(InputError, match=r"env_kwargs\.levels cannot be sent"):
+        walker_tui.train(
+            env="CartPole-v1", env_kwargs={"levels": (n for n in "12")}, backend="torch"
+        )
+    assert list(Path().iterdir()) == []
+
+
 PICKY_ENV = """
 import gymnasium
 

@@ -61,12 +61,12 @@ def test_the_observation_has_two_names(tiny_run):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("run", ["laser", "rainbow"])
+@pytest.mark.parametrize("run", ["format-1.safetensors", "released/runs/rainbow"])
 def test_stable_baselines3_evaluates_a_policy(run):
     from stable_baselines3.common.env_util import make_vec_env
     from stable_baselines3.common.evaluation import evaluate_policy
 
-    policy = walker_tui.load_policy(ROOT / "tests/fixtures/released/runs" / run)
+    policy = walker_tui.load_policy(ROOT / "tests/fixtures" / run)
     scores, _ = evaluate_policy(
         policy, make_vec_env(policy.env, seed=5), 1, return_episode_rewards=True
     )

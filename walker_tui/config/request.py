@@ -21,6 +21,7 @@ from walker_tui.config.preset_files import preset, preset_names, presets_beneath
 from walker_tui.config.schema import Config
 from walker_tui.config.stored_values import (
     WAYS_TO_GIVE_AGAIN,
+    check_picklable,
     from_stored,
     to_stored,
     unstorable_arguments,
@@ -57,7 +58,9 @@ class Request:
                 raise InputError(f"{asked[key].origin}: {problem}" if key in asked else problem)
 
     def recipe(self) -> EnvRecipe:
-        return self.config().recipe(may_import=True)
+        recipe = self.config().recipe(may_import=True)
+        check_picklable(recipe.kwargs)
+        return recipe
 
     def config(self, host_physics: bool = False, on_gpu: bool = False) -> Config:
         asked = self._asked(host_physics, on_gpu)

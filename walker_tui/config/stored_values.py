@@ -14,6 +14,7 @@ from enum import Enum
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import cloudpickle
 import numpy as np
 
 from walker_tui.errors import InputError
@@ -174,6 +175,15 @@ def arguments_for_env(arguments: Mapping[str, Any]) -> dict[str, Any]:
     if missing := missing_arguments(arguments):
         raise InputError(f"the run could not store {', '.join(missing)}. {WAYS_TO_GIVE_AGAIN}")
     return {name: _copied(value) for name, value in arguments.items()}
+
+
+def check_picklable(arguments: Mapping[str, Any]) -> None:
+    for name, value in arguments.items():
+        try:
+            cloudpickle.dumps(value)
+        except Exception as error:  # an object's own code may raise anything
+            problem = f"cannot be sent to the processes that play the env: {error}"
+            raise InputError(f"env_kwargs.{name} {problem}") from error
 
 
 def _copied(value: Any) -> Any:
