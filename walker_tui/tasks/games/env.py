@@ -1,6 +1,5 @@
 """PettingZoo's games as Gymnasium envs: for both seats, and against fixed opponents."""
 
-from importlib import import_module
 from typing import Any
 
 import gymnasium
@@ -24,11 +23,13 @@ class BothSeats(gymnasium.Env[Array, Any]):
         self.game, self.render_mode = GAMES[name], render_mode
         quieten_pygame()
         try:
-            module = import_module(f"pettingzoo.classic.{self.game.module}")
+            import pettingzoo
         except ModuleNotFoundError as error:
             advice = "in walker-tui's folder, run pip install '.[games]'"
             raise InputError(f"{name} needs {error.name}: {advice}") from error
-        self._table = module.raw_env(render_mode=render_mode)
+        # Its wrappers would end a game at an illegal move, which is done here, and slow each step.
+        table = pettingzoo.make("aec", f"classic/{name}", render_mode=render_mode)
+        self._table: Any = table.unwrapped
         self.observation_space = spaces.Box(0, 1, (self.game.rows, self.game.columns, 2), np.int8)
         self.action_space = spaces.Discrete(self.game.moves)
 
