@@ -1,5 +1,6 @@
 """A device env's state in device memory, and stepping it from the host."""
 
+from collections.abc import Mapping
 from typing import cast
 
 import numpy as np
@@ -12,6 +13,7 @@ from walker_tui.envs.transition import Transition
 from walker_tui.structs import Field, Source, Struct
 
 NO_STEP_LIMIT = 2**31 - 1
+FIRST_EPISODES = 2**31 - 2**28  # which leaves an int room to count on
 
 
 def outcome_struct(kind: DeviceEnv) -> Struct:
@@ -85,12 +87,14 @@ class ResidentEnvs:
 class SteppedEnvs(ResidentEnvs):
     """The device's physics under a policy that runs on the host."""
 
+    kernel_files: tuple[str, ...] = ("env/host_step.cl",)
+
     def __init__(
         self, device: Device, kind: DeviceEnv, count: int, seed: int, step_limit: int | None = None
     ) -> None:
         super().__init__(device, kind, count, seed, step_limit)
         facts, transition = kind.facts, transition_struct(kind)
-        sources: list[Source] = [*self.sources(), transition, "env/host_step.cl"]
+        sources: list[Source] = [*self.sources(), transition, *self.kernel_files]
         self._kernels = device.build(sources, self.defines())
         self._transitions = device.buffer("envs", transition.dtype(self.lanes), self.blocks)
         self._actions = device.buffer("envs", "f4", self.blocks, facts.actions.width, self.lanes)
@@ -127,3 +131,29 @@ class SteppedEnvs(ResidentEnvs):
         arrays |= {name: arrays[name] != 0 for name in self._masks}
         common = {name: arrays.pop(name) for name in Transition._fields if name != "info"}
         return Transition(**common, info=arrays)
+
+
+class SeededEnvs(SteppedEnvs):
+    """Each has a seed of its own, and can be reset without the others."""
+
+    kernel_files = (*SteppedEnvs.kernel_files, "env/reset_some.cl")
+
+    def __init__(self, device: Device, kind: DeviceEnv, count: int, step_limit: int | None) -> None:
+        super().__init__(device, kind, count, 0, step_limit)
+        self._episodes = device.buffer("envs", "i4", self.blocks, self.lanes)
+
+    def sources(self) -> list[Source]:
+        return ["env/own_seeds.cl", *super().sources()]
+
+    def reset(self, seeds: Mapping[int, int | None]) -> Array:
+        """Resets the envs that `seeds` names, and returns the observations of all."""
+        episodes = np.zeros(self.count, np.int32)
+        for env, seed in seeds.items():
+            episodes[env] = -1 if seed is None else _first_episode(seed)
+        self._episodes.write(to_lanes(episodes, self.lanes))
+        self._kernels["reset_some"](self.blocks, self.buffer, self._transitions, self._episodes)
+        return from_lanes(self._transitions.read()["observation"], self.count)
+
+
+def _first_episode(seed: int) -> int:
+    return 1 + int(np.random.SeedSequence(seed).generate_state(1, np.uint64)[0]) % FIRST_EPISODES
