@@ -2,27 +2,39 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import read_json
+from helpers import POLE, last
 from PIL import Image
 
 from walker_tui.cli import main
-from walker_tui.experiments.comparison import find_runs, grouped
+from walker_tui.experiments.comparison import grouped
+from walker_tui.experiments.stored_run import find_runs
+
+
+def rewrite(run, config=(), **progress):
+    """As if the trainer had saved this and was then killed."""
+    saved = last(run)
+    saved = replace(saved, config=saved.config | dict(config), progress=saved.progress | progress)
+    Path(run, "last.safetensors").write_bytes(saved.to_bytes())
+
+
+def compared(capsys, *arguments):
+    assert main(["compare", *arguments, "--json"]) == 0
+    printed = capsys.readouterr()
+    return json.loads(printed.out), printed.err
 
 
 @pytest.fixture
 def two_groups(seeds_run):
-    """The second is the first with another rate, and with made-up results."""
+    """The second is the first with another clip, and with made-up results."""
     shutil.copytree(seeds_run[0], "a")
     for seed, score in zip((1, 2, 3), (100, 480, 500), strict=True):
         run = shutil.copytree(Path(f"a/seed-{seed}"), Path(f"b/{seed}"))
-        config = run / "config.yaml"
-        config.write_text(config.read_text().replace("clip: 0.2", "clip: 0.3"))
-        solved = {"solved": True, "solved_seconds": seed, "solved_steps": 10} if seed > 1 else {}
-        summary = read_json(run / "summary.json") | {"best_score": score} | solved
-        (run / "summary.json").write_text(json.dumps(summary))
+        made_up = last(run).progress["stock_scores"][0] | {"mean": score, "seconds": seed}
+        rewrite(run, {"clip": 0.3}, stock_scores=[made_up])
 
 
 @pytest.mark.usefixtures("two_groups")
@@ -41,8 +53,8 @@ def test_curves_reach_the_terminal_and_pictures(capsys):
     assert main(["compare", "a", "b", "--plot=plot.svg", "--over=time"]) == 0
     assert main(["compare", "a/seed-1", "--plot=plot.png"]) == 0
     printed, picture = capsys.readouterr().out, Path("plot.svg").read_text()
-    assert all(text in printed for text in ("clip=0.3", "67%", "360.0", "secs └", "steps └", "◆"))
-    assert all(text in picture for text in ("clip=0.3 (3 runs)", "solved (475)", "Wall time"))
+    assert all(text in printed for text in ("clip=0.3", "67%", "360", "secs └", "steps └", "◆"))
+    assert all(text in picture for text in ("clip=0.3 (3 runs)", "solved (475", "Wall time"))
     assert Image.open("plot.png").width > 1500
 
 
@@ -50,17 +62,79 @@ def test_a_run_that_ended_early_holds_its_last_value(seeds_run):
     shutil.copytree(seeds_run[0], "a")
     for seed, rows in {1: "10,\n20,0\n30,3\n", 2: "20,6\n40,9\n", 3: "20,0\n40,0\n"}.items():
         Path(f"a/seed-{seed}/progress.csv").write_text(f"steps,training_return\n{rows}")
-    curve = grouped(find_runs([Path("a")]))[0].curve("steps")
+    curve = grouped(find_runs([Path("a")], print))[0].curve("steps", print)
     assert (curve.when[[0, -1]].tolist(), curve.middle[[0, -1]].tolist()) == ([20, 40], [2, 4])
+
+
+def test_a_changed_run_stands_apart_and_says_what_changed_and_when(seeds_run, capsys):
+    shutil.copytree(seeds_run[0], "a")
+    lr, end = last("a/seed-1").config["lr"], POLE["steps"]
+    change = {"steps": end // 2, "key": "lr", "before": lr, "now": 0.5}
+    rewrite("a/seed-2", {"lr": 0.5}, changes=[change])
+    rewrite("a/seed-3", {"lr": 0.5}, changes=[change | {"steps": end}])  # nothing trained since
+    plain, changed = compared(capsys, "a")[0]["groups"]
+    assert [run["seed"] for run in plain["runs"]] == [1, 3] and plain["changes"] == []
+    assert (changed["settings"], changed["changes"]) == ({"lr": lr}, [change])
+    assert main(["compare", "a", "--plot=plot.svg"]) == 0
+    for text in (capsys.readouterr().out, Path("plot.svg").read_text()):
+        assert f"lr changed from {lr} to 0.5 at step 8,192" in text
+
+
+def test_a_stale_summary_is_not_believed(seeds_run, capsys):
+    run = shutil.copytree(seeds_run[0] / "seed-1", "run")
+    progress = last(run).progress
+    later = progress["stock_scores"][0] | {"mean": 480, "steps": 20_000}
+    rewrite(run, counts=progress["counts"] | {"steps": 20_000}, stock_scores=[later])
+    report, warnings = compared(capsys, run)
+    (result,) = report["groups"][0]["runs"]
+    assert (result["steps"], result["best_score"], result["solved"]) == (20_000, 480, True)
+    assert result["state"] != "finished" and "summary.json is of step 16,384" in warnings
+
+
+@pytest.mark.parametrize("content", [None, b"", b"\0\xff[", b"[1]", b'{"steps": "many"}'])
+@pytest.mark.parametrize(
+    "name", ["progress.csv", "summary.json", "config.yaml", "live_stats.json", "last.safetensors"]
+)
+def test_a_damaged_file_gives_a_warning_and_the_same_figures(seeds_run, name, content, capsys):
+    run = shutil.copytree(seeds_run[0] / "seed-1", Path("run"))
+    whole, warnings = compared(capsys, "run")
+    assert not warnings
+    (run / name).unlink() if content is None else (run / name).write_bytes(content)
+    report, warnings = compared(capsys, "run")
+    assert report == whole and warnings.startswith(f"warning: {run / name}")
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: text.replace("\n", "\r\n").encode("utf-8-sig"),
+        lambda text: text.replace(",", ";").replace(".", ",").encode(),
+        lambda text: text.replace(",", "\t").encode("utf-16"),
+        lambda text: "\r".join([(lines := text.splitlines())[0], "", *lines[:0:-1]]).encode(),
+    ],
+)
+def test_a_log_that_a_spreadsheet_saved_gives_the_same_curve(seeds_run, resave):
+    log = shutil.copytree(seeds_run[0] / "seed-1", Path("run")) / "progress.csv"
+    (run,) = find_runs([Path("run")], pytest.fail)
+    whole = run.returns("seconds", pytest.fail).tolist()
+    log.write_bytes(resave(log.read_text()))
+    assert run.returns("seconds", pytest.fail).tolist() == whole and whole[0]
+
+
+def test_by_default_it_is_the_newest_run_with_its_fellow_seeds(seeds_run, capsys):
+    shutil.copytree(seeds_run[0], "runs/batch")
+    assert len(compared(capsys)[0]["groups"][0]["runs"]) == 3
+    shutil.copytree("runs/batch/seed-2", "runs/seed-2", copy_function=shutil.copy)
+    assert [run["run_dir"] for run in compared(capsys)[0]["groups"][0]["runs"]] == ["runs/seed-2"]
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("compare", "name the runs"),
+        ("compare", "there is no run"),
         ("compare nowhere", "no such directory"),
         ("compare a --plot plot.bmp", ".png, .svg"),
-        ("compare a/seed-2", "damaged"),
+        ("compare a/seed-2", "cut short"),
         ("train --seeds 3-1", "1,2,3 or 1-10"),
         ("train --seeds 1,9999999999", "seed is 9999999999"),
         ("train --seeds 1,2 --seed 3", "one seed"),
@@ -73,7 +147,8 @@ def test_a_run_that_ended_early_holds_its_last_value(seeds_run):
 def test_bad_input_gets_one_line(seeds_run, arguments, cause, capsys):
     shutil.copytree(seeds_run[0], "a")
     if "seed-2" in arguments:
-        Path("a/seed-2/summary.json").write_text("[")
+        for file in Path("a/seed-2").iterdir():
+            file.write_text("[")
     assert main(arguments.split()) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line and not Path("runs").exists()

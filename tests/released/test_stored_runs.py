@@ -13,7 +13,7 @@ import walker_tui
 from walker_tui.cli import main
 from walker_tui.config.request import flattened, make_request
 from walker_tui.experiments.plan import read_plan
-from walker_tui.experiments.store import open_study
+from walker_tui.experiments.store import open_store
 from walker_tui.runs.live import read_snapshot
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -97,7 +97,8 @@ def stored_trials():
 
 
 def test_a_stored_study_still_fits_its_file():
-    with open_study(read_plan(Path("space.yaml"), {}), Path("sweep")) as study:
+    plan = read_plan(Path("space.yaml"), {})
+    with open_store(plan, Path("sweep")) as store, store.study() as study:
         assert [trial.state.name for trial in study.trials] == ["COMPLETE", "RUNNING"]
 
 

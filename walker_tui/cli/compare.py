@@ -1,10 +1,14 @@
+from dataclasses import asdict
 from pathlib import Path
 
-from walker_tui.cli.many import new_console
-from walker_tui.cli.tables import comparison
+from walker_tui.cli.many import new_console, print_warning
+from walker_tui.cli.tables import print_groups
 from walker_tui.cli.terminal import needing_extra
 from walker_tui.errors import InputError
-from walker_tui.experiments.comparison import Group, Over, find_runs, grouped, solved_scores
+from walker_tui.experiments.comparison import Group, Over, grouped, solved_scores
+from walker_tui.experiments.seed_folder import batch_around
+from walker_tui.experiments.stored_run import Run, find_runs
+from walker_tui.runs.directory import newest_run
 from walker_tui.runs.files import check_writable, to_json
 from walker_tui.screens.overlay import overlay
 
@@ -18,7 +22,8 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
     Parameters
     ----------
     runs
-        Run directories, or folders that hold them.
+        Run directories, or folders that hold them. By default the newest run, with the other seeds
+        that were started beside it.
     plot
         Write the curves to a .png, .svg or .pdf file.
     over
@@ -26,24 +31,23 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
     json
         Print one JSON document.
     """
-    if not runs:
-        raise InputError("name the runs to compare, or a folder of them")
-    groups = grouped(find_runs(runs))
     if plot:
         if plot.suffix.lower() not in PICTURES:
             raise InputError(f"{plot}: a plot's name should end in {', '.join(PICTURES)}")
         check_writable(plot)
         with needing_extra("--plot", "study"):
             from walker_tui.experiments.plot import write_plot
-        write_plot(groups, over, plot)
+    groups = grouped(find_runs(runs or [batch_around(newest_run())], print_warning))
+    curves = [group.curve(over, print_warning) for group in groups]
+    if plot:
+        write_plot(groups, curves, over, plot)
     if json:
         print(to_json({"differing_keys": [*groups[0].settings], "groups": [*map(_data, groups)]}))
         return 0
 
-    console, curves = new_console(), [group.curve(over) for group in groups]
+    console = new_console()
     size = min(console.width, CHART_COLUMNS), CHART_ROWS
-    for part in comparison(groups):
-        console.print(part)
+    print_groups(console, groups)
     if any(curves):
         console.print("\nTraining return (interquartile mean), ◆ stock scores, ⠄⠄ solved")
         unit = "steps" if over == "steps" else "secs"
@@ -54,5 +58,25 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
 
 
 def _data(group: Group) -> dict[str, object]:
-    runs = [{"run_dir": str(run.path), **run.result} for run in group.runs]
-    return {"name": group.name, "settings": group.settings, **group.figures(), "runs": runs}
+    return {
+        "name": group.name,
+        "settings": group.settings,
+        "changes": [*map(asdict, group.changes)],
+        **group.figures(),
+        "runs": [*map(_run_data, group.runs)],
+    }
+
+
+def _run_data(run: Run) -> dict[str, object]:
+    best, solved = run.best, run.solved
+    return {
+        "run_dir": str(run.path),
+        "seed": run.seed,
+        "state": run.state,
+        "steps": run.steps,
+        "best_score": best and best.mean,
+        "best_steps": best and best.steps,
+        "solved": solved is not None,
+        "solved_seconds": solved and solved.seconds,
+        "solved_steps": solved and solved.steps,
+    }

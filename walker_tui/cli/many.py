@@ -1,9 +1,12 @@
 """What `train --seeds` and `sweep` share: where runs go, and following them."""
 
+import shlex
+import sys
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
+from pathlib import Path
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -26,6 +29,16 @@ def new_console() -> Console:
     if not console.is_terminal:
         console.width = PIPED_COLUMNS
     return console
+
+
+def print_warning(text: str) -> None:
+    print(f"warning: {text}", file=sys.stderr, flush=True)
+
+
+def same_command(flag: str, given: Path, now: Path) -> str:
+    """Words for the command that goes on, in a folder that may have been renamed."""
+    with_flag = "" if now == given else f", with {flag} {shlex.quote(str(now))},"
+    return f"same command{with_flag} goes on from here"
 
 
 def open_runner(ray: str | None, cores: int | None, devices: str | None) -> Runner:
@@ -51,8 +64,8 @@ def follow(batch: Batch, work: Callable[[], None], view: View | None) -> None:
             is_over = bool(wait([outcome], FRAME_SECONDS).done)
             while not batch.news.empty():
                 news = batch.news.get()
-                if not view or "warning" in news or " failed" in news:
-                    console.print(Text(news), soft_wrap=True)
+                if news.is_lasting or not view:
+                    console.print(Text(news.text), soft_wrap=True)
             if view:
                 live.update(view(console.width, console.height - 1), refresh=True)
             elif time.perf_counter() > printed_at + 2 * LINE_SECONDS:

@@ -1,8 +1,10 @@
 """`train --seeds`: a run for each seed, under one view."""
 
 import re
+from collections.abc import Callable
 from contextlib import closing
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 
 import numpy as np
@@ -10,24 +12,32 @@ from rich.console import Group as Stack
 from rich.console import RenderableType
 from rich.text import Text
 
-from walker_tui.cli.many import follow, new_console, open_runner
+from walker_tui.cli.many import follow, new_console, open_runner, print_warning, same_command
 from walker_tui.cli.tables import (
     PROGRESS_COLUMNS,
     Cells,
-    groups_table,
+    print_groups,
     progress_cells,
-    runs_table,
     table,
 )
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts
 from walker_tui.config.request import Request
-from walker_tui.engine.run.resume import open_resumption
 from walker_tui.errors import InputError
-from walker_tui.experiments.batch import Batch, SeedRuns, seed_name, with_seed
-from walker_tui.experiments.comparison import find_runs, grouped
+from walker_tui.experiments.batch import Batch, SeedRuns, same_env
+from walker_tui.experiments.comparison import grouped
 from walker_tui.experiments.curve import Curve
+from walker_tui.experiments.folder import Folder
+from walker_tui.experiments.seed_folder import (
+    has_begun,
+    record_start,
+    seed_name,
+    started_with,
+    with_seed,
+)
+from walker_tui.experiments.stored_run import find_runs
 from walker_tui.host.making import describe
-from walker_tui.runs.directory import LAST, check_vacant, dated_directory
+from walker_tui.report import command_text
+from walker_tui.runs.directory import check_vacant, dated_directory
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.overlay import colour_of, overlay
 
@@ -48,11 +58,22 @@ def parse_seeds(text: str) -> list[int]:
     return list(dict.fromkeys(seeds))
 
 
-def _resumed(changes: Request, directory: Path) -> Request:
-    """Seeds that had not begun take the config of one that had."""
-    if begun := sorted(directory.glob(f"seed-*/{LAST}")):
-        return open_resumption(begun[0].parent).request(changes)
-    raise InputError(f"{directory} holds no seed-N runs to go on with")
+def seeds_text(seeds: list[int]) -> str:
+    """The inverse of `parse_seeds`."""
+    spans = (
+        [seed for _, seed in span]
+        for _, span in groupby(enumerate(seeds), lambda each: each[1] - each[0])
+    )
+    return ",".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
+
+
+def _requests(wishes: Request, seeds: list[int], resume: Path | None) -> Callable[[int], Request]:
+    """For each seed, what it begins with if it has not begun."""
+    if not resume:
+        return partial(with_seed, wishes)
+    waiting = [seed for seed in seeds if not has_begun(resume / seed_name(seed))]
+    starts = started_with(resume, waiting, print_warning) if waiting else {}
+    return lambda seed: with_seed(Request(starts.get(seed, {}) | wishes.settings), seed)
 
 
 def run_seeds(
@@ -65,26 +86,42 @@ def run_seeds(
 ) -> int:
     if resume and run_dir and resume.resolve() != run_dir.resolve():
         raise InputError("with --seeds, runs go on where they are: leave out --run-dir")
-    request = _resumed(request, resume) if resume else request
-    with_seed(request, max(seeds))
-    describe(request.recipe())
+    request_for = _requests(request, seeds, resume)
+    highest = request_for(max(seeds))
+    if not resume:
+        describe(highest.recipe())
     if run_dir and not resume:
         for path in (run_dir, *(run_dir / seed_name(seed) for seed in seeds)):
             check_vacant(path)
 
     console = new_console()
-    with closing(open_runner(*place)) as runner, Interrupts() as interrupts:
-        batch = Batch(runner, resume or run_dir or dated_directory(), interrupts.event)
+    with (
+        closing(open_runner(*place)) as runner,
+        Interrupts() as interrupts,
+        closing(Folder(resume or run_dir or dated_directory())) as folder,
+    ):
+        batch = Batch(runner, folder, interrupts.event, request if resume else same_env(request))
+        if not resume:
+            record_start(folder.path, request, seeds)
+            batch.tell_remarks(request)
         if request.source:
             console.print(f"Config read from {request.source}", soft_wrap=True)
-        if request.config().dashboard.enabled:
-            console.print("Seeds get no dashboard by themselves: use `walker-tui dashboard RUN`")
-        runs = SeedRuns(batch, request, seeds)
+        if highest.config().dashboard.enabled:
+            advice = command_text("dashboard", folder.path / seed_name(seeds[0]))
+            console.print(f"Seeds get no dashboard by themselves: `{advice}`", soft_wrap=True)
+        runs = SeedRuns(batch, request_for, seeds)
         follow(batch, runs.run, partial(_view, runs, batch) if is_live else None)
-    if runs.directories:
-        groups = grouped(find_runs(runs.directories))
-        console.print(*map(runs_table, groups), "", groups_table(groups), sep="\n")
+        directory, begun = folder.path, runs.directories
+    if runs.snapshots and begun:
+        groups = grouped(find_runs(begun, print_warning))
+        print_groups(console, groups)
     if interrupts.status:
+        if resume:
+            advice = f"The {same_command('--resume', resume, directory)}."
+        else:
+            flags: tuple[str | Path, ...] = "--resume", directory, "--seeds", seeds_text(seeds)
+            advice = f"Go on with: {command_text('train', *flags, env=request.config().env)}"
+        console.print(f"\n{advice}", soft_wrap=True)
         return interrupts.status
     if runs.failures:
         return 1

@@ -3,19 +3,22 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from rich.console import Console, RenderableType
 from rich.console import Group as Stack
-from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from walker_tui.cli.many import follow, new_console, open_runner
+from walker_tui.cli.many import follow, new_console, open_runner, print_warning, same_command
 from walker_tui.cli.options import Assignments, Cores, Devices, Ray
-from walker_tui.cli.tables import PROGRESS_COLUMNS, groups_table, progress_cells, runs_table, table
+from walker_tui.cli.tables import PROGRESS_COLUMNS, print_groups, progress_cells, table
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts, has_terminal, needing_extra
 from walker_tui.config.request import from_assignments, from_values
-from walker_tui.experiments.batch import Batch
-from walker_tui.experiments.comparison import as_text, find_runs, grouped
+from walker_tui.errors import WalkerError
+from walker_tui.experiments.batch import Batch, SeedRuns, same_env
+from walker_tui.experiments.comparison import as_text, grouped
 from walker_tui.experiments.plan import read_plan
+from walker_tui.experiments.stored_run import find_runs
+from walker_tui.report import command_text, counted
 from walker_tui.runs.directory import RUNS
 
 if TYPE_CHECKING:
@@ -53,7 +56,7 @@ def run(
     """
     with needing_extra("sweep", "study"):
         from walker_tui.experiments.ranking import importances
-        from walker_tui.experiments.store import open_study
+        from walker_tui.experiments.store import open_store
         from walker_tui.experiments.sweep import BEST_FILE, Sweep
 
     overrides = from_assignments(assignments) | from_values({"env": env} if env else {}, "--env")
@@ -61,32 +64,43 @@ def run(
     console = new_console()
     with (
         closing(open_runner(ray, cores, devices)) as runner,
-        open_study(plan, directory) as study,
         Interrupts() as interrupts,
+        open_store(plan, directory) as store,
     ):
-        batch = Batch(runner, directory, interrupts.event)
-        sweep = Sweep(plan, study, batch)
+        batch = Batch(runner, store.folder, interrupts.event, same_env(plan.base))
+        sweep = Sweep(plan, store, batch)
         if sweep.standings:
-            console.print(f"Going on with {directory}, after {len(sweep.standings)} trials")
+            going_on = f"Going on with {directory}, after {counted(len(sweep.standings), 'trial')}"
+            console.print(going_on, soft_wrap=True)
+        batch.tell_remarks(plan.with_some_values())
         is_live = has_terminal() and not no_ui
         follow(batch, sweep.run, partial(_view, sweep, batch) if is_live else None)
-        shares = importances(study)
+        with store.study(saves=False) as study:
+            shares = importances(study)
+        console.print(_tally(sweep), _leaders(sweep, LEADERS), sep="\n")
+        if sweep.confirmation and not interrupts.status:
+            _print_best(console, sweep.confirmation, shares)
+            config, env = batch.directory / BEST_FILE, plan.base.config().env
+            advice = command_text("train", "--config", config, env=env)
+            console.print(f"\nTrain with it: {advice}", soft_wrap=True)
+        again = same_command("--run-dir", directory, batch.directory)
 
-    console.print(_tally(sweep), _leaders(sweep, LEADERS), sep="\n")
-    if interrupts.status or not sweep.confirmation:
-        console.print("\nThe same command goes on from here.")
+    if interrupts.status:
+        console.print(f"\nThe {again}.", soft_wrap=True)
         return interrupts.status
+    if sweep.unfinished or not sweep.confirmation:
+        cause = sweep.unfinished[-1] if sweep.unfinished else "a fresh seed is unfinished"
+        raise WalkerError(f"{cause}; the {again}")
+    missed = any(each["until_met"] is False for each in sweep.confirmation.summaries.values())
+    return BUDGET_ENDED_FIRST if missed else 0
+
+
+def _print_best(console: Console, confirmation: SeedRuns, shares: dict[str, float]) -> None:
     if shares:
         bars = ([key, f"{s:4.0%} " + "━" * round(BAR_COLUMNS * s)] for key, s in shares.items())
         console.print("", table(("Key", "Importance"), bars), sep="\n")
-    groups = grouped(find_runs(sweep.confirmation.directories))
     console.print("\nThe best, on fresh seeds")
-    console.print(*map(runs_table, groups), "", groups_table(groups), sep="\n")
-    console.print(
-        f"\nTrain with it: walker-tui train --config {directory / BEST_FILE}", soft_wrap=True
-    )
-    missed = any(each["until_met"] is False for each in sweep.confirmation.summaries.values())
-    return BUDGET_ENDED_FIRST if missed else 0
+    print_groups(console, grouped(find_runs(confirmation.directories, print_warning)))
 
 
 def _tally(sweep: "Sweep") -> Text:

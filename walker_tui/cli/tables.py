@@ -1,14 +1,15 @@
 """Groups of runs, and runs under way, as tables."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 from rich import box
-from rich.console import RenderableType
+from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
 from walker_tui.experiments.comparison import Group
-from walker_tui.report import MISSING, count, figure
+from walker_tui.experiments.stored_run import Run
+from walker_tui.report import MISSING, count, score_text
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.overlay import colour_of
 
@@ -30,13 +31,14 @@ def table(columns: Sequence[str], rows: Iterable[Cells], wraps: bool = True) -> 
 
 def progress_cells(snapshot: Snapshot) -> list[str]:
     """Under PROGRESS_COLUMNS."""
+    best = snapshot.best.mean if snapshot.best else None
     done = round(BAR_COLUMNS * snapshot.budget_used)
     state = "solved" if snapshot.is_over and snapshot.solved else snapshot.state
     return [
         "━" * done + "·" * (BAR_COLUMNS - done),
         count(snapshot.steps),
-        figure(snapshot.metrics.get("training_return")),
-        figure(snapshot.best.mean if snapshot.best else None),
+        score_text(snapshot.metrics.get("training_return"), snapshot.env),
+        score_text(best, snapshot.env, snapshot.solved_score),
         snapshot.activity or state,
     ]
 
@@ -45,12 +47,23 @@ def _solved_after(seconds: float | None, steps: float | None) -> str:
     return MISSING if seconds is None else f"{seconds:.1f} s, {count(steps)} steps"
 
 
+def _score(score: float | None, run: Run) -> str:
+    return score_text(score, run.env, run.solved_score, run.config.get("until"))
+
+
+def _best_cell(run: Run) -> str:
+    if not (best := run.best):
+        return MISSING
+    when = f" at step {best.steps:,}" if run.changes else ""  # before a change, or after it
+    cut = f" ({best.cut_episodes} episodes cut)" if best.cut_episodes else ""
+    return f"{_score(best.mean, run)}{when}{cut}"
+
+
 def runs_table(group: Group) -> Table:
     rows = (
         [
-            *(str(run.result["seed"]), run.result["state"], count(run.result["steps"])),
-            figure(run.result["best_score"]),
-            _solved_after(run.result["solved_seconds"], run.result["solved_steps"]),
+            *(str(run.seed), run.state, count(run.steps), _best_cell(run)),
+            _solved_after(run.solved.seconds, run.solved.steps) if run.solved else MISSING,
             str(run.path),
         ]
         for run in group.runs
@@ -67,8 +80,8 @@ def groups_table(groups: list[Group]) -> Table:
             [
                 Text(group.name, colour_of(number)),
                 f"{runs}{unscored}",
-                figure(figures["iqm"]),
-                " to ".join(map(figure, figures["interval"] or [None])),
+                _score(figures["iqm"], group.runs[0]),
+                " to ".join(_score(end, group.runs[0]) for end in figures["interval"] or [None]),
                 f"{figures['share_solved']:.0%}",
                 _solved_after(figures["median_solved_seconds"], figures["median_solved_steps"]),
             ]
@@ -76,8 +89,10 @@ def groups_table(groups: list[Group]) -> Table:
     return table(("", "Runs", "IQM score", "95% interval", "Solved", "Median solve"), rows)
 
 
-def comparison(groups: list[Group]) -> Iterator[RenderableType]:
+def print_groups(console: Console, groups: list[Group]) -> None:
     for number, group in enumerate(groups):
-        yield Text.assemble((group.name, f"bold {colour_of(number)}"), f"  {group.label}")
-        yield from (runs_table(group), "")
-    yield groups_table(groups)
+        name = (group.name, f"bold {colour_of(number)}")
+        console.print(Text.assemble(name, f"  {group.label}"), soft_wrap=True)
+        console.print(runs_table(group))
+        console.print()
+    console.print(groups_table(groups))

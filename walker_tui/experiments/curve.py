@@ -12,3 +12,4 @@ class Curve(NamedTuple):
     low: Array
     high: Array
     tests: Array  # [test, when and stock score]
+    changed_at: tuple[float, ...] = ()  # when the config or the backend changed

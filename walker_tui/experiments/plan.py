@@ -1,14 +1,15 @@
 """A sweep's file: what to search, and for what. All of it is checked before a trial starts."""
 
 import json
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from pydantic import Field, ValidationError
 
 from walker_tui.config.preset_files import preset_names
-from walker_tui.config.request import Request, flattened, make_request, read_bytes
+from walker_tui.config.request import Request, make_request, read_bytes
 from walker_tui.config.schema import Section
 from walker_tui.config.yaml_text import TRUTHS, Setting, Settings, parse_settings
 from walker_tui.errors import InputError
@@ -65,7 +66,17 @@ class Plan:
 
     def request(self, values: dict[str, Any]) -> Request:
         drawn = {key: Setting(value, "the space", True) for key, value in values.items()}
-        return Request(self.base.settings | drawn)
+        return replace(self.base, settings=self.base.settings | drawn)
+
+    def with_some_values(self) -> Request:
+        """So that remarks cover the searched keys too, such as one that the algorithm ignores."""
+        ends = {
+            key: json.loads(axis.texts[-1]) if isinstance(axis, Choices) else axis.high
+            for key, axis in self.axes.items()
+        }
+        with suppress(InputError):  # these may not go together
+            return self.request(ends)
+        return self.base
 
     def suggest(self, trial: "Trial") -> dict[str, Any]:
         return {key: axis.suggest(trial, key) for key, axis in self.axes.items()}
@@ -79,25 +90,18 @@ class Plan:
 
     def starting_parameters(self) -> dict[str, Any]:
         """The config as it stands, where the space holds it."""
-        start = resolved(self.base)
-        inside = {key: axis.parameter_for(start.get(key)) for key, axis in self.axes.items()}
+        inside = {}
+        for key, axis in self.axes.items():
+            with suppress(KeyError, TypeError):  # an argument that the env is not given
+                inside[key] = axis.parameter_for(self.base.value_of(key))
         return {key: parameter for key, parameter in inside.items() if parameter is not None}
 
     def identity(self) -> dict[str, str]:
         """What must stay the same for trials to be comparable."""
         rules = self.rules.model_dump(include={"objective", "seeds"})
-        base = {f"set.{key}": value for key, value in own_values(self.base).items()}
+        base = {f"set.{key}": value for key, value in self.base.own_values().items()}
         axes = {f"space.{key}": vars(axis) for key, axis in self.axes.items()}
         return {key: json.dumps(value) for key, value in (rules | base | axes).items()}
-
-
-def resolved(request: Request) -> dict[str, Any]:
-    return flattened(request.config().model_dump(mode="json"))
-
-
-def own_values(request: Request) -> dict[str, Any]:
-    """Those that it names itself, in their own types."""
-    return {key: value for key, value in resolved(request).items() if key in request.settings}
 
 
 def read_plan(path: Path, overrides: Settings) -> Plan:
@@ -115,7 +119,9 @@ def read_plan(path: Path, overrides: Settings) -> Plan:
     if rules.objective == "time" and base.config().until is None:
         if threshold is None:
             raise InputError(f"{path}: {base.config().env} sets no score to reach: set `until`")
-        base = Request(base.settings | {"until": Setting(threshold, "the objective")})
+        base = replace(
+            base, settings=base.settings | {"until": Setting(threshold, "the objective")}
+        )
 
     parts: dict[str, Settings] = {}
     for name, setting in space.items():
@@ -154,10 +160,10 @@ def _axis(key: str, words: Settings, base: Request) -> Range | Choices:
         raise InputError(f"{origin}: seed is not searched; `seeds` says how many a trial gets")
 
     def typed(value: Any) -> Any:
-        values = resolved(Request(base.settings | {key: Setting(value, origin, True)}))
-        if key not in values:
-            raise InputError(f"{origin}: {key} is a section; name one of its keys")
-        return values[key]
+        try:
+            return Request(base.settings | {key: Setting(value, origin, True)}).value_of(key)
+        except KeyError as error:
+            raise InputError(f"{origin}: {key} is a section; name one of its keys") from error
 
     listed = words["choices"].value if words.keys() == {"choices"} else None
     if isinstance(listed, list) and listed:

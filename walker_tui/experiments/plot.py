@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from walker_tui.experiments.comparison import Group, Over, solved_scores
-from walker_tui.report import counted
+from walker_tui.experiments.curve import Curve
+from walker_tui.report import counted, score_text
 from walker_tui.runs.files import replacing
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
@@ -20,27 +21,33 @@ LABEL_LETTERS = 90
 INCHES_PER_LINE = 0.17
 
 
-def write_plot(groups: list[Group], over: Over, path: Path) -> None:
+def write_plot(groups: list[Group], curves: list[Curve | None], over: Over, path: Path) -> None:
     with rc_context(STYLE), replacing(path) as draft:  # type: ignore[arg-type]
-        _figure(groups, over).savefig(draft, format=path.suffix[1:].lower(), dpi=300)
+        _figure(groups, curves, over).savefig(draft, format=path.suffix[1:].lower(), dpi=300)
 
 
-def _figure(groups: list[Group], over: Over) -> Figure:
+def _figure(groups: list[Group], curves: list[Curve | None], over: Over) -> Figure:
     figure = Figure(layout="constrained")
     axes, lines = figure.subplots(), 0
-    for group, (dashes, colour) in zip(groups, cycle(product(DASHES, COLOURS))):
-        if curve := group.curve(over):
+    for group, curve, (dashes, colour) in zip(groups, curves, cycle(product(DASHES, COLOURS))):
+        if curve:
             runs = counted(len(group.runs), "run")
             label = textwrap.wrap(f"{group.label} ({runs})", LABEL_LETTERS)
             lines += len(label)
             axes.plot(curve.when, curve.middle, dashes, color=colour, label="\n".join(label))
             axes.fill_between(curve.when, curve.low, curve.high, color=colour, alpha=0.2, lw=0)
             axes.plot(*curve.tests.T, "D", color=colour, markersize=4.5, mec="white", mew=0.5)
+            for when in curve.changed_at:
+                axes.axvline(when, color=colour, ls=":", lw=1)
+    if any(curve and curve.changed_at for curve in curves):
+        lines += 1
+        axes.plot([], [], ":", color="0.4", lw=1, label="a change (upright line)")
     axes.plot([], [], "D", color="0.4", markersize=4, label="stock score (100 episodes)")
     for score in solved_scores(groups):
-        axes.axhline(score, color="0.4", ls=(0, (4, 3)), lw=0.8, label=f"solved ({score:g})")
+        solved = f"solved ({score_text(score, '', score)})"
+        axes.axhline(score, color="0.4", ls=(0, (4, 3)), lw=0.8, label=solved)
 
-    axes.set_title(", ".join(dict.fromkeys(str(group.runs[0].config["env"]) for group in groups)))
+    axes.set_title(", ".join(dict.fromkeys(group.runs[0].env for group in groups)))
     axes.set_ylabel("Training return\n(interquartile mean, 95% interval)")
     axes.set_xlabel("Environment steps" if over == "steps" else "Wall time (s)")
     if over == "steps":

@@ -2,30 +2,33 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from statistics import mean
-from threading import Lock
 from typing import Any, NamedTuple
 
-import numpy as np
 import optuna
-import yaml
 from optuna.trial import FrozenTrial, TrialState
 
 from walker_tui.config.request import Request, nested
-from walker_tui.config.yaml_text import Setting
+from walker_tui.config.yaml_text import Setting, to_yaml
 from walker_tui.engine.run.summary import Summary
-from walker_tui.errors import ClusterError, Stopped, WalkerError
-from walker_tui.experiments.batch import Batch, SeedRuns, seed_name, with_seed
-from walker_tui.experiments.comparison import as_text
-from walker_tui.experiments.plan import Plan, own_values
+from walker_tui.errors import ClusterError, InputError, Stopped, WalkerError
+from walker_tui.experiments.batch import Batch, News, SeedRuns
+from walker_tui.experiments.comparison import as_text, change_text
+from walker_tui.experiments.faults import SettingsFault
+from walker_tui.experiments.plan import Plan
 from walker_tui.experiments.proposal import next_trial
+from walker_tui.experiments.pruning import RUNGS, PruningWatcher
 from walker_tui.experiments.ranking import is_outclassed, ranked, value_of
+from walker_tui.experiments.seed_folder import seed_name, with_seed
+from walker_tui.experiments.store import Store, trial_name
+from walker_tui.report import score_text
 from walker_tui.runs.files import write_atomically
-from walker_tui.runs.snapshot import Snapshot
+from walker_tui.runs.snapshot import Change
 
 BEST_FILE = "best.yaml"
-RUNGS = (0.3, 0.5, 0.7, 0.9)  # shares of the first seed's budget, at which a trial may be pruned
 FRESH_SEEDS_FROM = 1000  # past a trial's last
+SETBACKS_IN_A_ROW = 3  # new trials cut short, after which the machine is taken to be at fault
 
 
 class Standing(NamedTuple):
@@ -41,12 +44,10 @@ class Standing(NamedTuple):
         return f"{trial_name(self.number)} {self.state}: {self.result} ({values})"
 
 
-def trial_name(number: int) -> str:
-    return f"trial-{number:03}"
-
-
 def result_text(summaries: list[Summary], objective: str) -> str:
-    score = f"score {mean(each['best_score'] for each in summaries):.1f}"
+    score = (
+        f"score {score_text(mean(each['best_score'] for each in summaries), summaries[0]['env'])}"
+    )
     met = sum(1 for each in summaries if each["until_met"])
     if objective == "score":
         return score
@@ -55,44 +56,33 @@ def result_text(summaries: list[Summary], objective: str) -> str:
     return f"{met} of {len(summaries)} solved, {score}"
 
 
+def _changes_text(summaries: list[Summary]) -> str:
+    """A person may have changed a trial's run, whose result is then not of its values alone."""
+    changes = (Change(**change) for each in summaries for change in each.get("changes", ()))
+    return "".join(f", {change_text(change)}" for change in changes if change.key != "device")
+
+
 def _without_fallback(request: Request) -> Request:
     """A trial that diverges should fail, instead of crawling on in torch."""
     chain = Setting(request.config().compute_chain[:1], "the sweep")
     return Request(request.settings | {"compute_chain": chain})
 
 
-class PruningWatcher:
-    """Watches one run of a trial, and stops it if it is weak."""
-
-    def __init__(self, trial: optuna.Trial, sign: int, rungs: list[tuple[int, float]]) -> None:
-        self._trial, self._sign, self._rungs = trial, sign, rungs
-        self.pruned_at: float | None = None
-
-    def __call__(self, snapshot: Snapshot) -> bool:
-        # From the history, so that the verdict does not depend on when the look came.
-        steps = np.array(snapshot.history.get("steps", ()))
-        returns = np.array(snapshot.history.get("training_return", ()))
-        known = np.isfinite(returns)
-        while self._rungs and snapshot.budget_used >= self._rungs[0][1] and not self.pruned_at:
-            step, share = self._rungs.pop(0)
-            if known.any():
-                at = snapshot.steps * share / snapshot.budget_used
-                so_far = float(np.interp(at, steps[known], returns[known]))
-                self._trial.report(self._sign * so_far, step)
-                self.pruned_at = share if self._trial.should_prune() else None
-        return self.pruned_at is not None
-
-
 class Sweep:
-    def __init__(self, plan: Plan, study: optuna.Study, batch: Batch) -> None:
-        self.plan, self._study, self._batch = plan, study, batch
-        self._asking = Lock()
-        self.standings = self._standings()  # best first
+    """Only a trial's own settings can fail it. One that is cut short in any other way stays
+    marked as running, for the next start to take up."""
+
+    def __init__(self, plan: Plan, store: Store, batch: Batch) -> None:
+        self.plan, self._store, self._batch = plan, store, batch
+        with store.study() as study:
+            self.standings = self._standings(study)  # best first
+        self.unfinished: list[str] = []  # why, for each trial that was cut short
+        self._setbacks = 0
         self.confirmation: SeedRuns | None = None
 
     def run(self) -> None:
-        study = self._study
-        interrupted = study.get_trials(False, (TrialState.RUNNING,))
+        with self._store.study() as study:
+            interrupted = study.get_trials(False, (TrialState.RUNNING,))
         new = self.plan.rules.trials - len(self.standings) - len(interrupted)
         with ThreadPoolExecutor(self._batch.runner.slots, "trial") as threads:
             list(threads.map(self._run_trial, [*interrupted, *[None] * new]))
@@ -101,82 +91,103 @@ class Sweep:
 
     def _run_trial(self, interrupted: FrozenTrial | None) -> None:
         if self._batch.stopping.is_set():
-            return
+            return None
         try:
-            with self._asking:
+            with self._store.study() as study:
                 if interrupted:
-                    trial = optuna.Trial(self._study, interrupted._trial_id)
+                    trial = optuna.Trial(study, interrupted._trial_id)
                 else:
-                    trial = next_trial(self._study, self.plan)
-                values = self.plan.suggest(trial)
+                    trial = next_trial(study, self.plan)
+                values, name = self.plan.suggest(trial), trial_name(trial.number)
             passed = interrupted.intermediate_values if interrupted else {}
             rungs = [rung for rung in enumerate(RUNGS) if rung[0] not in passed]
-            with suppress(Stopped):  # it stays marked as running, for the next start to take up
-                self._conclude(trial, *self._judge(trial, values, rungs))
+            try:
+                verdict = self._judge(trial, name, values, rungs)
+            except SettingsFault as fault:
+                verdict = TrialState.FAIL, None, str(fault)
+            except ClusterError:
+                raise
+            except (WalkerError, Stopped) as cause:
+                return self._put_off(name, cause, is_new=not interrupted)
+            self._conclude(trial, *verdict)
         except BaseException:
             self._batch.stopping.set()
             raise
 
+    def _put_off(self, name: str, cause: Exception, is_new: bool) -> None:
+        if isinstance(cause, Stopped) and self._batch.stopping.is_set():
+            return
+        self.unfinished.append(f"{name} is unfinished: {str(cause) or 'it was stopped'}")
+        self._batch.news.put(News(self.unfinished[-1], True))
+        self._setbacks += is_new and not isinstance(cause, Stopped)
+        if self._setbacks >= SETBACKS_IN_A_ROW:
+            self._batch.stopping.set()
+
     def _judge(
-        self, trial: optuna.Trial, values: dict[str, Any], rungs: list[tuple[int, float]]
+        self, trial: optuna.Trial, name: str, values: dict[str, Any], rungs: list[tuple[int, float]]
     ) -> tuple[TrialState, float | None, str]:
         rules, summaries = self.plan.rules, []
-        first = self.plan.base.config().seed
-        request = _without_fallback(self.plan.request(values))
+        first, sign = self.plan.base.config().seed, 1 if rules.objective == "score" else -1
+        try:
+            request = _without_fallback(self.plan.request(values))
+        except InputError as error:  # values that are good alone may not go together
+            raise SettingsFault(str(error)) from error
         for seed in range(first, first + rules.seeds):
             pruning_rungs = rungs if rules.prune and seed == first else []
-            watcher = PruningWatcher(trial, 1 if rules.objective == "score" else -1, pruning_rungs)
-            name = f"{trial_name(trial.number)}/{seed_name(seed)}"
-            try:
-                summary = self._batch.run(name, with_seed(request, seed), watcher)
-            except ClusterError:
-                raise
-            except WalkerError as error:
-                return TrialState.FAIL, None, str(error)
+            watcher = PruningWatcher(self._store, trial, sign, pruning_rungs)
+            run, summary = f"{name}/{seed_name(seed)}", None
+            with suppress(Stopped):
+                summary = self._batch.run(run, with_seed(request, seed), watcher)
             if watcher.pruned_at:
                 return TrialState.PRUNED, None, f"at {watcher.pruned_at:.0%} of its budget"
-            if summary["state"] == "stopped":
-                return TrialState.FAIL, None, f"{name} was stopped from outside"
+            if not summary or summary["state"] == "stopped":
+                raise Stopped
             summaries.append(summary)
             value = value_of(summaries, rules.objective)
-            result = result_text(summaries, rules.objective)
-            if rules.prune and len(summaries) < rules.seeds and is_outclassed(self._study, value):
-                trial.report(value, len(RUNGS) + len(summaries))  # which ranks it among the pruned
-                return TrialState.PRUNED, None, f"{result}, in {len(summaries)} of its seeds"
+            result = result_text(summaries, rules.objective) + _changes_text(summaries)
+            with self._store.study(saves=False) as study:
+                if rules.prune and len(summaries) < rules.seeds and is_outclassed(study, value):
+                    trial.report(value, len(RUNGS) + len(summaries))  # its rank among the pruned
+                    return TrialState.PRUNED, None, f"{result}, in {len(summaries)} of its seeds"
         return TrialState.COMPLETE, value, result
 
     def _conclude(
         self, trial: optuna.Trial, state: TrialState, value: float | None, result: str
     ) -> None:
-        with self._asking:
+        with self._store.study() as study:
             trial.set_user_attr("result", result)
-            ended = self._study.tell(trial, value, state)
-            self.standings = self._standings()
-        self._batch.news.put(str(self._standing(ended)))
+            ended = study.tell(trial, value, state)
+            self.standings, self._setbacks = self._standings(study), 0
+        self._batch.news.put(News(str(self._standing(ended)), state == TrialState.FAIL))
 
-    def _standings(self) -> list[Standing]:
-        failed = self._study.get_trials(False, (TrialState.FAIL,))
-        return [*map(self._standing, ranked(self._study) + failed)]
+    def _standings(self, study: optuna.Study) -> list[Standing]:
+        failed = study.get_trials(False, (TrialState.FAIL,))
+        return [*map(self._standing, ranked(study) + failed)]
 
     def _standing(self, trial: FrozenTrial) -> Standing:
         state = "failed" if trial.state == TrialState.FAIL else trial.state.name.lower()
         values = self.plan.values_of(trial.params)
-        return Standing(trial.number, state, trial.user_attrs["result"], values)
+        return Standing(trial.number, state, trial.user_attrs.get("result", ""), values)
 
     def _confirm(self) -> None:
         """The best trial was partly lucky, so only other seeds say what its config is worth."""
+        if not (self.standings and self.standings[0].state == "complete"):
+            if self.unfinished:
+                return
+            raise WalkerError(f"no trial completed; {self.standings[0]}")
         best, rules = self.standings[0], self.plan.rules
-        if best.state != "complete":
-            raise WalkerError(f"no trial completed; {best}")
         request = self.plan.request(best.values)
         first = request.config().seed + rules.seeds - 1 + FRESH_SEEDS_FROM
         seeds = list(range(first, first + rules.confirm_seeds))
-        runs = SeedRuns(self._batch, request, seeds, f"confirm-{best.number:03}")
-        self.confirmation = runs
+        runs = SeedRuns(
+            self._batch, partial(with_seed, request), seeds, f"confirm-{best.number:03}"
+        )
         runs.run()
-        if runs.failures:
+        if any(isinstance(failure, SettingsFault) for failure in runs.failures.values()):
             raise WalkerError(f"{trial_name(best.number)} was best, but failed on fresh seeds")
-        if not self._batch.stopping.is_set():
+        ended = [each for each in runs.summaries.values() if each["state"] == "finished"]
+        if len(ended) == len(seeds):
+            self.confirmation = runs
             self._write_best(request, best, runs)
 
     def _write_best(self, request: Request, best: Standing, runs: SeedRuns) -> None:
@@ -185,5 +196,8 @@ class Sweep:
         heading = (
             f"# {trial_name(best.number)}: {best.result}. On fresh seeds {seeds}: {confirmed}.\n"
         )
-        body = yaml.safe_dump(nested(own_values(request)), sort_keys=False, allow_unicode=True)
+        values = request.own_values()
+        if "env" in request.settings:  # as it was named, since a name may stand for a preset
+            values["env"] = request.settings["env"].value
+        body = to_yaml(nested(values))
         write_atomically(self._batch.directory / BEST_FILE, (heading + body).encode())

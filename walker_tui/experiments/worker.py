@@ -15,10 +15,11 @@ from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.run.control import Control
 from walker_tui.engine.run.helpers import Helpers
 from walker_tui.engine.run.summary import Summary
-from walker_tui.errors import BackendFault, InputError
+from walker_tui.errors import BackendFault, InputError, WalkerError
+from walker_tui.experiments.faults import classified
+from walker_tui.experiments.seed_folder import has_begun
 from walker_tui.machine import core_limits, usable_cores
 from walker_tui.runs.commands import Command
-from walker_tui.runs.directory import LAST
 from walker_tui.runs.snapshot import Snapshot
 
 LOOK_SECONDS = 0.2
@@ -55,7 +56,10 @@ class _WorkerProcess:
 
     @classmethod
     def begin(cls, job: Job) -> None:
-        resume = job.run_dir if (job.run_dir / LAST).is_file() else None
+        resume = job.run_dir if has_begun(job.run_dir) else None
+        config = job.request.config()
+        if config.device and config.backends != ["torch"]:  # if there is none, no trial is to blame
+            cls.helpers.open_device(config.device, config.opencl.lanes)
         cls.control = Control(job.request, job.run_dir, resume, cls.helpers)
         gc.collect()  # so that the last run's buffers go back to the pool
         cls.control.start()
@@ -84,7 +88,10 @@ class _WorkerProcess:
 
     @classmethod
     def end(cls) -> Summary:
-        return cls.control.stop()
+        try:
+            return cls.control.stop()
+        except WalkerError as error:
+            raise classified(error) from None
 
 
 class Worker:
