@@ -68,7 +68,7 @@ def test_the_local_file_and_a_sweep_see_the_names_too():
     Path("config.yaml").write_text("n_epochs: 3\nn_steps: 2\nenv_kwargs.a.b: 1\nenv_kwargs.c:")
     request = make_request(None, {})
     arguments = {"env_kwargs.a": {"b": 1}, "env_kwargs.c": None}
-    assert request.own_values() == {"epochs_per_update": 3, "update_interval": 512} | arguments
+    assert request.own_values() == {"epochs_per_update": 3, "n_steps": 2} | arguments
     assert [request.value_of(key) for key in ("n_epochs", "n_steps", "env_kwargs.a.b")] == [3, 2, 1]
 
 

@@ -92,13 +92,20 @@ class Request:
         return notes + [(text, True) for text in warnings]
 
     def own_values(self) -> dict[str, Any]:
-        """The keys that it sets itself, under our names and as a checkpoint stores them."""
+        """The keys that it sets itself, as a checkpoint stores them.
+
+        Another trainer's name is kept if its conversion may depend on where the physics runs.
+        """
+        found = _translations(self.settings)
         own = {
             f"{KWARGS}.{escaped(path_of(key)[0])}" if is_argument(key) else key
-            for key in _with_our_names(self.settings)
+            for key in renamed(self.settings, found)
         }
         values = flattened(self.config().model_dump(mode="json"))
-        return {key: value for key, value in values.items() if key in own}
+        theirs = [each for each in found if each.meaning.convert]
+        own -= {each.meaning.key for each in theirs}
+        ours = {key: value for key, value in values.items() if key in own}
+        return ours | {each.name: each.number for each in theirs}
 
     def value_of(self, key: str) -> Any:
         """As a checkpoint stores it, for any key that can be set. KeyError if it has none."""
@@ -114,11 +121,6 @@ class Request:
 def _translations(settings: Settings) -> list[Translation]:
     algorithm = settings.get("algorithm")
     return translations(settings, str(algorithm.value) if algorithm else DEFAULT_ALGORITHM)
-
-
-def _with_our_names(settings: Settings) -> set[str]:
-    found = _translations(settings)
-    return {*renamed(settings, found), *(each.meaning.key for each in found)}
 
 
 def _resolved(asked: Settings, host_physics: bool, on_gpu: bool) -> Config:

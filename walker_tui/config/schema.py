@@ -22,6 +22,7 @@ from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, t
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
 BACKEND_ALIASES = {"aten": "torch", "cpu": "torch"}
 FLOAT32_LEAST, FLOAT32_MOST = 1.2e-38, 3.4e38
+LARGEST_FACTOR = 1e30  # for a key that is multiplied or summed before float32 holds it
 ONLY_COMPARED = ("until", "minutes")  # so they may be of any size
 
 
@@ -122,7 +123,7 @@ class Config(Section):
     update_interval: Size = 8192
     mini_batch_size: Size = 2048
     epochs_per_update: Annotated[int, whole_range(1, 1000), Count] = 1
-    lr: Positive = 1.5e-3
+    lr: Annotated[Positive, Field(le=LARGEST_FACTOR)] = 1.5e-3
     anneal_lr: bool = True
     gamma: Fraction = 0.99
     max_grad_norm: Positive = 0.5

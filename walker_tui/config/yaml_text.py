@@ -54,6 +54,7 @@ class Setting:
 
     def refusal(self, key: str, problem: str) -> InputError:
         allowed = problem.removeprefix("Value error, ").removeprefix("Input ")
+        allowed = re.sub(r"[0-9]{12,}", lambda digits: f"{float(digits[0]):g}", allowed)
         return InputError(f"{self.origin}: {key} is {reprlib.repr(self.value)}, but {allowed}")
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from walker_tui.algorithms.rainbow.config import RainbowConfig
 from walker_tui.algorithms.rainbow.network import q_network
 from walker_tui.algorithms.rainbow.other_names import OTHER_NAMES
@@ -51,7 +53,7 @@ class Rainbow(Algorithm[RainbowConfig]):
     )
 
     def config_problems(self, config: RainbowConfig) -> Iterable[tuple[str, str]]:
-        if config.rainbow.min_value >= config.rainbow.max_value:
+        if np.float32(config.rainbow.min_value) >= np.float32(config.rainbow.max_value):
             yield "rainbow", "rainbow.min_value should be less than rainbow.max_value"
 
     def idle_keys(self, config: RainbowConfig) -> Iterable[tuple[str, str]]:

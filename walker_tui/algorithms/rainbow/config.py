@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from walker_tui.config.schema import (
+    LARGEST_FACTOR,
     Config,
     Count,
     Fraction,
@@ -13,6 +14,8 @@ from walker_tui.config.schema import (
     Size,
     whole_range,
 )
+
+Return = Annotated[float, Field(ge=-LARGEST_FACTOR, le=LARGEST_FACTOR)]
 
 
 class RainbowSection(Section):
@@ -24,8 +27,8 @@ class RainbowSection(Section):
     distributional: bool = True
 
     atoms: Annotated[int, whole_range(2, 1000), Count] = 51
-    min_value: float = -10.0
-    max_value: float = 10.0
+    min_value: Return = -10.0
+    max_value: Return = 10.0
     buffer_size: Size = 100_000
     learning_starts: Size = 2000
     target_interval: Size = 10
