@@ -9,6 +9,8 @@ from helpers import ENDLESS, TINY, control_for, eventually, last, press, shown
 from walker_tui.app import TrainingApp, WatchApp
 from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import Stopped
+from walker_tui.report import score_text
+from walker_tui.report.facts import best_score
 from walker_tui.screens.env_pane import LiveEnvPane
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -48,7 +50,7 @@ async def test_evaluate_and_validate_now(control):
         await eventually(
             pilot, lambda: control.snapshot.best and control.snapshot.state == "paused"
         )
-        await shown(pilot, f"Stock score  {control.snapshot.best.mean:.1f} ±")
+        await shown(pilot, f"Stock score  {best_score(control.snapshot)} ±")
         assert Path("run/best.safetensors").exists()
 
 
@@ -79,7 +81,7 @@ async def test_it_stays_open_on_the_result_and_trains_further():
     control = control_for(TINY)
     async with TrainingApp(control).run_test(size=(140, 44)) as pilot:
         await shown(pilot, "Result")
-        await shown(pilot, f"{control.outcome.result()['best_score']:.1f} ±")
+        await shown(pilot, f"{score_text(control.outcome.result()['best_score'], '')} ±")
         for words in ("passed", "rollout", "reused", "10.2k of 10.2k", "Train further"):
             await shown(pilot, words)
         await press(pilot, "t", *"4096", "enter")

@@ -7,57 +7,16 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from helpers import shown
+from made_up import made_up_run
 
 from walker_tui.app import WatchApp
-from walker_tui.cl.usage import CacheUsage, DeviceUsage, LayerUsage
+from walker_tui.cl.usage import CacheUsage, LayerUsage
 from walker_tui.envs.recipe import EnvRecipe
-from walker_tui.runs.snapshot import Notice, Platform, Snapshot, StockScore, Validation
+from walker_tui.runs.snapshot import Change, Notice, StockScore
 from walker_tui.screens.env_pane import EnvPane
 from walker_tui.tasks.walker.laser import Laser
 
 TABS = 9
-
-
-def made_up_run():
-    share = np.linspace(0.01, 1, 100)
-    history = {
-        "steps": 12e6 * share,
-        "training_return": 310 - 420 * np.exp(-6 * share),
-        "training_return_std": 70 - 50 * share,
-        "episode_length": 1200 - 600 * share,
-        "policy_loss": 0.01 * np.sin(20 * share),
-        "value_loss": np.exp(-3 * share),
-        "steps_per_second": 9e5 + 0 * share,
-    }
-    score = StockScore(318.5, 4.2, 100, 6_000_000, 17.0, 320.1)
-    return Snapshot(
-        "BipedalWalker-v3",
-        1,
-        state="training",
-        run_dir="runs/example",
-        steps=12_000_000,
-        step_budget=30_000_000,
-        budget_used=0.4,
-        seconds=25,
-        seconds_left=20,
-        metrics=dict.fromkeys(["approx_kl", "entropy", "explained_variance", "lr"], math.nan)
-        | {name: float(series[-1]) for name, series in history.items()},
-        tunables={"lr": 1e-3, "entropy_coef": 0, "clip": 0.2},
-        history={name: tuple(series.tolist()) for name, series in history.items()},
-        phase_seconds={"collecting": 9.0, "learning": 6.0, "testing": 8.0},
-        solved_score=300,
-        scores=(score,),
-        best=score,
-        solved=score,
-        platform=Platform("opencl", "opencl", "A processor"),
-        usage=DeviceUsage(
-            {"rollout": 2_400_000, "weights": 50_000}, 3_000_000, 0, 10, 9, 2, 0.1, 10**7
-        ),
-        process_bytes=280_000_000,
-        cpu_percent=190,
-        validation=Validation("passed", 12, 2e-5, "policy loss"),
-        notices=(Notice(1, 0.0, "Stock score 318.5 at step 6,000,000, solved", False),),
-    )
 
 
 def watching(snapshot, policy=None):
@@ -102,6 +61,15 @@ async def test_odd_sizes_series_and_text(frozen_policy, series):
             await pilot.resize_terminal(*size)
             await pilot.press(*["right"] * TABS)
         await shown(pilot, text)
+
+
+async def test_a_small_screen_shows_a_tiny_score_and_what_qualifies_it():
+    best = StockScore(0.000471, 0.000031, 100, 1, 1.0, None, cut_episodes=37)
+    changes, metrics = (Change(1, "lr", 0.1, 0.2),), {"training_return": -0.000463}
+    run = replace(made_up_run(), state="finished", best=best, changes=changes, metrics=metrics)
+    async with watching(run).run_test() as pilot:
+        for text in ("0.000471 ± 0.000031", "Return -0.000463", "with 1 change", "37 of 100 test"):
+            await shown(pilot, text)
 
 
 async def test_tabs_come_in_order_as_the_run_measures_more(frozen_policy):

@@ -1,82 +1,85 @@
+"""The dashboard's routes, without a browser."""
+
 import json
 import os
-import shutil
 import socket
-import subprocess
-from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from urllib.request import urlopen
 
 import pytest
-from helpers import COMMAND, ENDLESS, TINY, as_flags, read_json, run_cli, wait_until
-from selenium import webdriver
+from browsers import serving
+from helpers import ENDLESS, ROOT, TINY, as_flags, read_json, run_cli, wait_until
+from made_up import made_up_run, store
 
+from walker_tui.report import count
 from walker_tui.viewers.dashboard import make_app, needs_token
 
-MARKUP = "<img src=x onerror=document.title='run'> & <b>"
+RELEASED_RUNS = ROOT / "tests/fixtures/released/runs"
 
 
-@pytest.fixture(scope="module")
-def browser():
-    options = webdriver.ChromeOptions()
-    options.binary_location = shutil.which("chromium")
-    flags = (
-        "headless disable-gpu disable-background-networking disable-component-update no-first-run"
-    )
-    for flag in flags.split() + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
-        yield driver
+def cards_of(run):
+    page = make_app(run, 2, None).test_client().get("/api/page").json
+    return {card["id"]: card for card in page["cards"]}
 
 
-@contextmanager
-def started(*arguments):
-    """The process, and the address that it prints."""
-    with subprocess.Popen([*COMMAND, *arguments], stdout=subprocess.PIPE, text=True) as server:
-        try:
-            words = (word for line in server.stdout for word in line.split())
-            yield server, next(word for word in words if word.startswith("http://127.0.0.1:"))
-        finally:
-            server.terminate()
+def rows_of(card):
+    return {row["label"]: row["text"] for row in card["rows"]}
 
 
-def text_of(browser, name):
-    return (
-        browser.execute_script("return document.getElementById(arguments[0])?.textContent", name)
-        or ""
-    )
+def test_a_finished_run_shows_the_summarys_speed():
+    run = RELEASED_RUNS / "rainbow"
+    speed, cards = count(read_json(run / "summary.json")["steps_per_second"]), cards_of(run)
+    assert speed != count(read_json(run / "live_stats.json")["metrics"]["steps_per_second"])
+    assert rows_of(cards["progress"])["Steps/s"] == speed
+    assert cards["chart-steps_per_second"]["title"] == f"Steps/s: {speed}"
+
+
+def test_the_charts_are_those_of_the_runs_task_and_algorithm():
+    rainbow, game = (cards_of(RELEASED_RUNS / name) for name in ("rainbow", "connect-four"))
+    assert {"chart-beyond_range", "chart-replay_size"} <= rainbow.keys() - game.keys()
+    assert len(game["chart-wins_random"]["chart"]["lines"]) == 3
+
+
+def test_a_tab_gets_figures_at_board_fps_and_news_at_once():
+    run = store(made_up_run())
+    client = make_app(run, 1e-6, None).test_client()
+
+    def status(tab="a"):
+        with client.get(f"/api/page?tab={tab}") as answer:
+            return answer.status_code
+
+    assert status() == 200
+    store(replace(made_up_run(), steps=13_000_000))
+    assert [status(), status("b")] == [204, 200]
+    store(replace(made_up_run(), state="finished"))
+    assert [status(), status()] == [200, 204]
+
+
+def test_the_routes_outlast_stats_that_cannot_be_read():
+    run = store(made_up_run())
+    (run / "live_stats.json").write_text("[]")
+    client = make_app(run, 60, None).test_client()
+    assert client.get("/api/stats").status_code == 503
+    assert "live_stats.json: damaged" in client.get("/api/page").json["problem"]
+    with client.get("/events") as events:
+        assert next(events.response).startswith(b":")
+        store(made_up_run())
+        assert next(events.response).startswith(b"data: {")
+    assert client.get("/api/plugins").json["score_decimals"] == 1
+
+
+def test_a_name_that_is_not_utf_8_is_served():
+    run = store(made_up_run(), os.fsdecode(b"caf\xe9"))
+    assert rows_of(cards_of(run)["settings"])["Directory"] == r"caf\udce9"
 
 
 @pytest.mark.slow
-def test_the_page_follows_a_run_and_says_when_it_is_stale(browser, headless):
-    with started("dashboard", "run", "--port=0") as (server, address):
-        browser.get(address)
-        before = wait_until(lambda: text_of(browser, "progress"))
-        wait_until(lambda: text_of(browser, "progress") != before)
-        wait_until(lambda: "passed" in text_of(browser, "validation"))
-        assert "Kernel cache" in text_of(browser, "memory")
-        assert (
-            browser.execute_script("return document.querySelector('#returns .curve').points.length")
-            > 5
-        )
-        assert text_of(browser, "stale") == ""
-        headless.kill()
-        wait_until(lambda: "trainer has died" in text_of(browser, "stale"))
-        server.kill()
-        wait_until(lambda: "does not answer" in text_of(browser, "stale"))
-
-
-@pytest.mark.slow
-def test_names_and_messages_stay_text(browser, run_copy):
-    stats = read_json(run_copy / "live_stats.json") | {"env": MARKUP, "diagnosis": MARKUP}
-    stats["notices"][0]["text"] = MARKUP
-    (run_copy / "live_stats.json").write_text(json.dumps(stats))
-    with started("dashboard", "--port=0") as (_, address):
-        browser.get(address)
-        wait_until(
-            lambda: all(MARKUP in text_of(browser, n) for n in ("title", "warnings", "events"))
-        )
-        assert browser.find_elements("css selector", "img, b") == []
+def test_it_starts_with_only_a_checkpoint_whole(run_copy):
+    (run_copy / "live_stats.json").unlink()
+    (run_copy / "config.yaml").write_text("{")
+    with serving("dashboard", "--port=0") as (_, address):
+        assert "No such file" in json.load(urlopen(f"{address}api/page"))["problem"]
 
 
 def test_the_routes_give_strict_json_and_change_nothing(run_copy):
@@ -105,12 +108,13 @@ def test_other_addresses_need_the_token(tiny_run):
     assert [*map(needs_token, ["127.0.0.1", "localhost", "::1"])] == [False] * 3
     assert [*map(needs_token, ["0.0.0.0", "::", "", "my-pc"])] == [True] * 4
     client = make_app(tiny_run, 2, "secret").test_client()
-    for path in ("/", "/api/stats", "/events"):
+    for path in ("/", "/api/page", "/api/plugins", "/api/stats", "/events"):
         assert [client.get(f"{path}{query}").status_code for query in ("", "?token=é")] == [
             401,
             401,
         ]
     assert client.get("/api/stats?token=secret").status_code == 200
+    assert client.get("/api/page", headers={"Authorization": "Bearer secret"}).status_code == 200
 
 
 @pytest.mark.slow
@@ -118,7 +122,7 @@ def test_training_serves_it_and_a_stalled_browser_holds_nothing_up():
     flags = as_flags(
         ENDLESS | {"dashboard.enabled": True, "dashboard.port": 0, "dashboard.board_fps": 60}
     )
-    with started("train", *flags) as (_, address), urlopen(f"{address}events"):
+    with serving("train", *flags) as (_, address), urlopen(f"{address}events"):
         steps = json.load(urlopen(f"{address}api/stats"))["steps"]
         wait_until(lambda: json.load(urlopen(f"{address}api/stats"))["steps"] > steps + 500_000)
 

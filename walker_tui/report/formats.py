@@ -12,7 +12,8 @@ MISSING = "–"
 SCORE_DIGITS = 3
 SPREAD_DIGITS = 2
 EXACT_DIGITS = 17  # with these, any float is read back as itself
-PLAIN_POWERS = range(-4, 7)  # numbers of other sizes get an exponent
+PLAIN_POWERS = range(-5, 7)  # numbers of other sizes get an exponent
+UNREADABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def count(number: float | None) -> str:
@@ -29,7 +30,7 @@ def size(byte_count: float) -> str:
 
 
 def duration(seconds: float | None) -> str:
-    if seconds is None:
+    if seconds is None or not math.isfinite(seconds):
         return MISSING
     minutes, rest = divmod(round(seconds), 60)
     if minutes < 60:
@@ -46,6 +47,11 @@ def age(seconds: float) -> str:
 
 def figure(value: float | None, style: str = ".1f") -> str:
     return MISSING if value is None or math.isnan(value) else format(value, style)
+
+
+def percent_done(share: float) -> str:
+    """Only the whole is 100%."""
+    return f"{min(share, 0.99) if share < 1 else share:.0%}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -83,8 +89,8 @@ def score_with_spread(mean: float, std: float, env: str, *goals: float | None) -
 
 
 def readable(text: str) -> str:
-    """A file's name may hold bytes that are not UTF-8, which no screen or page can take."""
-    return text.encode(errors="backslashreplace").decode()
+    """Spells out control codes, and the bytes of a name that is not UTF-8."""
+    return UNREADABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def command_text(*words: str | Path, env: str = "") -> str:

@@ -1,21 +1,20 @@
-"""A snapshot in words, the same in the app and in headless output."""
+"""A run as plain lines: its progress, its result, and its row in the list of runs."""
 
 import time
 from pathlib import Path
 
 from walker_tui.errors import InputError
-from walker_tui.plugins import all_algorithms, all_plugins, task_for
-from walker_tui.plugins.algorithm import Tunable
-from walker_tui.plugins.base import ChartSpec, SharesChartSpec
+from walker_tui.plugins import task_for
 from walker_tui.plugins.task import Rows
+from walker_tui.report import facts
 from walker_tui.report.formats import (
     MISSING,
     age,
     count,
     counted,
     duration,
-    score_text,
-    score_with_spread,
+    percent_done,
+    readable,
 )
 from walker_tui.runs.directory import RUNS
 from walker_tui.runs.live import read_snapshot, with_life_signs
@@ -24,35 +23,15 @@ from walker_tui.runs.snapshot import Snapshot, Validation
 RUN_COLUMNS = ("Run", "Env", "Steps", "Stock score", "State", "Age")
 
 
-def plugin_charts() -> list[ChartSpec | SharesChartSpec]:
-    """The tasks' and then the algorithms'. Of two for the same metric, the first is kept."""
-    charts: dict[str, ChartSpec | SharesChartSpec] = {}
-    for plugin in all_plugins():
-        for chart in plugin.charts:
-            metric = chart.metric if isinstance(chart, ChartSpec) else next(iter(chart.labels))
-            charts.setdefault(metric, chart)
-    return list(charts.values())
-
-
-def all_tunables() -> dict[str, Tunable]:
-    """Every algorithm's, by config key. `Snapshot.tunables` says which of them a run has."""
-    algorithms = all_algorithms().values()
-    return {tunable.key: tunable for algorithm in algorithms for tunable in algorithm.tunables}
-
-
-def record_rows(snapshot: Snapshot) -> Rows:
-    return task_for(snapshot.env).record_rows(snapshot.metrics)
-
-
 def progress_line(snapshot: Snapshot) -> str:
-    metrics, best = snapshot.metrics, snapshot.best
-    record = "  ".join(f"{label} {text}" for label, text in record_rows(snapshot))
+    record = "  ".join(f"{label} {text}" for label, text in facts.record_rows(snapshot))
+    training_return = facts.run_score(snapshot, snapshot.metrics.get("training_return"))
     parts = [
         f"{duration(snapshot.seconds):>5}",
-        f"{count(snapshot.steps):>5} steps ({snapshot.budget_used:3.0%})",
-        f"{count(metrics.get('steps_per_second')):>5} steps/s",
-        record or f"training return {score_text(metrics.get('training_return'), snapshot.env):>6}",
-        f"stock score {score_text(best.mean if best else None, snapshot.env)}",
+        f"{count(snapshot.steps):>5} steps ({percent_done(snapshot.budget_used):>3})",
+        f"{count(facts.speed(snapshot)):>5} steps/s",
+        record or f"training return {training_return:>6}",
+        f"stock score {facts.best_score(snapshot)}",
         "paused" if snapshot.state == "paused" else snapshot.activity,
     ]
     return "  ".join(parts).rstrip()
@@ -65,20 +44,18 @@ def validation_line(validation: Validation) -> str:
     return f"{validation.state}: {checks}, worst error {validation.worst_error:.1e}"
 
 
-def unsolved(snapshot: Snapshot) -> str:
-    has_no_threshold = snapshot.platform and snapshot.solved_score is None
-    return "no threshold" if has_no_threshold else "no"
-
-
 def _score_rows(snapshot: Snapshot) -> Rows:
-    best, env, task = snapshot.best, snapshot.env, task_for(snapshot.env)
+    best, task = snapshot.best, task_for(snapshot.env)
     if best is None:
-        return [("Stock score", "none yet: `walker-tui eval` gives one")]
-    score = score_with_spread(best.mean, best.std, env, snapshot.solved_score)
-    stock_env = f"{task.library}'s {task.title(env, snapshot.task_flags)}"
+        return [("Stock score", f"none yet: `{facts.advice(snapshot, 'eval')}` gives one")]
+    score = facts.with_spread(snapshot, best)
+    stock_env = f"{task.library}'s {task.title(snapshot.env, snapshot.task_flags)}"
     rows = [("Stock score", f"{score} over {best.episodes} episodes of {stock_env}")]
+    if cut := facts.cut_episodes(snapshot):
+        rows.append(("", cut))
     if best.device_mean is not None:
-        rows.append(("Device score", f"{score_text(best.device_mean, env)} for the same policy"))
+        device_score = facts.run_score(snapshot, best.device_mean)
+        rows.append(("Device score", f"{device_score} for the same policy"))
     return rows
 
 
@@ -86,11 +63,12 @@ def result_rows(snapshot: Snapshot) -> Rows:
     """The outcome of a run that has ended."""
     solved, steps, seconds = snapshot.solved, snapshot.steps, snapshot.train_seconds
     when = solved and f"after {solved.seconds:.1f} s and {count(solved.steps)} steps"
-    rate = count(steps / seconds if seconds else None)
+    rate = count(facts.speed(snapshot))
     return [
         *_score_rows(snapshot),
-        *(record_rows(snapshot) or [("Solved", when or unsolved(snapshot))]),
+        *(facts.record_rows(snapshot) or [("Solved", when or facts.unsolved(snapshot))]),
         ("Trained", f"{count(steps)} steps in {seconds:.1f} s ({rate} steps/s)"),
+        *facts.change_rows(snapshot),
         ("Validation", validation_line(snapshot.validation)),
         ("Saved in", str(snapshot.run_dir)),
     ]
@@ -98,11 +76,11 @@ def result_rows(snapshot: Snapshot) -> Rows:
 
 def run_row(run: Path) -> tuple[str, ...]:
     """Under RUN_COLUMNS."""
-    name = str(run.relative_to(RUNS))
+    name = readable(str(run.relative_to(RUNS)))
     try:
         snapshot = with_life_signs(read_snapshot(run))
     except InputError:
         return (name, MISSING, MISSING, MISSING, "unreadable", MISSING)
-    score = score_text(snapshot.best.mean if snapshot.best else None, snapshot.env)
-    idle = age(time.time() - snapshot.updated_at)
-    return (name, snapshot.env, count(snapshot.steps), score, snapshot.state, idle)
+    state = "stale" if facts.staleness(snapshot) and not snapshot.is_over else snapshot.state
+    score, idle = facts.best_score(snapshot), age(time.time() - snapshot.updated_at)
+    return (name, readable(snapshot.env), count(snapshot.steps), score, state, idle)

@@ -11,7 +11,7 @@ import psutil
 from pydantic import TypeAdapter
 
 from walker_tui.errors import InputError
-from walker_tui.runs.directory import LIVE_STATS, SUMMARY, newest_run, with_newest_run
+from walker_tui.runs.directory import LAST, LIVE_STATS, SUMMARY, newest_run, with_newest_run
 from walker_tui.runs.snapshot import Snapshot
 
 FRESH_SECONDS = 3.0  # a trainer in another container has no process here, but it keeps writing
@@ -28,11 +28,13 @@ def read_snapshot(run: Path) -> Snapshot:
         stats = json.loads(path.read_bytes())
         stats["metrics"] = {name: _number(value) for name, value in stats["metrics"].items()}
         stats["history"] = {name: [*map(_number, all)] for name, all in stats["history"].items()}
+        if len({*map(len, stats["history"].values())}) > 1:
+            raise ValueError("its history's columns differ in length")
         flags = {name: value for name, value in stats.items() if isinstance(value, bool)}
         return _snapshots().validate_python(stats | {"task_flags": flags})
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, LookupError, TypeError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
         raise InputError(f"{path}: damaged, or not written by walker-tui") from error
 
 
@@ -58,14 +60,16 @@ def with_life_signs(snapshot: Snapshot) -> Snapshot:
         trainer = psutil.Process(snapshot.pid)
         # A younger process has only inherited the number.
         alive = trainer.status() != "zombie" and trainer.create_time() < snapshot.updated_at + 1
-    except psutil.NoSuchProcess:
+    except (psutil.NoSuchProcess, ValueError, OverflowError):  # or no process could have the number
         alive = False
+    except psutil.AccessDenied:
+        alive = True
     return snapshot if alive else replace(snapshot, state="dead", activity="", seconds_left=None)
 
 
 def find_run(path: Path | None) -> Path:
     """By default, the newest."""
     path = path or newest_run()
-    if not (path / LIVE_STATS).is_file():
+    if not any((path / name).is_file() for name in (LIVE_STATS, LAST)):
         raise InputError(with_newest_run(f"{path}: not a run directory"))
     return path

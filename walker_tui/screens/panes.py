@@ -1,34 +1,25 @@
 """Panes of labelled figures. Each draws itself from a snapshot."""
 
-import time
 from collections.abc import Iterable
 
 from textual.content import Content
 from textual.widget import Widget
 
-from walker_tui.cl.usage import LayerUsage
-from walker_tui.plugins import task_for
-from walker_tui.report import (
-    MISSING,
-    count,
-    duration,
-    figure,
-    score_text,
-    size,
-)
-from walker_tui.report.lines import all_tunables, record_rows, unsolved
+from walker_tui.report import MISSING, panes
+from walker_tui.report.formats import readable
+from walker_tui.report.panes import Entry, Tone
 from walker_tui.runs.snapshot import Snapshot
 
 Row = tuple[str, str | Content]
 MUTED = "$foreground 65%"
-STATE_STYLES = {
-    "training": "$text-success",
-    "passed": "$text-success",
-    "finished": "$text-success",
-    "failed": "$text-error",
-    "dead": "$text-error",
-    "paused": "$text-warning",
-    "testing": "$text-accent",
+TONE_STYLES: dict[Tone, str] = {
+    "": "",
+    "strong": "bold",
+    "quiet": MUTED,
+    "good": "bold $text-success",
+    "bad": "bold $text-error",
+    "warning": "$text-warning",
+    "busy": "$text-accent",
 }
 FEWEST_PROGRESS_ROWS = 6
 ROOMY_ROWS = 4  # with fewer, a pane shows only its gist
@@ -71,170 +62,95 @@ def bar(share: float, width: int) -> Content:
     )
 
 
+def toned(entry: Entry) -> Content:
+    return Content.assemble((readable(entry.text), TONE_STYLES[entry.tone]))
+
+
+def listed(entries: Iterable[Entry]) -> Content:
+    return table((entry.label, toned(entry)) for entry in entries)
+
+
 def stated(state: str) -> Content:
-    return Content.styled(state, f"bold {STATE_STYLES.get(state, MUTED)}")
+    return toned(panes.state_entry(state)).stylize("bold")
 
 
 class StatusBar(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
-        title = Content.assemble(
-            ("walker-tui", "bold"), f"  {snapshot.env}  seed {snapshot.seed}  "
+        return Content.assemble(
+            ("walker-tui", "bold"),
+            f"  {readable(snapshot.env)}  seed {snapshot.seed}  ",
+            stated(snapshot.state),
+            f"  {readable(snapshot.activity)}",
         )
-        detail = "the trainer has gone; --resume goes on" if snapshot.state == "dead" else ""
-        return Content.assemble(title, stated(snapshot.state), f"  {detail or snapshot.activity}")
-
-
-def _budget_rows(snapshot: Snapshot) -> list[Row]:
-    rate = snapshot.metrics.get("steps_per_second")
-    if snapshot.is_over and snapshot.train_seconds:
-        rate = snapshot.steps / snapshot.train_seconds
-    budget = f" of {count(snapshot.step_budget)}" if snapshot.step_budget else ""
-    left = "" if snapshot.seconds_left is None else f", {duration(snapshot.seconds_left)} left"
-    return [
-        ("Steps", f"{count(snapshot.steps)}{budget}"),
-        ("Steps/s", count(rate)),
-        ("Time", f"{duration(snapshot.seconds)}{left}"),
-    ]
-
-
-def _score_rows(snapshot: Snapshot) -> list[Row]:
-    best, solved = snapshot.best, snapshot.solved
-    score: str | Content = "not tested yet"
-    if best:
-        mean = score_text(best.mean, snapshot.env)
-        score = Content.assemble((mean, "bold"), f" ± {best.std:.1f}")
-    if record := record_rows(snapshot):
-        return [("Stock score", score), *record]
-    when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
-    return [
-        ("Stock score", score),
-        ("Solved", Content.styled(when, "bold $text-success") if when else unsolved(snapshot)),
-        ("Device score", score_text(best.device_mean if best else None, snapshot.env)),
-    ]
-
-
-def _tunable_rows(snapshot: Snapshot) -> list[Row]:
-    rows: list[Row] = [("Learning rate", figure(snapshot.metrics.get("lr"), ".2e"))]
-    for key, tunable in all_tunables().items():
-        if key in snapshot.tunables:
-            rows.append((tunable.label, f"{snapshot.tunables[key]:g}"))
-    return rows
 
 
 class ProgressPane(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
-        self.border_title = "Result" if snapshot.is_over else "Progress"
-        rows: list[Row] = [
-            *_budget_rows(snapshot),
-            *_score_rows(snapshot),
-            ("Episodes", f"{snapshot.episodes:,}"),
-            *task_for(snapshot.env).progress_rows(snapshot.metrics),
-            ("", ""),
-            *_tunable_rows(snapshot),
-            ("", ""),
-            ("Directory", snapshot.run_dir or MISSING),
+        self.border_title = panes.progress_title(snapshot)
+        budget = panes.budget_entry(snapshot)
+        used = bar(budget.share or 0, self.size.width - 5) + f" {budget.text:>4}"
+        entries = [
+            *panes.progress_entries(snapshot),
+            Entry("", ""),
+            *panes.setting_entries(snapshot),
         ]
-        used = bar(snapshot.budget_used, self.size.width - 5) + f" {snapshot.budget_used:4.0%}"
         shown = max(FEWEST_PROGRESS_ROWS, self.size.height - 1)
-        return lines([used, table(rows[:shown])])
+        return lines([used, listed(entries[:shown])])
 
 
 class DevicePane(Pane):
-    BORDER_TITLE = "Device"
+    BORDER_TITLE = panes.DEVICE_TITLE
 
     def draw(self, snapshot: Snapshot) -> Content:
-        platform = snapshot.platform
-        if platform is None:
-            return Content.styled("choosing one", MUTED)
-        if self.size.height < ROOMY_ROWS:
-            return Content(f"{platform.device}\n{platform.backend}, env {platform.env_backend}")
-        cpu = f"{snapshot.cpu_percent:.0f}% of a core"
-        rows = [("Learner", platform.backend), ("Physics", platform.env_backend), ("CPU", cpu)]
-        return lines([Content(platform.device), table(rows)])
-
-
-def layer_rows(layers: LayerUsage, brief: bool) -> list[Row]:
-    on_device = layers.opencl_calls / max(layers.opencl_calls + layers.torch_calls, 1)
-    if brief:
-        return [("Layers", f"{on_device:.0%} on OpenCL")]
-    rows: list[Row] = [("Layers", f"{on_device:.0%} OpenCL, {1 - on_device:.0%} torch")]
-    for name, cache in (("Weights", layers.weights), ("Scratch", layers.scratch)):
-        rows += [
-            (name, f"{size(cache.bytes)}, {count(cache.evictions)} evicted"),
-            ("", f"{count(cache.hits)} hits, {count(cache.misses)} misses"),
-        ]
-    return rows
+        device, *details = panes.device_entries(snapshot)
+        if (platform := snapshot.platform) and self.size.height < ROOMY_ROWS:
+            return lines(
+                [toned(device), Content(f"{platform.backend}, env {platform.env_backend}")]
+            )
+        return lines([toned(device), listed(details)])
 
 
 class MemoryPane(Pane):
-    BORDER_TITLE = "Cache and memory"
+    BORDER_TITLE = panes.MEMORY_TITLE
 
     def draw(self, snapshot: Snapshot) -> Content:
-        usage = snapshot.usage
-        process = size(snapshot.process_bytes) if snapshot.process_bytes else MISSING
-        rows: list[Row] = [("Process", f"{process}, CPU {snapshot.cpu_percent:.0f}%")]
-        if usage is None:
-            return table(rows)
-        if usage.layers:
-            brief = self.size.height < ROOMY_ROWS
-            return table([*rows, *layer_rows(usage.layers, brief)])
-        held = size(sum(usage.bytes_by_purpose.values()))
         if self.size.height < ROOMY_ROWS:
-            return table([*rows, ("Device", held)])
-        reused = usage.pool_reuses / max(usage.pool_requests, 1)
-        rows += [
-            ("Kernel cache", f"{size(usage.kernel_cache_bytes)}, {usage.programs} in use"),
-            ("Buffer pool", f"{size(usage.pool_bytes)}, {reused:.0%} reused"),
-            ("Device", held),
-        ]
-        purposes = [f"{name} {size(held)}" for name, held in usage.bytes_by_purpose.items()]
+            return listed(panes.memory_entries(snapshot, brief=True))
+        purposes = [f"{entry.label} {entry.text}" for entry in panes.purpose_entries(snapshot)]
         pairs = (", ".join(purposes[start : start + 2]) for start in range(0, len(purposes), 2))
-        return lines([table(rows), *(Content(f" {pair}") for pair in pairs)])
+        return lines([listed(panes.memory_entries(snapshot)), *(Content(f" {p}") for p in pairs)])
 
 
 class ValidationPane(Pane):
-    BORDER_TITLE = "OpenCL against CPU"
+    BORDER_TITLE = panes.VALIDATION_TITLE
 
     def draw(self, snapshot: Snapshot) -> Content:
-        validation = snapshot.validation
-        state, error = stated(validation.state), figure(validation.worst_error, ".1e")
-        checked_at = validation.checked_at
-        age = f"{duration(time.time() - checked_at)} ago" if checked_at else ""
-        if self.size.height < ROOMY_ROWS:
-            return lines([Content.assemble(state, f" {age}"), table([("Worst error", error)])])
-        rows: list[Row] = [
-            ("State", state),
-            ("Checked", age or MISSING),
-            ("Checks", str(validation.checks)),
-            ("Worst error", error),
-            ("in", validation.worst_quantity or MISSING),
-        ]
-        return table(rows)
+        entries = panes.validation_entries(snapshot)
+        if self.size.height >= ROOMY_ROWS:
+            return listed(entries)
+        state, checked, _, error, _ = entries
+        age = "" if checked.text == MISSING else checked.text
+        return lines([toned(state) + f" {age}", listed([error])])
 
 
 class PhasePane(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
-        total = sum(snapshot.phase_seconds.values()) or 1.0
         return table(
-            (
-                phase.capitalize(),
-                Content.assemble(
-                    f"{seconds:8.1f} s {seconds / total:4.0%} ",
-                    bar(seconds / total, self.size.width - 38),
-                ),
-            )
-            for phase, seconds in snapshot.phase_seconds.items()
+            (entry.label, toned(entry) + " " + bar(entry.share or 0, self.size.width - 33))
+            for entry in panes.phase_entries(snapshot)
         )
 
 
-class WarningPane(Pane):
-    """Warnings last. A diagnosis stays while it holds."""
-
+class EventPane(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
-        texts = [notice.text for notice in snapshot.notices if notice.is_warning]
-        texts += [snapshot.diagnosis] if snapshot.diagnosis else []
+        return listed(panes.event_entries(snapshot))
+
+
+class WarningPane(Pane):
+    def draw(self, snapshot: Snapshot) -> Content:
+        texts = panes.warnings(snapshot)
         self.display = bool(texts)
-        return lines(Content(f"! {text}") for text in reversed(texts))
+        return lines(Content(f"! {readable(text)}") for text in texts)
 
 
 class NewsLine(Pane):
@@ -258,4 +174,6 @@ class NewsLine(Pane):
         news = [notice.text for notice in snapshot.notices if not notice.is_warning]
         if snapshot.is_over and snapshot.state != "dead":
             news.append(f"Saved in {snapshot.run_dir}")
-        return Content.styled(self._echo, "bold") if self._echo else Content("".join(news[-1:]))
+        return toned(
+            Entry("", self._echo, "strong") if self._echo else Entry("", "".join(news[-1:]))
+        )

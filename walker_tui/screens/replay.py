@@ -13,7 +13,8 @@ from textual.widgets import Footer, Static
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.actions import Choices
 from walker_tui.plugins import task_for
-from walker_tui.report import MISSING
+from walker_tui.report import MISSING, score_text
+from walker_tui.report.formats import readable
 from walker_tui.screens.env_pane import EnvPane
 from walker_tui.screens.panes import MUTED, Row, stated, table
 from walker_tui.screens.view import View
@@ -49,7 +50,7 @@ class ReplayScreen(Screen[None]):
 
     def __init__(self, policy: Policy, source: str, seed: int, episodes: int | None) -> None:
         super().__init__()
-        self._policy, self._source = policy, source
+        self._policy, self._source = policy, readable(source)
         self._last_seed = None if episodes is None else seed + episodes - 1
         self._env_pane = EnvPane(lambda: policy, seed)
         self._view_class = task_for(policy.env).view() or View
@@ -83,16 +84,11 @@ class ReplayScreen(Screen[None]):
             self._write("details", table(pane.view.detail_rows()))
 
         scores = list(self._scores.values())
-        rewards: list[Row] = [
-            ("This step", f"{player.reward:+.3f}"),
-            ("Episode", f"{player.score:.1f}"),
-        ]
+        rewards = {"This step": player.reward, "Episode": player.score}
         if scores:
-            rewards += [
-                ("Last", f"{scores[-1]:.1f}"),
-                (f"Mean of {len(scores)}", f"{sum(scores) / len(scores):.1f}"),
-            ]
-        self._write("reward", table(rewards))
+            rewards |= {"Last": scores[-1], f"Mean of {len(scores)}": sum(scores) / len(scores)}
+        env = self._policy.env
+        self._write("reward", table((name, score_text(x, env)) for name, x in rewards.items()))
 
     def _action_rows(self, action: Any) -> list[Row]:
         space = self._policy.actions

@@ -11,6 +11,7 @@ from textual.widgets import DataTable, Footer, Static
 
 from walker_tui.config.preset_files import preset_descriptions
 from walker_tui.report import RUN_COLUMNS, run_row
+from walker_tui.report.formats import readable
 from walker_tui.runs.directory import all_runs
 from walker_tui.screens.dialogs import Menu
 
@@ -32,7 +33,7 @@ class RunListScreen(Screen[None]):
 
     def __init__(self, message: str = "") -> None:
         super().__init__()
-        self._message = message
+        self._message = readable(message)
         self._runs: list[Path] = []
         self._table: DataTable[Text] = DataTable(cursor_type="row", zebra_stripes=True)
 

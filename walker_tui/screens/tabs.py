@@ -1,8 +1,6 @@
 """The charts, under their tabs, and the sparklines beside them."""
 
-import math
 import re
-from datetime import datetime
 from statistics import fmean
 
 from textual.app import ComposeResult
@@ -12,37 +10,22 @@ from textual.widget import Widget
 from textual.widgets import Sparkline, TabbedContent, TabPane, Tabs
 
 from walker_tui.plugins.base import ChartSpec
-from walker_tui.report import figure
-from walker_tui.report.lines import plugin_charts
+from walker_tui.report import charts
 from walker_tui.runs.snapshot import Snapshot
-from walker_tui.screens.chart import Chart, ReturnChart, SharesChart
-from walker_tui.screens.panes import MUTED, MemoryPane, Pane, PhasePane, lines, table
+from walker_tui.screens.chart import Chart
+from walker_tui.screens.panes import EventPane, MemoryPane, Pane, PhasePane, table
 
-ALWAYS_CHARTED = ("training_return", "process_mb")
-
-
-class EventPane(Pane):
-    """Newest first."""
-
-    def draw(self, snapshot: Snapshot) -> Content:
-        return lines(
-            Content.assemble(
-                (f"{datetime.fromtimestamp(notice.time):%H:%M:%S} ", MUTED),
-                (notice.text, "$text-warning" if notice.is_warning else ""),
-            )
-            for notice in reversed(snapshot.notices)
-        )
+ALWAYS_CHARTED = (charts.RETURN.metric, charts.MEMORY.metric)
 
 
 def _tabs() -> dict[str, list[Widget]]:
-    tabs: dict[str, list[Widget]] = {"Return": [ReturnChart()]}
-    for spec in plugin_charts():
-        chart = Chart(spec.metric, spec.title) if isinstance(spec, ChartSpec) else SharesChart(spec)
-        tabs.setdefault(spec.tab, []).append(chart)
+    tabs: dict[str, list[Widget]] = {charts.RETURN.tab: [Chart(charts.RETURN)]}
+    for spec in charts.plugin_charts():
+        tabs.setdefault(spec.tab, []).append(Chart(spec))
     last: dict[str, list[Widget]] = {
-        "LR": [Chart("lr", "learning rate")],
-        "Time": [PhasePane()],
-        "Memory": [Chart("process_mb", "MB"), MemoryPane()],
+        charts.LEARNING_RATE.tab: [Chart(charts.LEARNING_RATE)],
+        charts.SPEED.tab: [PhasePane(), Chart(charts.SPEED)],
+        charts.MEMORY.tab: [Chart(charts.MEMORY), MemoryPane()],
         "Log": [VerticalScroll(EventPane())],
     }
     for title, widgets in last.items():
@@ -56,7 +39,7 @@ def _tab_id(title: str) -> str:
 
 
 def _tab_pane(title: str, widgets: list[Widget]) -> TabPane:
-    beside = [Sparklines()] if title == "Return" else []
+    beside = [Sparklines()] if title == charts.RETURN.tab else []
     return TabPane(title, Horizontal(*widgets, *beside), id=_tab_id(title))
 
 
@@ -111,24 +94,23 @@ class Charts(Vertical):
 
 
 class Caption(Pane):
-    def __init__(self, metric: str, label: str) -> None:
+    def __init__(self, spec: ChartSpec) -> None:
         super().__init__()
-        self._metric, self._label = metric, label
+        self._spec = spec
 
     def draw(self, snapshot: Snapshot) -> Content:
-        value = snapshot.metrics.get(self._metric, math.nan)
-        text = figure(value, ".2f" if abs(value) < 10 else ".0f")
-        return table([(self._label, Content.styled(text, "bold"))])
+        label, text = self._spec.title, charts.latest_value(self._spec, snapshot)
+        if len(f"{label} {text}") > self.size.width:  # the figure must not be what is cut
+            label = label.split()[-1]
+        return table([(label.capitalize(), Content.styled(text, "bold"))])
 
 
 class Sparklines(Vertical):
-    SERIES = (("training_return", "Training return"), ("episode_length", "Episode length"))
-
     def compose(self) -> ComposeResult:
-        for metric, label in self.SERIES:
-            yield Caption(metric, label)
-            yield Sparkline(summary_function=fmean, id=metric)
+        for spec in (charts.RETURN, charts.EPISODE_LENGTH):
+            yield Caption(spec)
+            yield Sparkline(summary_function=fmean, id=spec.metric)
 
     def show(self, snapshot: Snapshot) -> None:
         for sparkline in self.query(Sparkline):
-            sparkline.data = [*filter(math.isfinite, snapshot.history.get(str(sparkline.id), ()))]
+            sparkline.data = charts.series(snapshot, str(sparkline.id))[:, 1].tolist()

@@ -13,7 +13,7 @@ from walker_tui.config.request import checked, from_values
 from walker_tui.engine.run.control import Feed
 from walker_tui.errors import WalkerError
 from walker_tui.plugins.algorithm import Tunable
-from walker_tui.report.lines import all_tunables
+from walker_tui.report.panes import all_tunables
 from walker_tui.runs.commands import Command, CommandName
 from walker_tui.screens.dialogs import Prompt
 from walker_tui.screens.env_pane import LiveEnvPane

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, ClassVar
 
+from walker_tui.report import score_text
 from walker_tui.screens.canvas import Canvas
 from walker_tui.screens.panes import Row
 
@@ -25,7 +26,7 @@ VIEW_INKS = (
 
 
 def usual_caption(player: "Player") -> str:
-    return f"step {player.steps}  reward {player.score:z.0f}"
+    return f"step {player.steps}  reward {score_text(player.score, player.recipe.id)}"
 
 
 class View(ABC):

@@ -8,21 +8,26 @@ import time
 from collections.abc import Iterator
 from importlib import resources
 from pathlib import Path
-from threading import Thread
 
 from flask import Flask, Response, jsonify, request
 from werkzeug.serving import BaseWSGIServer, make_server
 
 from walker_tui.engine.run.remote import RemoteRun
-from walker_tui.errors import WalkerError
+from walker_tui.errors import InputError, WalkerError
 from walker_tui.plugins import task_for
 from walker_tui.plugins.base import ChartSpec
-from walker_tui.report.lines import plugin_charts, record_rows
+from walker_tui.report.charts import plugin_charts
+from walker_tui.report.facts import record_rows
+from walker_tui.report.formats import readable
+from walker_tui.runs.files import to_json
 from walker_tui.runs.snapshot import Snapshot
+from walker_tui.viewers.audience import Audience
+from walker_tui.viewers.page import chart_title, describe_page
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; connect-src 'self'; img-src data:; "
+    "worker-src blob:; "
     "style-src 'unsafe-inline'; script-src 'unsafe-inline'; frame-ancestors 'none'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
@@ -31,13 +36,11 @@ HEADERS = {
 
 
 def _from_plugins(snapshot: Snapshot) -> dict[str, object]:
-    """What the page shows for the run's task and algorithm. A chart is a metric and a title."""
+    """What the run's task and algorithm add. A chart is a metric and a title."""
     charts: list[tuple[str, str]] = []
     for spec in plugin_charts():
         if isinstance(spec, ChartSpec):
-            # The page has no tabs, so a title that leans on its tab's name gets that too.
-            is_whole = spec.tab.lower() in spec.title.lower()
-            charts.append((spec.metric, spec.title if is_whole else f"{spec.tab}, {spec.title}"))
+            charts.append((spec.metric, chart_title(spec)))
         else:
             charts += [(metric, f"{label} {spec.title}") for metric, label in spec.labels.items()]
     task = task_for(snapshot.env)
@@ -49,9 +52,24 @@ def _from_plugins(snapshot: Snapshot) -> dict[str, object]:
     }
 
 
-def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_NAMES[1]) -> Flask:
+class Site(Flask):
+    """What is served, and to whom."""
+
+    def __init__(self, run: Path, board_fps: float) -> None:
+        super().__init__(__name__, static_folder=None)
+        self.remote, self.frame_seconds = RemoteRun(run, follows_path=True), 1 / board_fps
+        self.audience = Audience(self.frame_seconds)
+
+    def snapshot(self) -> Snapshot:
+        snapshot, problem = self.remote.read()
+        if snapshot is None:
+            raise InputError(problem)
+        return snapshot
+
+
+def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_NAMES[1]) -> Site:
     """With no token, only requests that name this machine are answered."""
-    app, remote = Flask(__name__, static_folder=None), RemoteRun(run)
+    app = Site(run, board_fps)
 
     @app.before_request
     def guard() -> Response | None:
@@ -74,26 +92,37 @@ def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_N
 
     @app.errorhandler(WalkerError)
     def unreadable(error: WalkerError) -> Response:
-        return Response(f"{error}\n", 503, mimetype="text/plain")
+        return Response(readable(f"{error}\n"), 503, mimetype="text/plain")
 
     @app.get("/")
     def page() -> bytes:
         return resources.files("walker_tui.viewers").joinpath("dashboard.html").read_bytes()
 
+    @app.get("/api/page")
+    def content() -> Response:
+        reading, tab = app.remote.read(), request.args.get("tab")
+        if tab and not app.audience.is_due(tab, reading):
+            return Response(status=204)
+        response = Response(to_json(describe_page(reading)), mimetype="application/json")
+        if tab:
+            response.call_on_close(lambda: app.audience.was_sent(tab, reading))
+        return response
+
     @app.get("/api/stats")
     def stats() -> Response:
-        return Response(remote.snapshot.to_json(), mimetype="application/json")
+        return Response(app.snapshot().to_json(), mimetype="application/json")
 
     @app.get("/api/plugins")
     def plugins() -> Response:
-        return jsonify(_from_plugins(remote.snapshot))
+        return jsonify(_from_plugins(app.snapshot()))
 
     @app.get("/events")
     def events() -> Response:
         def stream() -> Iterator[bytes]:
             while True:
-                yield b"data: %s\n\n" % remote.snapshot.to_json()
-                time.sleep(1 / board_fps)
+                snapshot = app.remote.read().snapshot
+                yield b"data: %s\n\n" % snapshot.to_json() if snapshot else b": no stats\n\n"
+                time.sleep(app.frame_seconds)
 
         return Response(stream(), mimetype="text/event-stream")
 
@@ -127,9 +156,3 @@ def open_server(run: Path, host: str, port: int, board_fps: float) -> tuple[Base
         name = f"[{host}]" if is_v6 else host
         address = f"http://{name}:{listener.getsockname()[1]}/"
     return server, f"{address}?token={token}" if token else address
-
-
-def serve_in_background(run: Path, host: str, port: int, board_fps: float) -> str:
-    server, address = open_server(run, host, port, board_fps)
-    Thread(target=server.serve_forever, daemon=True).start()
-    return address

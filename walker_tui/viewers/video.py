@@ -3,7 +3,6 @@
 import subprocess
 import tempfile
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 
@@ -39,10 +38,12 @@ def write_video(path: Path, frames: Iterator[Array], frames_per_second: float) -
         encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=errors)
         assert encoder.stdin
         try:
-            # A broken pipe means that the encoder has died. Its own words say why.
-            with suppress(BrokenPipeError), encoder.stdin:
+            with encoder.stdin:
                 for frame in chain([first], frames):
                     encoder.stdin.write(frame.tobytes())
+        except OSError:  # on Windows, a broken pipe is no BrokenPipeError
+            if not encoder.wait():  # or else the encoder has died, and its own words say why
+                raise
         finally:
             status = encoder.wait()
         if status:

@@ -7,6 +7,7 @@ from walker_tui.engine.policy import Policy
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import WalkerError
 from walker_tui.plugins import env_title
+from walker_tui.report import score_text
 
 UNSEEN_DRIVERS = ("offscreen", "dummy")  # SDL falls back to these without a word
 MOST_STEPS_PER_FRAME = 5
@@ -42,8 +43,8 @@ class Window:
             self._steps_owed -= 1
         picture = pygame.surfarray.make_surface(player.frame().swapaxes(0, 1))
         self._surface.blit(pygame.transform.scale(picture, self._surface.get_size()))
-        title = env_title(player.recipe)
-        pygame.display.set_caption(f"walker-tui: {title}, reward {player.score:.0f}")
+        title, reward = env_title(player.recipe), score_text(player.score, player.recipe.id)
+        pygame.display.set_caption(f"walker-tui: {title}, reward {reward}")
         pygame.display.flip()
         seconds = self._clock.tick(player.steps_per_second) / 1000
         owed = self._steps_owed + seconds * player.steps_per_second

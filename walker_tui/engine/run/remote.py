@@ -1,12 +1,14 @@
 """A run that trains in another process, seen through its directory."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from walker_tui.engine.policy import Policy, read_policy
-from walker_tui.errors import WalkerError
+from walker_tui.errors import InputError, WalkerError
+from walker_tui.report.facts import staleness
 from walker_tui.runs.commands import Command, post_command
 from walker_tui.runs.directory import LAST, LIVE_STATS
 from walker_tui.runs.live import read_snapshot, with_life_signs
@@ -16,44 +18,77 @@ T = TypeVar("T")
 
 
 class _Reread(Generic[T]):
-    """A file's latest content. If the file goes, what it last held stays."""
+    """A file's latest content that could be read."""
 
     def __init__(self, path: Path, read: Callable[[], T]) -> None:
         self._path, self._read = path, read
-        self._version, self._content = self._stat(), read()
+        self._version: tuple[int, ...] | None = None
+        self.content: T | None = None
 
-    def _stat(self) -> tuple[int, int] | None:
-        try:
+    def refresh(self) -> T:
+        """After a failure, the next call tries again."""
+        version = None
+        with suppress(OSError):  # reading it will say why
             status = self._path.stat()
-        except FileNotFoundError:
-            return None
-        return status.st_ino, status.st_mtime_ns
+            version = status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        if self.content is None or version is None or version != self._version:
+            self.content, self._version = self._read(), version
+        return self.content
 
-    def get(self) -> T:
-        version = self._stat()
-        if version not in (None, self._version):
-            self._version, self._content = version, self._read()
-        return self._content
+
+class Reading(NamedTuple):
+    snapshot: Snapshot | None  # the last that could be read
+    problem: str  # why it may not be how the run stands now
 
 
 class RemoteRun:
-    def __init__(self, path: Path, env: str | None = None) -> None:
-        self.path, self._env = path, env
-        self._snapshot = _Reread(path / LIVE_STATS, lambda: read_snapshot(path))
-        self._policy: _Reread[Policy] | None = None
+    """It keeps to the run that it first saw, unless it `follows_path` to whichever is there."""
+
+    def __init__(self, path: Path, env: str | None = None, *, follows_path: bool = False) -> None:
+        self.path, self._follows_path = path, follows_path
+        self._stats = _Reread(path / LIVE_STATS, self._read_stats)
+        self._last = _Reread(path / LAST, lambda: self._read_policy(env))
+
+    def _read_stats(self) -> Snapshot:
+        known, found = self._stats.content, read_snapshot(self.path)
+        if not self._follows_path and known and known.run_id not in ("", found.run_id):
+            raise InputError(f"{self.path} now holds another run")
+        return found
+
+    def _read_policy(self, env: str | None) -> Policy:
+        self._stats.refresh()  # so that it is not another run's
+        return read_policy(self.path / LAST, env)
+
+    def read(self) -> Reading:
+        problem = ""
+        try:
+            self._stats.refresh()
+        except InputError as error:
+            problem = str(error)
+        if self._stats.content is None:
+            return Reading(None, problem)
+        # The trainer named the directory from where it stood, and it may have been moved since.
+        snapshot = with_life_signs(replace(self._stats.content, run_dir=str(self.path)))
+        return Reading(snapshot, problem or staleness(snapshot))
 
     @property
     def snapshot(self) -> Snapshot:
-        # The trainer named the directory from where it stood, and it may have been moved since.
-        return replace(with_life_signs(self._snapshot.get()), run_dir=str(self.path))
+        """A problem stands in it as the diagnosis, for as long as it holds."""
+        snapshot, problem = self.read()
+        if snapshot is None:
+            raise InputError(problem)
+        if not problem:
+            return snapshot
+        return replace(snapshot, diagnosis=problem, activity="" if snapshot.is_over else problem)
 
     @property
-    def policy(self) -> Policy:
-        last = self.path / LAST
-        self._policy = self._policy or _Reread(last, lambda: read_policy(last, self._env))
-        return self._policy.get()
+    def policy(self) -> Policy | None:
+        with suppress(InputError):  # the last one plays on, as it does between any two saves
+            self._last.refresh()
+        return self._last.content
 
     def send(self, command: Command) -> None:
+        self._stats.refresh()  # so that it does not reach another run
         try:
             post_command(self.path, command)
         except OSError as error:

@@ -1,0 +1,153 @@
+"""A run's charts: their curves, ranges, ticks and words. The app and the page only draw them."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from walker_tui.arrays import Array
+from walker_tui.plugins import all_plugins
+from walker_tui.plugins.base import ChartSpec, SharesChartSpec
+from walker_tui.report import facts
+from walker_tui.report.formats import count, figure, significant
+from walker_tui.runs.snapshot import Snapshot
+
+Spec = ChartSpec | SharesChartSpec
+Ink = Literal["curve", "goal", "score"]
+Ticks = list[tuple[float, str]]  # each one's share of the way along its axis, and its label
+
+RETURN = ChartSpec("Return", "training_return", "training return")
+EPISODE_LENGTH = ChartSpec("Return", "episode_length", "episode length")
+LEARNING_RATE = ChartSpec("LR", "lr", "learning rate")
+SPEED = ChartSpec("Time", "steps_per_second", "steps/s")
+MEMORY = ChartSpec("Memory", "process_mb", "MB")
+WHOLE_TITLES = (EPISODE_LENGTH, LEARNING_RATE, SPEED)  # which need no tab to explain them
+SHARE_INKS: tuple[Ink, ...] = ("goal", "score", "curve")
+LARGEST = 1e300  # so that no range overflows
+TICK_DIGITS = 12  # all of a round number's, and none of its rounding error
+
+
+def metric_of(spec: Spec) -> str:
+    """The chart is shown once a run reports this."""
+    return spec.metric if isinstance(spec, ChartSpec) else next(iter(spec.labels))
+
+
+def plugin_charts() -> list[Spec]:
+    """The tasks' and then the algorithms'. Of two for the same metric, the first is kept."""
+    charts: dict[str, Spec] = {}
+    for plugin in all_plugins():
+        for chart in plugin.charts:
+            charts.setdefault(metric_of(chart), chart)
+    return list(charts.values())
+
+
+def all_charts() -> list[Spec]:
+    return [RETURN, EPISODE_LENGTH, *plugin_charts(), LEARNING_RATE, SPEED, MEMORY]
+
+
+def latest_value(spec: ChartSpec, snapshot: Snapshot) -> str:
+    value = snapshot.metrics.get(spec.metric)
+    if spec == RETURN:
+        return facts.run_score(snapshot, value)
+    return count(facts.speed(snapshot)) if spec == SPEED else significant(value)
+
+
+def round_ticks(low: float, high: float, most: int) -> list[float]:
+    """At most `most` + 1 multiples of 1, 2 or 5 times a power of ten."""
+    least_step = (high - low) / max(most, 1)
+    power = 10.0 ** math.floor(math.log10(least_step))
+    step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least_step * 0.999)
+    return [step * index for index in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+class Line(NamedTuple):
+    points: Array
+    ink: Ink = "curve"
+
+
+@dataclass(frozen=True)
+class Plot:
+    """Points are rows of a step and a value."""
+
+    last_step: float
+    lines: Sequence[Line]
+    legend: Sequence[tuple[str, Ink]] = ()
+    band: Array = field(default_factory=lambda: np.empty((0, 2)))  # the outline of the spread
+    marks: Array = field(default_factory=lambda: np.empty((0, 2)))  # stock scores
+    goals: Sequence[float] = ()
+    in_view: Sequence[float] = ()  # values that the axis covers, whatever the lines do
+
+    @property
+    def value_range(self) -> tuple[float, float]:
+        drawn = [self.band, self.marks, *(line.points for line in self.lines)]
+        values = np.concatenate([self.goals, self.in_view, *(points[:, 1] for points in drawn)])
+        low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
+        margin = max(0.03 * (high - low), 1e-3 * abs(high))
+        margin = margin if margin > 1 / LARGEST else 1.0
+        return low - margin, high + margin
+
+    def place(self, points: Array) -> Array:
+        """As shares of the way across and of the way up."""
+        low, high = self.value_range
+        return np.asarray((points - [0, low]) / [max(self.last_step, 1), high - low])
+
+    def value_ticks(self, most: int) -> Ticks:
+        low, high = self.value_range
+        values = round_ticks(low, high, most)
+        return [((value - low) / (high - low), significant(value, TICK_DIGITS)) for value in values]
+
+    def step_ticks(self, most: int) -> Ticks:
+        last = max(self.last_step, 1)
+        steps = round_ticks(1, max(last, 10), most)
+        return [(step / last, count(step)) for step in steps if step <= last]
+
+
+def _known(rows: Sequence[tuple[float, ...]], width: int) -> Array:
+    table = np.array(rows, float).reshape(-1, width)
+    return np.asarray(table[(np.abs(table) < LARGEST).all(axis=1)])
+
+
+def series(snapshot: Snapshot, *metrics: str) -> Array:
+    """Rows of a step and these metrics, where all of them are known."""
+    columns = [snapshot.history.get(name, ()) for name in ("steps", *metrics)]
+    return _known(list(zip(*columns, strict=False)), len(columns))
+
+
+def _return_plot(snapshot: Snapshot) -> Plot:
+    steps, means, spreads = series(snapshot, RETURN.metric, "training_return_std").T
+    lows, highs = (np.array([steps, means + side * spreads]).T for side in (-1, 1))
+    goal = snapshot.solved_score
+    goals = [goal] if goal is not None and abs(goal) < LARGEST else []
+    legend: list[tuple[str, Ink]] = [("─ training ± sd", "curve"), ("◆ stock score", "score")]
+    legend += [("┄ solved", "goal") for _ in goals]
+    return Plot(
+        snapshot.steps,
+        [Line(series(snapshot, RETURN.metric))],
+        legend,
+        band=np.concatenate([lows, highs[::-1]]),
+        marks=_known([(score.steps, score.mean) for score in snapshot.scores], 2),
+        goals=goals,
+    )
+
+
+def _shares_plot(spec: SharesChartSpec, snapshot: Snapshot) -> Plot:
+    shares = list(zip(spec.labels, spec.labels.values(), SHARE_INKS, strict=False))
+    return Plot(
+        snapshot.steps,
+        [Line(series(snapshot, metric), ink) for metric, _, ink in shares],
+        [
+            (f"{figure(snapshot.metrics.get(metric), '.0%')} {label}", ink)
+            for metric, label, ink in shares
+        ],
+        in_view=(0, 1),
+    )
+
+
+def plot_of(spec: Spec, snapshot: Snapshot) -> Plot:
+    if isinstance(spec, SharesChartSpec):
+        return _shares_plot(spec, snapshot)
+    if spec == RETURN:
+        return _return_plot(snapshot)
+    return Plot(snapshot.steps, [Line(series(snapshot, spec.metric))])
