@@ -107,7 +107,7 @@ def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]
     return matches
 
 
-def _choose(wanted: str | None) -> DeviceInfo:
+def choose_device(wanted: str | None) -> DeviceInfo:
     with closing(Prober()) as prober:
         trials: list[DeviceTrial] = []
         for device in sorted(_matching(prober.devices(), wanted), key=_cpu_preference):
@@ -134,7 +134,7 @@ def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
         for info in devices:
             if _signature(devices, info) == remembered:
                 return Device(all_devices()[info.index], lanes)
-    chosen = _choose(wanted)
+    chosen = choose_device(wanted)
     devices = list_devices()
     if str(chosen) not in map(str, devices[chosen.index :][:1]):
         raise DeviceError(f"{chosen} is hidden, because this process loaded OpenCL before us")

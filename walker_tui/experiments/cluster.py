@@ -4,7 +4,9 @@ import json
 import logging
 import socket
 import tempfile
+import threading
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -13,8 +15,11 @@ from urllib.parse import urlsplit
 
 import ray
 
+from walker_tui.cl.choice import choose_device
+from walker_tui.config.schema import Config
 from walker_tui.engine.run.summary import Summary
-from walker_tui.errors import ClusterError, InputError, Stopped, WalkerError
+from walker_tui.envs.device_env import twins
+from walker_tui.errors import ClusterError, DeviceError, InputError, Stopped, WalkerError
 from walker_tui.experiments.worker import CORES_PER_RUN, Job, Watcher, warm_worker
 from walker_tui.runs.directory import LOCK, SUMMARY
 from walker_tui.runs.files import to_json, write_atomically
@@ -81,6 +86,18 @@ def _train(
         return TaskResult(_pack(directory), error)
 
 
+def _opens_device(config: Config) -> bool:
+    has_kernel = config.env_backend != "gymnasium" and config.recipe(True).name in twins()
+    return has_kernel or config.backends[0] != "torch"
+
+
+def _chooses_gpu(wanted: str | None) -> bool:
+    try:
+        return not choose_device(wanted).is_cpu
+    except (DeviceError, InputError):  # the run will say so itself
+        return False
+
+
 def _connect(address: str) -> None:
     try:
         if address != "auto":  # Ray would try a closed port for minutes
@@ -100,14 +117,24 @@ class RayRunner:
     def __init__(self, address: str, cores: int | None) -> None:
         _connect(address)
         listed = ray.nodes()  # type: ignore[no-untyped-call]
-        nodes = [int(node["Resources"].get("CPU", 0)) for node in listed if node["Alive"]]
+        resources = [node["Resources"] for node in listed if node["Alive"]]
+        nodes = [int(each.get("CPU", 0)) for each in resources]
         self._cores = cores or min([CORES_PER_RUN, *filter(None, nodes)])
         self.slots = sum(node // self._cores for node in nodes)
         if not self.slots:
             self.close()
             raise InputError(f"--ray {address}: no node has {cores or 'any'} cores")
         self._mailbox: Any = ray.remote(num_cpus=0, resources=ON_HEAD_NODE)(Mailbox).remote()
-        self._task = ray.remote(num_cpus=self._cores, max_retries=RETRIES)(_train)
+        usual: dict[str, Any] = {"num_cpus": self._cores, "max_retries": RETRIES}
+        # A warm worker would keep its hold on a GPU that Ray has since given to another task.
+        with_gpu: dict[str, Any] = usual | {"num_gpus": 1, "max_calls": 1}
+        self._task, self._gpu_task = (ray.remote(**each)(_train) for each in (usual, with_gpu))
+        self._gpu_trial = ray.remote(**with_gpu)(_chooses_gpu)
+        self._has_gpu = any(
+            each.get("GPU") and each.get("CPU", 0) >= self._cores for each in resources
+        )
+        self._gpu_answers: dict[str | None, Any] = {}  # by the config's `device`
+        self._asking = threading.Lock()
 
     def run(self, job: Job, watch: Watcher) -> Summary:
         try:
@@ -127,8 +154,9 @@ class RayRunner:
     def _follow(self, job: Job, watch: Watcher) -> TaskResult:
         ticket, config = uuid.uuid4().hex, job.request.config()
         arguments = (self._cores, self._mailbox, ticket, metadata.version("walker-tui"))
-        task = self._task.remote(job, _pack(job.run_dir), *arguments)
         snapshot = Snapshot(config.env, config.seed, activity="waiting for a node")
+        train = self._gpu_task if self._uses_gpu(config, lambda: watch(snapshot)) else self._task
+        task = train.remote(job, _pack(job.run_dir), *arguments)
         stop = is_done = False
         while not is_done:
             is_done = bool(ray.wait([task], timeout=LOOK_SECONDS)[0])
@@ -139,6 +167,19 @@ class RayRunner:
                 raise Stopped
         result: TaskResult = ray.get(task)
         return result
+
+    def _uses_gpu(self, config: Config, should_stop: Callable[[], bool]) -> bool:
+        """Only a node that has a GPU can tell which device a run there would choose."""
+        if not (self._has_gpu and _opens_device(config)):
+            return False
+        with self._asking:
+            if config.device not in self._gpu_answers:
+                self._gpu_answers[config.device] = self._gpu_trial.remote(config.device)
+        answer = self._gpu_answers[config.device]
+        while not ray.wait([answer], timeout=LOOK_SECONDS)[0]:
+            if should_stop():
+                raise Stopped
+        return bool(ray.get(answer))
 
     def close(self) -> None:
         ray.shutdown()
