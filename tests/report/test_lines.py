@@ -52,6 +52,7 @@ def test_a_near_miss_is_not_rounded_up_anywhere():
         {"metrics": []},
         {"history": {"steps": [1, 2], "lr": [1]}},
         {"state": "asleep"},
+        {"budget_used": float("inf")},
     ],
     ids=lambda damage: str(damage)[:20],
 )

@@ -1,15 +1,19 @@
 """Watching a run whose files are not in order."""
 
+import json
 import os
+import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from helpers import eventually, screen_text, shown
+from helpers import ROOT, eventually, read_json, screen_text, shown
 from made_up import made_up_run, store
 
 from walker_tui.app import WatchApp
 from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import InputError
+from walker_tui.report import result_rows, run_row
 from walker_tui.runs.commands import Command
 
 
@@ -33,3 +37,15 @@ def test_another_run_under_the_same_name_is_neither_shown_nor_steered():
     with pytest.raises(InputError, match="another run"):
         remote.send(Command("stop"))
     assert [file.name for file in remote.path.iterdir()] == ["live_stats.json"]
+
+
+def test_the_summary_stands_in_for_lost_stats_unless_it_is_out_of_date():
+    run = shutil.copytree(ROOT / "tests/fixtures/released/runs/rainbow", Path("runs/ended"))
+    result, row = result_rows(RemoteRun(run).snapshot), run_row(run)
+    (run / "live_stats.json").write_text("")
+    remote = RemoteRun(run)
+    assert result_rows(remote.snapshot) == result and remote.policy
+    assert "damaged" in remote.snapshot.diagnosis and "summary.json" in remote.snapshot.diagnosis
+    assert run_row(run)[:5] == (*row[:4], "unreadable")
+    (run / "summary.json").write_text(json.dumps(read_json(run / "summary.json") | {"steps": 64}))
+    assert remote.read().snapshot is None

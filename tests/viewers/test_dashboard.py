@@ -75,11 +75,12 @@ def test_a_name_that_is_not_utf_8_is_served():
 
 
 @pytest.mark.slow
-def test_it_starts_with_only_a_checkpoint_whole(run_copy):
+def test_it_starts_without_its_stats_and_its_config(run_copy):
     (run_copy / "live_stats.json").unlink()
     (run_copy / "config.yaml").write_text("{")
     with serving("dashboard", "--port=0") as (_, address):
-        assert "No such file" in json.load(urlopen(f"{address}api/page"))["problem"]
+        page = json.load(urlopen(f"{address}api/page"))
+    assert "No such file" in page["problem"] and page["state"]["text"] == "finished"
 
 
 def test_the_routes_give_strict_json_and_change_nothing(run_copy):

@@ -17,6 +17,7 @@ from walker_tui.report.formats import (
     readable,
 )
 from walker_tui.runs.directory import RUNS
+from walker_tui.runs.ended import snapshot_from_summary
 from walker_tui.runs.live import read_snapshot, with_life_signs
 from walker_tui.runs.snapshot import Snapshot, Validation
 
@@ -77,10 +78,14 @@ def result_rows(snapshot: Snapshot) -> Rows:
 def run_row(run: Path) -> tuple[str, ...]:
     """Under RUN_COLUMNS."""
     name = readable(str(run.relative_to(RUNS)))
+    snapshot: Snapshot | None
+    state: str
     try:
         snapshot = with_life_signs(read_snapshot(run))
+        state = "stale" if facts.staleness(snapshot) and not snapshot.is_over else snapshot.state
     except InputError:
-        return (name, MISSING, MISSING, MISSING, "unreadable", MISSING)
-    state = "stale" if facts.staleness(snapshot) and not snapshot.is_over else snapshot.state
+        snapshot, state = snapshot_from_summary(run), "unreadable"
+    if snapshot is None:
+        return (name, MISSING, MISSING, MISSING, state, MISSING)
     score, idle = facts.best_score(snapshot), age(time.time() - snapshot.updated_at)
     return (name, readable(snapshot.env), count(snapshot.steps), score, state, idle)

@@ -98,7 +98,7 @@ def setting_entries(snapshot: Snapshot) -> list[Entry]:
 def device_entries(snapshot: Snapshot) -> list[Entry]:
     platform = snapshot.platform
     if platform is None:
-        return [Entry("Device", "choosing one", "quiet")]
+        return [Entry("Device", MISSING if snapshot.is_over else "choosing one", "quiet")]
     return [
         Entry("Device", platform.device),
         Entry("Learner", platform.backend),

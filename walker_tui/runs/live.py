@@ -25,7 +25,7 @@ def _snapshots() -> TypeAdapter[Snapshot]:
 def read_snapshot(run: Path) -> Snapshot:
     path = run / LIVE_STATS
     try:
-        stats = json.loads(path.read_bytes())
+        stats = json.loads(path.read_bytes(), parse_constant=lambda _: None)  # as NaN is written
         stats["metrics"] = {name: _number(value) for name, value in stats["metrics"].items()}
         stats["history"] = {name: [*map(_number, all)] for name, all in stats["history"].items()}
         if len({*map(len, stats["history"].values())}) > 1:

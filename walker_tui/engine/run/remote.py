@@ -10,7 +10,8 @@ from walker_tui.engine.policy import Policy, read_policy
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.report.facts import staleness
 from walker_tui.runs.commands import Command, post_command
-from walker_tui.runs.directory import LAST, LIVE_STATS
+from walker_tui.runs.directory import LAST, LIVE_STATS, SUMMARY
+from walker_tui.runs.ended import snapshot_from_summary
 from walker_tui.runs.live import read_snapshot, with_life_signs
 from walker_tui.runs.snapshot import Snapshot
 
@@ -47,6 +48,7 @@ class RemoteRun:
     def __init__(self, path: Path, env: str | None = None, *, follows_path: bool = False) -> None:
         self.path, self._follows_path = path, follows_path
         self._stats = _Reread(path / LIVE_STATS, self._read_stats)
+        self._summary = _Reread(path / SUMMARY, lambda: snapshot_from_summary(path))
         self._last = _Reread(path / LAST, lambda: self._read_policy(env))
 
     def _read_stats(self) -> Snapshot:
@@ -55,8 +57,12 @@ class RemoteRun:
             raise InputError(f"{self.path} now holds another run")
         return found
 
+    def _check_is_the_same_run(self) -> None:
+        if self._stats.content:
+            self._stats.refresh()
+
     def _read_policy(self, env: str | None) -> Policy:
-        self._stats.refresh()  # so that it is not another run's
+        self._check_is_the_same_run()
         return read_policy(self.path / LAST, env)
 
     def read(self) -> Reading:
@@ -65,10 +71,13 @@ class RemoteRun:
             self._stats.refresh()
         except InputError as error:
             problem = str(error)
-        if self._stats.content is None:
-            return Reading(None, problem)
+        stored = self._stats.content
+        if stored is None:
+            if (stored := self._summary.refresh()) is None:
+                return Reading(None, problem)
+            problem += f"; only what {SUMMARY} holds is shown"
         # The trainer named the directory from where it stood, and it may have been moved since.
-        snapshot = with_life_signs(replace(self._stats.content, run_dir=str(self.path)))
+        snapshot = with_life_signs(replace(stored, run_dir=str(self.path)))
         return Reading(snapshot, problem or staleness(snapshot))
 
     @property
@@ -88,7 +97,7 @@ class RemoteRun:
         return self._last.content
 
     def send(self, command: Command) -> None:
-        self._stats.refresh()  # so that it does not reach another run
+        self._check_is_the_same_run()
         try:
             post_command(self.path, command)
         except OSError as error:

@@ -1,0 +1,68 @@
+"""A run that has ended, as summary.json tells of it. It stands in for a lost live_stats.json."""
+
+import json
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from walker_tui.errors import InputError
+from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.runs.directory import LAST, SUMMARY
+from walker_tui.runs.snapshot import (
+    Change,
+    Notice,
+    Snapshot,
+    State,
+    StockScore,
+    Validation,
+    ValidationState,
+)
+
+
+class _Summary(BaseModel):
+    env: str
+    seed: int
+    state: State
+    run_id: str = ""
+    steps: int
+    episodes: int
+    train_seconds: float
+    best_steps: int | None
+    solved_steps: int | None
+    stock_scores: tuple[StockScore, ...]
+    validation: ValidationState
+    validation_checks: int
+    validation_worst_error: float | None
+    changes: tuple[Change, ...] = ()
+    warnings: tuple[str, ...]
+
+
+def snapshot_from_summary(run: Path) -> Snapshot | None:
+    """None if there is no whole summary, or if the run has trained further since it was written."""
+    try:
+        summary = _Summary.model_validate(json.loads((run / SUMMARY).read_bytes()))
+        written_at, last = (run / SUMMARY).stat().st_mtime, read_checkpoint(run / LAST)
+    except (OSError, InputError, ValueError, RecursionError):
+        return None
+    if last.progress["counts"]["steps"] != summary.steps:
+        return None
+    scores = {score.steps: score for score in summary.stock_scores}
+    step_budget = last.config["steps"]
+    return Snapshot(
+        **summary.model_dump(include={"env", "seed", "state", "run_id", "steps", "episodes"}),
+        updated_at=written_at,
+        step_budget=step_budget,
+        budget_used=min(summary.steps / step_budget, 1.0) if step_budget else 1.0,
+        seconds=sum(s for phase, s in last.progress["seconds"].items() if phase != "paused"),
+        train_seconds=summary.train_seconds,
+        changes=summary.changes,
+        scores=summary.stock_scores,
+        best=None if summary.best_steps is None else scores.get(summary.best_steps),
+        solved=None if summary.solved_steps is None else scores.get(summary.solved_steps),
+        validation=Validation(
+            summary.validation, summary.validation_checks, summary.validation_worst_error
+        ),
+        notices=tuple(
+            Notice(number, written_at, text, True) for number, text in enumerate(summary.warnings)
+        ),
+    )
