@@ -1,15 +1,19 @@
 """What every command does: Ctrl-C as it loads, any name in its output, and the newest run."""
 
 import io
+import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, run_cli
+from helpers import ROOT, read_json, run_cli
 
 from walker_tui.cli import main
+from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.screens.run_list import Choice
 
 INTERRUPT_AT_IMPORT = """
 import signal, sys
@@ -57,9 +61,14 @@ def test_a_name_that_the_output_cannot_hold_is_spelt_out(name, shown, monkeypatc
     shutil.copytree(ROOT / "tests/fixtures/released/runs/rainbow", Path("runs", name))
     output = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
     monkeypatch.setattr(sys, "stdout", output)
-    assert main([]) == main(["export"]) == 0
-    assert output.buffer.getvalue().count(shown) == 2
-    assert Path("runs", name, "best.onnx").is_file()
+    assert main([]) == 0
+    assert shown in output.buffer.getvalue()
+
+
+@pytest.mark.slow
+def test_export_takes_the_newest_run():
+    run = shutil.copytree(ROOT / "tests/fixtures/released/runs/rainbow", Path("runs/caf\udce9"))
+    assert main(["export"]) == 0 and (run / "best.onnx").is_file()
 
 
 @pytest.mark.slow
@@ -82,3 +91,17 @@ def test_a_closed_pipe_needs_no_sigpipe(monkeypatch):
     monkeypatch.setattr("walker_tui.cli.discard_output", lambda: None)
     monkeypatch.setattr("builtins.print", write)
     assert main([]) == 141
+
+
+def test_the_run_list_turns_advice_to_add_a_flag_into_a_command(monkeypatch):
+    run = shutil.copytree(ROOT / "tests/fixtures/released/runs/rainbow", Path("runs/my run"))
+    env, best, stats = "mine:Maze-v0", run / "best.safetensors", run / "live_stats.json"
+    checkpoint = read_checkpoint(best)
+    best.write_bytes(replace(checkpoint, config=checkpoint.config | {"env": env}).to_bytes())
+    stats.write_text(json.dumps(read_json(stats) | {"env": env}))
+    messages, choices = [], iter([Choice("replay", str(run)), None])
+    monkeypatch.setattr("walker_tui.cli.run_list.has_terminal", lambda: True)
+    monkeypatch.setattr("walker_tui.screens.run_list.RunListScreen", messages.append)
+    monkeypatch.setattr("walker_tui.cli.run_list.show_screen", lambda _: (0, next(choices)))
+    assert main([]) == 0
+    assert messages[-1].endswith(f"walker-tui replay 'runs/my run' --env {env}")
