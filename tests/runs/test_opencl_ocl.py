@@ -128,7 +128,10 @@ class MakesAFolder:
     [
         ({"episode": MakesAFolder()}, "mkdir"),
         ({"value": {}}, "fc1.weight"),
-        ({"value": network(fc1=(9, 2), fc2=(2, 2), fc3=(2, 1)).state_dict()}, "no known shape"),
+        (
+            {"value": network(fc1=(9, 2), fc2=(2, 2), fc3=(2, 1)).state_dict()},
+            "weights.critic.0.weight is float32 (2, 9)",
+        ),
     ],
 )
 def test_another_torch_file_is_refused_and_never_run(changes, cause, capsys):
