@@ -105,3 +105,11 @@ def test_the_run_list_turns_advice_to_add_a_flag_into_a_command(monkeypatch):
     monkeypatch.setattr("walker_tui.cli.run_list.show_screen", lambda _: (0, next(choices)))
     assert main([]) == 0
     assert messages[-1].endswith(f"walker-tui replay 'runs/my run' --env {env}")
+
+
+def test_watch_says_when_the_summary_stands_in_for_the_stats(capsys):
+    run = shutil.copytree(ROOT / "tests/fixtures/released/runs/rainbow", Path("runs/a"))
+    (run / "live_stats.json").write_text("{")
+    assert main(["watch"]) == 0
+    printed = capsys.readouterr()
+    assert "live_stats.json" in printed.err and "Stock score" in printed.out

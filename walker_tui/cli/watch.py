@@ -1,3 +1,4 @@
+import sys
 import time
 from pathlib import Path
 
@@ -34,5 +35,7 @@ def run(run: Path | None = None, /, *, env: Env = None) -> int:
     if snapshot.state == "dead":
         resume = command_text("train", "--resume", remote.path, env=snapshot.env)
         raise WalkerError(f"the trainer is dead; go on with: {resume}")
+    if problem := remote.read().problem:
+        print(f"warning: {problem}", file=sys.stderr)
     print_result(snapshot)
     return 0
