@@ -25,7 +25,7 @@ class Window:
             raise WalkerError(f"no window can open: {error}") from error
         if pygame.display.get_driver() in UNSEEN_DRIVERS and "SDL_VIDEODRIVER" not in os.environ:
             raise WalkerError(
-                "no window can open: there is no display (a replay with --video FILE.mp4 needs none)"
+                "no window can open: there is no display (replay with --video FILE.mp4 instead)"
             )
         self._surface = pygame.display.set_mode(first_frame.shape[1::-1], pygame.RESIZABLE)
         self._clock = pygame.time.Clock()
