@@ -9,7 +9,7 @@ from filelock import FileLock
 from helpers import COMMAND, ENDLESS, TINY, as_flags, control_for, opened, read_json, wait_until
 
 import walker_tui
-from walker_tui.children import Children
+from walker_tui.children import RestartingChild
 from walker_tui.cl import device as device_module
 from walker_tui.cl.runtime import list_devices
 from walker_tui.engine.run.helpers import Helpers
@@ -18,6 +18,7 @@ from walker_tui.engine.run.helpers import Helpers
 def pytest_configure(config):
     # Compiled kernels are kept between test runs, but not in the user's own cache.
     os.environ["XDG_CACHE_HOME"] = str(config.cache.mkdir("user"))
+    os.environ["XDG_DATA_HOME"] = str(config.cache.mkdir("data"))  # where a run is rescued to
     # Two test processes share the cores, so idle threads must sleep rather than spin.
     os.environ |= {"OMP_WAIT_POLICY": "passive", "OPENBLAS_NUM_THREADS": "1"}
     # Vectorising across work-items nearly doubles PoCL's time to compile a GPU's shape.
@@ -84,7 +85,7 @@ def empty_directory(tmp_path, monkeypatch):
 @pytest.fixture(scope="session", autouse=True)
 def validator_process():
     """One for all the runs in this process, since importing torch outlasts most of them."""
-    with closing(Children(1)) as child, pytest.MonkeyPatch.context() as patch:
+    with closing(RestartingChild()) as child, pytest.MonkeyPatch.context() as patch:
         patch.setattr(Helpers, "torch_child", child)
         yield
 

@@ -1,6 +1,10 @@
 """Small envs with awkward spaces and habits. Tests name them as `toy_envs:NAME-v0`."""
 
+import fcntl
 import os
+import random
+import warnings
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -106,6 +110,87 @@ class Steady(Fragile):
         return 0, 1.0, False, False, {}
 
 
-for kind in (Masked, MaskedByMethod, Fragile, Spot, Steady):
+class Lever(Fragile):
+    def step(self, action):
+        return 0, float(action), False, False, {}
+
+
+class Counting(Fragile):
+    """It pays the number of episodes that it has begun."""
+
+    episodes = 0
+
+    def reset(self, *, seed=None, options=None):
+        self.episodes += 1
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.episodes, True, False, {}
+
+
+class Exclusive(Steady):
+    """Like a robot, it takes one client at a time."""
+
+    def __init__(self):
+        self._claim = Path("claim").open("w")  # noqa: SIM115
+        fcntl.lockf(self._claim, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+    def close(self):
+        self._claim.close()
+
+
+class GloballyRandom(Fragile):
+    def __init__(self):
+        self._offset = np.random.random()
+
+    def step(self, action):
+        return self.observation_space.sample(), self._offset + random.random(), False, False, {}
+
+
+class Talking(Steady):
+    def __init__(self):
+        print("made")
+
+    def step(self, action):
+        print("stepped")
+        os.write(1, b"from C\n")
+        warnings.warn("drifting", stacklevel=1)
+        return super().step(action)
+
+
+class MaskedInObservation(gymnasium.Env):
+    """Each of its four items may be taken once."""
+
+    observation_space = spaces.Dict(
+        action_mask=spaces.MultiBinary(4), a_count=spaces.Discrete(5), other=spaces.Discrete(2)
+    )
+    action_space = spaces.Discrete(4)
+
+    def _seen(self):
+        return {"action_mask": self._free.copy(), "a_count": self._free.sum(), "other": 0}
+
+    def reset(self, *, seed=None, options=None):
+        self._free = np.ones(4, np.int8)
+        return self._seen(), {}
+
+    def step(self, action):
+        assert self._free[action], f"{action} is illegal"
+        self._free[action] = 0
+        return self._seen(), 1.0, not self._free.any(), False, {}
+
+
+class Long(Fragile):
+    def reset(self, *, seed=None, options=None):
+        self._steps = 0
+        return 0, {}
+
+    def step(self, action):
+        self._steps += 1
+        return 0, 1.0, self._steps == 12_000, False, {}
+
+
+gymnasium.register("Long-v0", Long)
+HABITS = (Counting, Exclusive, GloballyRandom, Talking, MaskedInObservation)
+for kind in (Masked, MaskedByMethod, Fragile, Spot, Steady, Lever, *HABITS):
     gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=10)
 gymnasium.register("Endless-v0", Fragile)

@@ -15,6 +15,10 @@ class DeviceError(WalkerError):
     """No OpenCL device can do the work."""
 
 
+class TwinMismatch(DeviceError):
+    """A device env does not behave as the Gymnasium env that it stands for."""
+
+
 class ChildError(WalkerError):
     """A child process died."""
 
@@ -25,6 +29,14 @@ class ClusterError(WalkerError):
 
 class EnvError(WalkerError):
     """An env raised an error, or returned what it may not."""
+
+
+class EnvUnavailable(EnvError):
+    """An env that was made before cannot be made now. Too many copies may be open."""
+
+
+class Diverged(WalkerError):
+    """Training has blown up, through no fault of the backend."""
 
 
 class BackendFault(WalkerError):

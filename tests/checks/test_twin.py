@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import failures, on_device, opened, read_json, run_cli
 
-from walker_tui.checks.twin import check_twin
+from walker_tui.engine.validation.twin import check_twin
 
 OWN_CLASS = """
 from pathlib import Path
@@ -77,3 +77,19 @@ def test_a_users_device_env_is_checked_and_trains():
     Path("pendulum.cl").write_text(OWN_KERNEL.replace("angle, spin;", "angle, spin, extra;"))
     done = run_cli("train", *flags)
     assert done.returncode == 1 and "state_differs_from_its_class" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_users_kernel_with_the_wrong_gravity_is_not_trusted():
+    Path("mine.py").write_text(OWN_CLASS)
+    Path("pendulum.cl").write_text(OWN_KERNEL.replace("15.0f", "12.0f"))
+    flags = ["train", "--env=mine:Pendulum-v1", "--steps=1", "--set=update_interval=256"]
+    done = run_cli(*flags, "--set=env_backend=opencl")
+    assert done.returncode == 1 and "kernel of Pendulum differs from Pendulum-v1" in done.stderr
+    assert not Path("runs").exists()
+
+    for run, physics in (("exact", "gymnasium"), ("approximate", "opencl")):
+        run_cli(*flags, "--run-dir", run)
+        summary = read_json(f"{run}/summary.json")
+        assert summary["env_backend"] == physics and "differs" in summary["warnings"][0]
+        Path("mine.py").write_text(f"{OWN_CLASS}\n    is_approximate = True\n")

@@ -35,6 +35,15 @@ def key_paths(document):
     return {*document, *(f"{key}.{path}" for key, value in inner for path in key_paths(value))}
 
 
+def contains(whole, part):
+    """Objects may have gained keys, at any depth."""
+    if isinstance(part, dict):
+        return all(contains(whole[key], value) for key, value in part.items())
+    if isinstance(part, list):
+        return len(whole) == len(part) and all(map(contains, whole, part))
+    return whole == part
+
+
 @pytest.mark.parametrize("name", RUNS)
 def test_a_policy_acts_as_it_did(name):
     known, policy = read_json("actions.json")[name], walker_tui.load_policy(f"runs/{name}")
@@ -62,7 +71,7 @@ def test_the_run_list_and_compare_read_them(capsys):
 @pytest.mark.parametrize("name", RUNS)
 def test_live_stats_are_read_without_loss(name):
     stats, snapshot = read_json(f"runs/{name}/live_stats.json"), read_snapshot(Path("runs", name))
-    assert json.loads(snapshot.to_json()).items() >= stats.items()
+    assert contains(json.loads(snapshot.to_json()), stats)
     assert snapshot.task_flags["has_laser"] == (name == "laser")
 
 
@@ -81,6 +90,7 @@ def test_a_run_resumes_in_place_and_its_files_keep_their_keys(name):
         [],
     )
     assert last(run).tensors["adam.steps"] > last(before).tensors["adam.steps"]
+    assert summary["validation_checks"] > read_json(before / "summary.json")["validation_checks"]
     for file in ("summary.json", "live_stats.json"):
         assert key_paths(read_json(run / file)) >= key_paths(read_json(before / file))
     assert read_json(run / "live_stats.json")["has_laser"] == (name == "laser")

@@ -1,15 +1,5 @@
 """One line of `walker-tui check`."""
 
-from dataclasses import dataclass
+from walker_tui.engine.validation.finding import Finding
 
-
-@dataclass(frozen=True)
-class Finding:
-    section: str
-    name: str
-    error: float
-    limit: float
-
-    @property
-    def passed(self) -> bool:
-        return self.error <= self.limit  # false for NaN
+__all__ = ["Finding"]

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from walker_tui.checks.finding import Finding
 from walker_tui.checks.shaping import check_shaping
-from walker_tui.checks.twin import check_twin
 from walker_tui.cl.device import Device
+from walker_tui.engine.validation.twin import check_twin
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.plugins import all_algorithms, task_for

@@ -1,3 +1,4 @@
+import sys
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -6,16 +7,18 @@ from pathlib import Path
 import numpy as np
 
 from walker_tui.cli.options import Count, Env, Seed
-from walker_tui.engine.evaluation.stock_players import StockPlayers, read_playable_policy
+from walker_tui.engine.evaluation.episodes import cut_remark, read_playable
+from walker_tui.engine.evaluation.stock_players import StockPlayers
+from walker_tui.host.output import Stderr, stdout_to_stderr
 from walker_tui.plugins import env_title, task_for
 from walker_tui.plugins.task import CountTable
-from walker_tui.report import score_text
+from walker_tui.report import score_text, score_with_spread
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.files import to_json
 
 
 def run(
-    checkpoint: Path,
+    checkpoint: Path | None = None,
     /,
     *,
     episodes: Count = 100,
@@ -29,7 +32,7 @@ def run(
     Parameters
     ----------
     checkpoint
-        A file, or a run directory for its best checkpoint.
+        A file, or a run directory for its best checkpoint. By default the newest run.
     episodes
         How many to play. By default 100.
     seed
@@ -40,27 +43,34 @@ def run(
         Print one JSON document.
     """
     path = find_checkpoint(checkpoint)
-    policy = read_playable_policy(path, env)
+    with stdout_to_stderr():
+        policy, facts = read_playable(path, env)
     task = task_for(policy.env)
     if opponent is not None:
         policy = replace(policy, recipe=task.with_opponent(policy.recipe, opponent))
-    with closing(StockPlayers()) as players:
-        played = list(players.play(policy, range(seed, seed + episodes)))
+    with closing(StockPlayers(Stderr())) as players:
+        played = list(players.play(policy, facts, range(seed, seed + episodes)))
+    if remark := cut_remark(played):
+        print(f"warning: {remark}", file=sys.stderr)
     scores = [episode.score for episode in played]
     lengths = [episode.length for episode in played]
     tally = dict(Counter(episode.ending for episode in played).most_common())
     tables = {key: table for key, table in task.eval_tables(played).items() if table}
     mean, std, low, high = (float(measure(scores)) for measure in (np.mean, np.std, np.min, np.max))
+    cut = sum(episode.was_cut for episode in played)
     if json:
         document = {"checkpoint": str(path), "env": policy.env, "episodes": episodes, "seed": seed}
         document |= {"mean": mean, "std": std, "min": low, "max": high, "endings": tally}
+        document["cut_episodes"] = cut
         print(to_json(document | tables | {"scores": scores, "lengths": lengths}))
     else:
         stock_env = f"{task.library}'s {env_title(policy.recipe)}"
         print(f"{path}: {episodes} episodes of {stock_env}, from seed {seed}")
-        spread = f"{score_text(mean, policy.env)} ± {std:.1f}, worst {low:.1f}, best {high:.1f}"
-        print(f"mean {spread}, {np.mean(lengths):.0f} steps an episode")
-        print(", ".join(f"{number} {ending}" for ending, number in tally.items()))
+        spread = score_with_spread(mean, std, policy.env, facts.solved_score)
+        ends = f"worst {score_text(low, policy.env)}, best {score_text(high, policy.env)}"
+        print(f"mean {spread}, {ends}, {np.mean(lengths):.0f} steps an episode")
+        endings = ", ".join(f"{number} {ending}" for ending, number in tally.items())
+        print(f"{endings} ({cut} were cut, since the env has no time limit)" if cut else endings)
         for table in tables.values():
             _print_table(table)
     return 0

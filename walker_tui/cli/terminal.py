@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 
 import psutil
 
+from walker_tui.children import STOP_SIGNALS
 from walker_tui.cli import discard_output
 from walker_tui.engine.run.control import Control
 from walker_tui.errors import WalkerError
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 LINE_SECONDS = 2.0
 BUDGET_ENDED_FIRST = 3  # an exit status
-STOP_SIGNALS = [each for each in signal.Signals if each.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+HANG_UP = getattr(signal, "SIGHUP", signal.SIGTERM)  # Windows has none
 
 
 def has_terminal() -> bool:
@@ -76,7 +77,7 @@ class _Terminal(io.FileIO):
             return super().write(data)
         except OSError:
             discard_output()
-            os.kill(os.getpid(), signal.SIGHUP)
+            signal.raise_signal(HANG_UP)
             return len(data)
 
 

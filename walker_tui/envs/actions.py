@@ -49,7 +49,7 @@ class ActionBounds:
         inside = np.minimum(np.maximum(scaled, self.low), self.high)
         if self.is_whole:
             return np.asarray(np.rint(inside), self.low.dtype)
-        return np.asarray(inside, np.float32)
+        return np.asarray(inside, self.low.dtype)  # in another type, it could round past a bound
 
     def tensors(self) -> Tensors:
         low, high = np.nan_to_num(self.low), np.nan_to_num(self.high)

@@ -22,6 +22,11 @@ class DeviceEnv:
     follows_variant: ClassVar[bool] = False
     info_fields: ClassVar[Sequence[Field]] = ()  # members of `Outcome` that its kernel fills
 
+    # Whether it may differ from its twin, as it must if a step draws random numbers.
+    is_approximate: ClassVar[bool] = False
+    # The `EnvFacts.source` that it was written for, if a user might register another as `twin`.
+    twin_source: ClassVar[str | None] = None
+
     def __init_subclass__(cls) -> None:
         _BY_TWIN[cls.twin] = cls
 
@@ -46,8 +51,8 @@ def twins() -> list[str]:
 
 
 def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
-    """A kernel knows nothing of `env_kwargs`, so an env that has any stays on the host."""
+    """A kernel knows nothing of `env_kwargs` or a new registration, so those stay on the host."""
     kind, recipe = _BY_TWIN.get(facts.recipe.name), facts.recipe
     if kind is None or recipe.kwargs or (recipe.variant is not None and not kind.follows_variant):
         return None
-    return kind(facts)
+    return kind(facts) if vars(kind).get("twin_source") in (None, facts.source) else None

@@ -8,7 +8,7 @@ from walker_tui.envs.observations import ObservationLayout
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.structs import Field
 
-# Where an env sets no time limit, a scored episode is cut here, so that a test always ends.
+# Where an env sets no time limit, an episode may be cut from here on, so that a test always ends.
 ENDLESS_STEPS = 10_000
 
 
@@ -22,6 +22,20 @@ class EnvFacts:
     observes_bytes: bool = False  # flat observations are whole numbers from 0 to 255
     extra_inputs: int = 0  # features that the task computes from an observation
     info_fields: Sequence[Field] = ()  # what a step reports for the task's reward shaping
+    source: str = ""  # the entry point and the arguments that it is registered with
+    repeats: bool = True  # an episode depends on its seed and its actions alone
+    step_seconds: float = 0.0
+
+    @property
+    def identity(self) -> str:
+        """What the id stands for in this process. A script may register it as something else."""
+        limit = f"a time limit of {self.step_limit:,}" if self.step_limit else "no time limit"
+        return f"{self.source} with {limit}"
+
+    def warning_if_not(self, trained_on: str) -> str | None:
+        if trained_on in ("", self.identity):
+            return None
+        return f"{self.recipe.id} was {trained_on} in training, but here it is {self.identity}"
 
     @property
     def inputs(self) -> int:

@@ -15,6 +15,7 @@ import numpy as np
 from walker_tui.arrays import Array, Tensors
 
 LAYOUT_TENSOR = "observation_layout"
+MASK_KEY = "action_mask"  # in `info`, or in a Dict observation
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,17 @@ class ObservationLayout:
     @property
     def size(self) -> int:
         return sum(part.size for part in self.parts)
+
+    @property
+    def mask_columns(self) -> slice | None:
+        """Those of a flat observation that hold its action mask, if it has one."""
+        start = 0
+        for part in self.parts:
+            if part.path == (MASK_KEY,):
+                stride = 2 if part.categories else 1  # one-hot: a column for 0, and one for 1
+                return slice(start + stride - 1, start + part.size, stride)
+            start += part.size
+        return None
 
     def flatten(self, observation: Any) -> Array:
         return np.concatenate([part.flatten(observation) for part in self.parts], axis=-1)

@@ -17,7 +17,7 @@ class EnvRecipe:
     fps: float | None = None  # in place of the env's own, for whoever watches
     # A `module:Env` id imports code, which a file may not ask for.
     may_import: bool = False
-    # A pickled spec, for child processes, in which the caller's `register` never ran.
+    # A pickled spec. In a child process, the id may be unknown or may mean another env.
     registration: bytes | None = field(default=None, repr=False, compare=False)
 
     @property

@@ -2,37 +2,68 @@
 
 from typing import Any
 
+import gymnasium
 import numpy as np
 from gymnasium import spaces
 
 from walker_tui.arrays import Array
-from walker_tui.errors import EnvError
-from walker_tui.host.making import Env
+from walker_tui.envs.observations import MASK_KEY
+from walker_tui.host.contract import (
+    RESET_RESULTS,
+    STEP_RESULTS,
+    ContractError,
+    checked_observation,
+    checked_results,
+    one_number,
+)
+from walker_tui.host.global_random import seed_global_random
 
-MASK_KEY, MASK_METHOD = "action_mask", "action_masks"
+Env = gymnasium.Env[Any, Any]
+
+MASK_METHOD = "action_masks"
 
 
 class FlatEnv:
     def __init__(self, env: Env) -> None:
         self.env = env
         self._space, actions = env.observation_space, env.action_space
-        self._is_flat = isinstance(self._space, spaces.Box) and len(self._space.shape) == 1
+        is_box = isinstance(self._space, spaces.Box)
+        self._box_format = (self._space.shape, self._space.dtype) if is_box else None
         self._choices = int(actions.n) if isinstance(actions, spaces.Discrete) else 0
+        self._action_type = np.dtype(actions.dtype)
         has_method = self._choices and env.has_wrapper_attr(MASK_METHOD)
         self._ask_mask = env.get_wrapper_attr(MASK_METHOD) if has_method else None
+        self._observes_mask = (
+            isinstance(self._space, spaces.Dict) and MASK_KEY in self._space.spaces
+        )
+        self.observation: Any = None  # before it was flattened
         self.info: dict[str, Any] = {}
 
     def reset(self, seed: int) -> Array:
-        observation, self.info = self.env.reset(seed=seed)
+        seed_global_random(seed)
+        observation, self.info = checked_results("reset", self.env.reset(seed=seed), RESET_RESULTS)
         return self._flat(observation)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool]:
-        observation, reward, terminated, truncated, self.info = self.env.step(action)
-        return self._flat(observation), float(reward), bool(terminated), bool(truncated)
+        # A choice goes as a number, which an env can use as a key.
+        action = np.asarray(action, self._action_type)
+        results = self.env.step(action[()] if self._choices else action)
+        observation, reward, terminated, truncated, self.info = checked_results(
+            "step", results, STEP_RESULTS
+        )
+        return (
+            self._flat(observation),
+            one_number("reward", reward),
+            bool(one_number("terminated", terminated)),
+            bool(one_number("truncated", truncated)),
+        )
 
-    def _flat(self, observation: Any) -> Array:
+    def _flat(self, seen: Any) -> Array:
+        if not (isinstance(seen, np.ndarray) and (seen.shape, seen.dtype) == self._box_format):
+            seen = checked_observation(self._space, seen)
+        self.observation = seen
         # A copy, because some envs go on changing the array that they returned.
-        flat = observation if self._is_flat else spaces.flatten(self._space, observation)
+        flat = seen.ravel() if self._box_format else spaces.flatten(self._space, seen)
         return np.array(flat, np.float32)
 
     def legal(self, has_ended: bool = False) -> Array | None:
@@ -40,16 +71,22 @@ class FlatEnv:
         if not self._choices:
             return None
         mask = self._ask_mask() if self._ask_mask else self.info.get(MASK_KEY)
+        if mask is None and self._observes_mask:
+            mask = self.observation[MASK_KEY]
         if mask is None:
             return None
         legal = np.array(mask, bool).ravel()
         if len(legal) != self._choices:
-            raise EnvError(f"the env has {self._choices} actions, but a mask of {len(legal)}")
+            raise ContractError(f"it has {self._choices} actions, but a mask of {len(legal)}")
         if not legal.any():
             if has_ended:
                 return None
-            raise EnvError("the env's mask leaves no legal action, but its episode goes on")
+            raise ContractError("its mask leaves no legal action, but its episode goes on")
         return legal
+
+    def random_action(self) -> Any:
+        legal, space = self.legal(), self.env.action_space
+        return space.sample() if legal is None else space.sample(legal.astype(np.int8))
 
     def close(self) -> None:
         self.env.close()

@@ -7,6 +7,7 @@ import numpy as np
 from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Transition
+from walker_tui.errors import EnvError, InputError
 from walker_tui.host.flat_env import FlatEnv
 from walker_tui.host.making import env_errors, make_env
 from walker_tui.plugins import task_for
@@ -27,26 +28,39 @@ class GymnasiumEnvs:
         before_step: Callable[[], None] = lambda: None,
     ) -> None:
         """`numbers` are these envs' places among all of the run's."""
-        task = task_for(recipe.id)
-        made = (make_env(recipe, step_limit) for _ in numbers)
-        self._envs = [FlatEnv(task.wrap_for_training(env)) for env in made]
-        self._info_names = [field.name for field in task.info_fields]
+        self._info_names = [field.name for field in task_for(recipe.id).info_fields]
         self._recipe, self._numbers, self._seed = recipe, numbers, seed
-        self._before_step = before_step
+        self._step_limit, self._before_step = step_limit, before_step
+        self._envs: list[FlatEnv] = []  # made when they are first observed
         self._episodes = np.zeros(len(numbers), np.int32)
         self._scores, self._lengths = np.zeros(len(numbers)), np.zeros(len(numbers), np.int32)
         self._observations: Array | None = None
         self._cut_off_masks: dict[int, Array | None] = {}
 
-    def _reset(self, index: int) -> Array:
+    def _next_seed(self, index: int) -> int:
         occasion = [self._seed, self._numbers[index], self._episodes[index]]
         (word,) = np.random.SeedSequence(occasion).generate_state(1).tolist()
+        return int(FIRST_SEED + word % FIRST_SEED)
+
+    def _open(self) -> None:
+        task = task_for(self._recipe.id)
+        for index in range(len(self._envs), len(self._numbers)):
+            try:
+                env = make_env(self._recipe, self._step_limit, seed=self._next_seed(index))
+            except InputError as error:  # it was made once, before the run began
+                advice = "if only one can be open at a time, add --set num_envs=1"
+                raise EnvError(f"{error}; {advice}") from error
+            self._envs.append(FlatEnv(task.wrap_for_training(env)))
+
+    def _reset(self, index: int) -> Array:
+        seed = self._next_seed(index)
         self._episodes[index] += 1
         self._scores[index] = self._lengths[index] = 0
-        return self._envs[index].reset(FIRST_SEED + word % FIRST_SEED)
+        return self._envs[index].reset(seed)
 
     def observe(self) -> Array:
         if self._observations is None:
+            self._open()
             with env_errors(self._recipe):
                 self._observations = np.array([*map(self._reset, range(len(self._envs)))])
         return self._observations
@@ -87,6 +101,8 @@ class GymnasiumEnvs:
         self._observations = None
 
     def close(self) -> None:
+        """If they are observed again, new ones are made, and each starts its next episode."""
+        self._observations = None
         with env_errors(self._recipe):
-            for env in self._envs:
-                env.close()
+            while self._envs:
+                self._envs.pop().close()

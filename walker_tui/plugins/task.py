@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
     from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
-    from walker_tui.engine.evaluation.stock_players import EpisodeResult
+    from walker_tui.engine.evaluation.episodes import EpisodeResult
     from walker_tui.engine.policy import Policy
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
@@ -56,6 +56,8 @@ class Task(Plugin[ConfigT]):
 
     # The stock env
 
+    needs_fresh_env = False  # for each episode, because a reset would not repeat a seed's exactly
+
     def register_envs(self, gymnasium: Any) -> None:
         """Called when Gymnasium is imported, with that module."""
 
@@ -77,6 +79,7 @@ class Task(Plugin[ConfigT]):
     # For its shaping: keys of a step's `info`, and members of `Outcome`. An "i4" one is a mask.
     info_fields: Sequence[Field] = ()
     device_score_margin = 0.0  # by which the device score must pass the goal before a stock test
+    device_score_interval = 1  # the fewest steps between device scores, where they cost much
     may_level_off = False  # a training return that stops rising is no reason to warn
 
     def wrap_for_training(self, env: Env) -> Env:

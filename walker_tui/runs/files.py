@@ -3,48 +3,50 @@
 import json
 import math
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from walker_tui.errors import InputError
 
+READER_WAITS = (0.01, 0.02, 0.05, 0.1, 0.2)  # in seconds
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, dir_fd: int | None = None) -> Iterator[Path]:
     """Gives a draft to write, which takes `path`'s place only if all goes well."""
     draft = path.with_name(f".{path.name}.draft")
     try:
         yield draft
-        draft.replace(path)
+        replace = partial(os.replace, draft, path, src_dir_fd=dir_fd, dst_dir_fd=dir_fd)
+        for seconds in READER_WAITS:
+            with suppress(PermissionError):  # on Windows, while another program is reading it
+                return replace()
+            time.sleep(seconds)
+        replace()
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(draft, dir_fd=dir_fd)
 
 
-def write_atomically(path: Path, content: bytes, *, durable: bool = True) -> None:
-    with replacing(path) as draft, draft.open("wb") as file:
+def write_atomically(
+    path: Path, content: bytes, *, durable: bool = True, dir_fd: int | None = None
+) -> None:
+    opener = partial(os.open, mode=0o666, dir_fd=dir_fd)
+    with replacing(path, dir_fd) as draft, open(draft, "wb", opener=opener) as file:
         file.write(content)
         if durable:
             file.flush()
             os.fsync(file.fileno())
     if durable and os.name == "posix":  # the new name is safe only once its directory is synced
-        directory = os.open(path.parent, os.O_RDONLY)
+        directory = opener(path.parent, os.O_RDONLY)
         try:
             os.fsync(directory)
         finally:
             os.close(directory)
-
-
-def append_whole(path: Path, content: bytes | bytearray) -> None:
-    """If it fails, none of the content stays, so it can be tried again."""
-    before = path.stat().st_size if path.exists() else 0
-    try:
-        with path.open("ab") as file:
-            file.write(content)
-    except OSError:
-        os.truncate(path, before)
-        raise
 
 
 def check_writable(path: Path) -> None:

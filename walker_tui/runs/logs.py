@@ -9,46 +9,22 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
 from walker_tui.envs.transition import Episode
-from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG, RunDirectory
-
-
-class Table:
-    """A CSV of numbers whose first column is the step count."""
-
-    def __init__(self, directory: RunDirectory, name: str) -> None:
-        self._directory, self._name = directory, name
-        self._has_header = False
-
-    def add(self, row: dict[str, float]) -> None:
-        header = "" if self._has_header else ",".join(row) + "\n"
-        self._directory.append(
-            self._name, f"{header}{','.join(map(_cell, row.values()))}\n".encode()
-        )
-        self._has_header = True
-
-    def rewind(self, steps: int) -> list[bytes]:
-        """Returns the rows that stay."""
-
-        def is_kept(line: bytes) -> bool:
-            first = line.partition(b",")[0]
-            return not first.isdigit() or int(first) <= steps
-
-        lines = self._directory.keep_lines(self._name, is_kept)
-        self._has_header = bool(lines)
-        return lines[1:]
-
-
-def _cell(value: float) -> str:
-    return str(value) if isinstance(value, int) else "" if math.isnan(value) else f"{value:.6g}"
+from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG
+from walker_tui.runs.table import Table
+from walker_tui.runs.writer import RunDirectory
 
 
 class RunLogs:
     def __init__(
-        self, directory: RunDirectory, extra_columns: Callable[[float], dict[str, float]]
+        self,
+        directory: RunDirectory,
+        extra_columns: Callable[[float], dict[str, float]],
+        warn: Callable[[str], None],
     ) -> None:
         """`extra_columns` gives the task's, for an episode's length."""
         self._directory, self._extra_columns = directory, extra_columns
-        self._episodes, self._updates = Table(directory, EPISODE_LOG), Table(directory, UPDATE_LOG)
+        self._episodes = Table(directory, EPISODE_LOG, warn)
+        self._updates = Table(directory, UPDATE_LOG, warn)
         self._events_name = f"events.out.tfevents.{time.time():.6f}"  # read in the order of names
         self._add_event(Event(file_version="brain.Event:2"))
         # TensorBoard takes a run's first start for its beginning, and only later ones as rewinds.
@@ -78,7 +54,8 @@ class RunLogs:
 
     def rewind(self, steps: int, recalled: int) -> list[Episode]:
         """Forgets whatever came after `steps`, and returns the `recalled` episodes before."""
-        rows = (row.split(b",") for row in self._episodes.rewind(steps)[-recalled:])
+        rows = (row.strip().split(b",")[2:4] for row in self._episodes.rewind(steps)[-recalled:])
         self._updates.rewind(steps)
         self._add_event(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
-        return [Episode(float(score), int(length)) for _, _, score, length, *_ in rows]
+        whole = (row for row in rows if len(row) == 2 and row[0] and row[1].isdigit())
+        return [Episode(float(score), int(length)) for score, length in whole]

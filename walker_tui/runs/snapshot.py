@@ -1,6 +1,6 @@
 """One frozen view of a run. The app, the headless printer and live_stats.json all show it."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pydantic_core
@@ -44,6 +44,20 @@ class Validation:
     worst_quantity: str | None = None
     checked_at: float | None = None  # Unix time
     seconds: float = 0.0  # spent on it, in the trainer and in torch
+
+    def after(self, earlier: "Validation") -> "Validation":
+        """Both together. A failure is never forgotten."""
+        worst = max(earlier, self, key=lambda each: each.worst_error or 0.0)
+        states = (self.state, earlier.state)
+        verdicts: tuple[ValidationState, ...] = ("failed", "passed")
+        return Validation(
+            next((state for state in verdicts if state in states), self.state),
+            earlier.checks + self.checks,
+            worst.worst_error if earlier.checks else self.worst_error,
+            worst.worst_quantity if earlier.checks else self.worst_quantity,
+            self.checked_at or earlier.checked_at,
+            earlier.seconds + self.seconds,
+        )
 
 
 @dataclass(frozen=True)
@@ -95,6 +109,7 @@ class Snapshot:
 
     task_flags: dict[str, bool] = field(default_factory=dict)  # in JSON, each is a key of its own
     solved_score: float | None = None
+    until: float | None = None
     scores: tuple[StockScore, ...] = ()
     best: StockScore | None = None
     solved: StockScore | None = None
@@ -109,6 +124,12 @@ class Snapshot:
     def to_json(self) -> bytes:
         """Strict JSON, in which a number that is not finite is null."""
         own = {name: value for name, value in vars(self).items() if name != "task_flags"}
+        own["env"], own["run_dir"] = _encodable(self.env), _encodable(self.run_dir)
+        own["notices"] = [replace(each, text=_encodable(each.text)) for each in self.notices]
+        own["changes"] = [
+            replace(each, before=_encodable(each.before), now=_encodable(each.now))
+            for each in self.changes
+        ]
         return pydantic_core.to_json(own | self.task_flags, inf_nan_mode="null")
 
     def notices_after(self, number: int) -> list[Notice]:
@@ -117,3 +138,8 @@ class Snapshot:
     @property
     def is_over(self) -> bool:
         return self.state in ("finished", "stopped", "failed", "dead")
+
+
+def _encodable(value: Any) -> Any:
+    """A file's name may hold bytes that are not UTF-8."""
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value

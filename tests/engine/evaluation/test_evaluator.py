@@ -7,6 +7,7 @@ from helpers import on_device
 
 from walker_tui.config.schema import Config
 from walker_tui.engine.clock import Clock
+from walker_tui.engine.evaluation.episodes import EpisodeResult
 from walker_tui.engine.evaluation.evaluator import DEVICE_EVALUATION_STEPS, Evaluator
 from walker_tui.envs.transition import Episode
 
@@ -15,16 +16,16 @@ class Players:
     """A policy here is the list of its stock scores."""
 
     def __init__(self):
-        self.played = 0
+        self.played, self.count = 0, 1
 
     def warm_up(self, recipe):
         pass
 
-    def play(self, policy, seeds, while_waiting):
+    def play(self, policy, facts, seeds, while_waiting):
         self.played = 0
         for score in policy:
             self.played += 1
-            yield Episode(score, 1)
+            yield EpisodeResult(score, 1, "terminated", None)
 
 
 def trainer(device_score=320.0):
@@ -42,7 +43,7 @@ def players():
 
 @pytest.fixture
 def evaluator(players):
-    return Evaluator(Clock(), on_device().facts, None, players)
+    return Evaluator(Clock(), on_device().facts, None, players, print)
 
 
 def test_only_stock_episodes_solve(evaluator):
@@ -60,6 +61,20 @@ def test_a_hopeless_test_is_abandoned_and_gives_no_score(evaluator, players):
     assert evaluator.test(trainer(), [310.0, -100.0] * 50, 1, 300, print) is None
     assert (players.played, evaluator.best) == (10, None)
     assert evaluator.test(trainer(), [-100.0] * 2 + [320.0] * 98, 2, 300, print).episodes == 100
+
+
+def test_a_cheap_env_is_looked_at_often_enough_to_tell_seeds_apart(players):
+    evaluator = Evaluator(Clock(), on_device("CartPole-v1").facts, None, players, print)
+    learning = ((trainer(500 * (steps >= 140_000)), steps, 0) for steps in range(0, 10**6, 2000))
+    assert next(each[1] for each in learning if evaluator.may_meet_goal(*each)) <= 148_000
+
+
+def test_the_time_left_counts_the_tests(evaluator):
+    def tests_left(training_seconds):
+        return evaluator.seconds_of_tests_left(training_seconds, 1)
+
+    assert tests_left(0) == tests_left(30) > 0
+    assert tests_left(150) == pytest.approx(3 * tests_left(0))
 
 
 def test_the_device_score_needs_a_margin_which_a_failed_test_widens(evaluator):

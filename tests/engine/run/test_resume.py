@@ -1,15 +1,20 @@
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import TINY, control_for, last, read_json, read_rows, same_tensors
-from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+from helpers import POLE, TINY, control_for, last, read_json, read_rows, same_tensors
 
 import walker_tui
 from walker_tui.algorithms.ppo.trainer import PPOTrainer
-from walker_tui.engine.evaluation.stock_players import EpisodeResult
-from walker_tui.errors import InputError
+from walker_tui.config.request import Request
+from walker_tui.engine.evaluation import device_scores
+from walker_tui.engine.evaluation.stock_players import StockPlayers
+from walker_tui.engine.run.plan import plan_run
+from walker_tui.errors import InputError, Stopped
+from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.runs.commands import Command
+from walker_tui.runs.files import write_atomically
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
@@ -44,6 +49,8 @@ def test_a_live_change_is_kept_and_a_new_one_is_logged(monkeypatch):
     )
     walker_tui.train(resume=run, lr=1e-4)
     assert (last(run).config["clip"], last(run).config["lr"]) == (0.1, 1e-4)
+    changes = [tuple(each.values()) for each in last(run).progress["changes"]]
+    assert changes == [(2048, "clip", 0.2, 0.1), (4096, "lr", 1e-5, 1e-4)]
     log = (run / "train.log").read_text()
     assert "lr changed from 1e-05 to 0.0001" in log and "Not changed: lr" in log
 
@@ -53,29 +60,105 @@ def test_another_network_is_refused(run_copy):
         walker_tui.train(resume=run_copy, hidden=32)
 
 
-def test_a_spent_budget_is_a_message_and_a_larger_one_sets_the_schedule(run_copy):
-    assert walker_tui.train(resume=run_copy, steps=2048)["steps"] == 10_240
-    assert "already met" in (run_copy / "train.log").read_text()
-    walker_tui.train(resume=run_copy, steps=12_288)
+def test_a_larger_budget_sets_the_schedule_and_the_record_grows(run_copy):
+    before = read_json(run_copy / "summary.json")
+    after = walker_tui.train(resume=run_copy, steps=12_288)
     rates = [float(row["lr"]) for row in read_rows(run_copy / "progress.csv")]
     assert rates[-1] == pytest.approx(rates[0] / 6, rel=1e-4)
+    assert after["changes"] == [{"steps": 10_240, "key": "steps", "before": 10_240, "now": 12_288}]
+    assert after["validation_checks"] > before["validation_checks"]
+    assert after["run_id"] == before["run_id"]
 
 
-def test_an_older_checkpoint_rewinds_the_logs_and_keeps_the_best(monkeypatch):
+@pytest.mark.parametrize("source", ["", "best.safetensors"])
+@pytest.mark.parametrize("change", [{}, {"steps": 2048}, {"lr": 0.1, "backend": "torch"}])
+def test_a_finished_run_is_left_as_it_is(run_copy, source, change):
+    before = contents(run_copy)
+    summary = walker_tui.train(resume=run_copy / source, **change)
+    assert summary == read_json(run_copy / "summary.json") | {"run_dir": str(run_copy)}
+    assert contents(run_copy) == before and list(Path("runs").iterdir()) == [run_copy]
+
+
+def test_an_older_checkpoint_starts_a_new_run(monkeypatch, tiny_run):
     run = stopped_run(monkeypatch)
-    shutil.copy(run / "last.safetensors", run / "old.safetensors")
+    older = shutil.copy(run / "last.safetensors", run / "old.safetensors")
     walker_tui.train(resume=run)
-    best = (run / "best.safetensors").read_bytes()
-    monkeypatch.setattr("walker_tui.engine.evaluation.stock_players.StockPlayers.play", falling)
-    summary = walker_tui.train(resume=run / "old.safetensors", steps=8192)
-    assert (run / "best.safetensors").read_bytes() == best and summary["best_score"] > -999
-    steps = [int(row["steps"]) for row in read_rows(run / "progress.csv")]
-    events = EventAccumulator(str(run)).Reload().Scalars("train/value_loss")
-    assert steps == [event.step for event in events] == [2048, 4096, 6144, 8192]
+    before = contents(run)
+    with pytest.raises(InputError, match=r"newer work in last\.safetensors"):
+        walker_tui.train(resume=older, run_dir=run)
+    fork = walker_tui.train(resume=older)
+    assert contents(run) == before
+    assert same_tensors(last(fork["run_dir"]).tensors, last(tiny_run).tensors)
+    assert fork["run_id"] != read_json(run / "summary.json")["run_id"]
 
 
-def falling(players, policy, seeds, while_waiting):
-    yield from (EpisodeResult(-999.0, 1, "fell", None) for _ in seeds)
+@pytest.mark.parametrize(
+    ("name", "progress", "work"),
+    [
+        ("last", {"run_id": "another"}, "of another run"),
+        ("copied", {"run_id": "another"}, "of another run"),
+        (
+            "last",
+            {"counts": {"steps": 1, "updates": 1, "episodes": 0}, "seconds": {}},
+            "newer work",
+        ),
+    ],
+)
+def test_a_checkpoint_that_was_copied_in_replaces_nothing(run_copy, name, progress, work):
+    own, file = last(run_copy), run_copy / f"{name}.safetensors"
+    file.write_bytes(replace(own, progress=own.progress | progress).to_bytes())
+    plan = plan_run(Request({}), None, file)
+    assert not plan.continues_in_place and work in plan.remark
+
+
+def test_a_save_between_the_plan_and_the_lock_is_noticed(run_copy):
+    plan = plan_run(Request({}), None, run_copy)
+    write_atomically(run_copy / "last.safetensors", b"newer")
+    with pytest.raises(InputError, match="saved again meanwhile"):
+        plan.claim_directory()
+
+
+def test_a_checkpoint_without_its_optimiser_is_refused_before_anything_is_written(tiny_run):
+    whole = last(tiny_run)
+    tensors = {name: each for name, each in whole.tensors.items() if name != "adam.steps"}
+    Path("part.safetensors").write_bytes(replace(whole, tensors=tensors).to_bytes())
+    with pytest.raises(InputError, match=r"adam\.steps"):
+        walker_tui.train(resume="part.safetensors")
+    assert not Path("runs").exists()
+
+
+def test_a_stop_in_the_last_test_changes_nothing(monkeypatch):
+    """The best candidate is not the last policy."""
+    settings = POLE | {"num_envs": 32, "update_interval": 2048, "lr": 1e-5}
+    monkeypatch.setattr(device_scores, "CANDIDATE_LEAST_STEPS", 0)
+    monkeypatch.setattr(device_scores, "device_scores", lambda *given: [-given[-1]])
+    unbroken = walker_tui.train(settings, run_dir="unbroken")
+    with monkeypatch.context() as patch:
+        patch.setattr(StockPlayers, "play", stop)
+        assert walker_tui.train(settings, run_dir="run")["state"] == "stopped"
+    assert walker_tui.train(resume="run")["best_steps"] == unbroken["best_steps"] == 12_288
+    for name in ("best", "last"):
+        ours, theirs = (
+            read_checkpoint(Path(r, f"{name}.safetensors")) for r in ("run", "unbroken")
+        )
+        assert same_tensors(ours.tensors, theirs.tensors)
+
+
+def test_a_stop_in_a_test_of_the_goal_changes_nothing(monkeypatch):
+    settings = POLE | {"num_envs": 32, "update_interval": 2048, "until": 5}
+    with monkeypatch.context() as patch:
+        patch.setattr(StockPlayers, "play", stop)
+        assert walker_tui.train(settings, run_dir="run")["steps"] == 2048
+    summary = walker_tui.train(resume="run")
+    assert (summary["steps"], summary["until_met"]) == (2048, True)
+
+
+def stop(*_):
+    raise Stopped
+
+
+def contents(run):
+    return {file.name: file.read_bytes() for file in run.iterdir() if file.is_file()}
 
 
 @pytest.mark.slow
@@ -85,4 +168,5 @@ def falling(players, policy, seeds, while_waiting):
 def test_it_resumes_elsewhere_into_a_new_directory(tiny_run, change):
     summary = walker_tui.train(resume=tiny_run, steps=12_288, run_dir="fork", **change)
     assert (summary["steps"], summary["warnings"]) == (12_288, [])
+    assert change.keys() <= {each["key"] for each in summary["changes"]}
     assert last("fork").tensors["adam.steps"] == last(tiny_run).tensors["adam.steps"] + 1

@@ -8,7 +8,7 @@ import walker_tui
 from walker_tui.config.request import make_request
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.runs.commands import Command
-from walker_tui.runs.directory import RunDirectory
+from walker_tui.runs.writer import RunDirectory
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 

@@ -51,6 +51,12 @@ def test_training_goes_on_in_torch(plant_fault, fault, cause):
     assert [int(row["update"]) for row in read_rows("run/progress.csv")] == [1, 2, 3, 4, 5]
 
 
+def test_a_high_learning_rate_does_not_excuse_a_wrong_kernel(plant_fault):
+    plant_fault(*NAN_GRADIENT)
+    summary = walker_tui.train(BRIEF, lr=0.05)
+    assert (summary["backend"], summary["validation"]) == ("torch", "failed")
+
+
 def test_with_no_next_backend_it_saves_and_fails(plant_fault):
     plant_fault(*NAN_GRADIENT)
     with pytest.raises(WalkerError, match=r"not finite.*no other.*last\.safetensors"):

@@ -2,7 +2,7 @@
 
 from helpers import ROOT, failures, on_device
 
-from walker_tui.checks.twin import check_twin
+from walker_tui.engine.validation.twin import check_twin
 
 
 def test_cartpole_agrees_with_its_twin(any_device):

@@ -5,7 +5,7 @@ import re
 import pytest
 from helpers import failures, on_device, opened
 
-from walker_tui.checks.twin import record_twin
+from walker_tui.engine.validation.twin import record_twin
 from walker_tui.tasks.games.checks import check_game
 from walker_tui.tasks.games.rules import CONNECT_FOUR, TICTACTOE
 

@@ -46,6 +46,7 @@ def test_either_algorithm_resumes_with_its_pool_and_exports(algorithm):
     walker_tui.train(resume="part", steps=1024)
     tensors = last("part").tensors
     assert same_tensors(last("whole").tensors, tensors)
+    assert last("part").progress["counts"] == last("whole").progress["counts"], "an extra match"
     assert "pool.2.action_choices" in tensors and "pool.3.action_choices" not in tensors
     assert main(["export", "part", "--masked", "-o", "part.onnx"]) == 0  # it tests the graph
 

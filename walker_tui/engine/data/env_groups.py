@@ -13,7 +13,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from walker_tui.arrays import Tensors
-from walker_tui.children import Children
+from walker_tui.children import Listener, RestartingChild
 from walker_tui.config.schema import Config
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Envs, Restorable
@@ -24,6 +24,7 @@ from walker_tui.machine import usable_cores
 T = TypeVar("T")
 
 WAKE_SECONDS = 0.05
+CLOSING_SECONDS = 5.0
 
 
 class EnvGroups(Restorable, Protocol):
@@ -59,18 +60,30 @@ def _play_in_worker(
     return play(_own_envs[0], first), _own_envs[0].state()
 
 
+def _close_in_worker() -> None:
+    while _own_envs:
+        _own_envs.pop().close()
+
+
 class WorkerEnvs:
     """A group of Gymnasium envs for each core."""
 
-    def __init__(self, recipe: EnvRecipe, config: Config, while_waiting: Callable[[], None]):
+    def __init__(
+        self,
+        recipe: EnvRecipe,
+        config: Config,
+        while_waiting: Callable[[], None],
+        listener: Listener | None = None,
+    ) -> None:
         self._recipe, self._config, self._while_waiting = recipe, config, while_waiting
         workers = min(usable_cores(), config.num_envs)
         cuts = (config.num_envs * worker // workers for worker in range(workers + 1))
-        self._groups = [(range(*ends), Children(1)) for ends in pairwise(cuts)]
+        self._groups = [(range(*ends), RestartingChild(listener)) for ends in pairwise(cuts)]
+        self._are_idle = False
         self._episodes = np.zeros(config.num_envs, np.int32)
 
     def map(self, play: Callable[[Envs, int], T]) -> list[T]:
-        config, calls = self._config, []
+        config, calls, self._are_idle = self._config, [], False
         for numbers, worker in self._groups:
             make = partial(GymnasiumEnvs, self._recipe, numbers, config.seed, config.max_steps)
             saved = {"episodes": self._episodes[numbers]}
@@ -85,6 +98,7 @@ class WorkerEnvs:
         except ChildError as crash:
             raise EnvError(f"a worker of env {self._recipe.id!r} crashed: {crash}") from crash
         self._episodes = np.concatenate([state["episodes"] for _, state in answers])
+        self._are_idle = True
         return [result for result, _ in answers]
 
     def state(self) -> Tensors:
@@ -94,6 +108,14 @@ class WorkerEnvs:
         """Only before the first rollout."""
         self._episodes = state["episodes"]
 
+    def close_envs(self) -> None:
+        """The next rollout makes new ones."""
+        for call in [worker.submit(_close_in_worker) for _, worker in self._groups]:
+            call.result()
+
     def close(self) -> None:
+        """Envs get to clean up, unless that would mean waiting for a rollout."""
+        if self._are_idle:
+            wait([worker.submit(_close_in_worker) for _, worker in self._groups], CLOSING_SECONDS)
         for _, worker in self._groups:
             worker.close()

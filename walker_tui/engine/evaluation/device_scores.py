@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from walker_tui.config.schema import Config
 from walker_tui.engine.clock import Clock
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.training.trainer import Trainer
@@ -34,17 +35,36 @@ class FinalCandidates:
 
     def __init__(self, clock: Clock) -> None:
         self._clock = clock
-        self._due_at, self._best = FIRST_CANDIDATE, -math.inf
+        self._due_at = FIRST_CANDIDATE
+        self._best: float | None = None
+
+    def progress(self) -> dict[str, Any]:
+        return {"due_at": self._due_at, "best": self._best}
+
+    def load(self, progress: dict[str, Any], budget_used: float) -> None:
+        """The budget may have grown since."""
+        latest = max(FIRST_CANDIDATE, budget_used + CANDIDATE_INTERVAL)
+        self._due_at, self._best = min(progress["due_at"], latest), progress["best"]
+
+    def episodes_left(self, config: Config) -> int:
+        """Those that the remaining candidates will play on the device."""
+        if not _are_affordable(config, config.steps or CANDIDATE_LEAST_STEPS):
+            return 0
+        return round((1 - self._due_at) / CANDIDATE_INTERVAL) * CANDIDATE_EPISODES
 
     def is_best_so_far(self, trainer: Trainer[Any], steps: int, budget_used: float) -> bool:
         """Scores the present policy on the device, if a candidate is due."""
-        is_affordable = trainer.config.env_backend == "opencl" and steps >= CANDIDATE_LEAST_STEPS
-        if not is_affordable or budget_used < self._due_at:
+        if not _are_affordable(trainer.config, steps) or budget_used < self._due_at:
             return False
         self._due_at = min(budget_used + CANDIDATE_INTERVAL, 1.0)
         with self._clock.during("testing"):
             scores = device_scores(trainer, trainer.policy(), CANDIDATE_EPISODES, steps)
         score = cautious_mean(scores)
-        is_best = score > self._best
-        self._best = max(score, self._best)
+        is_best = self._best is None or score > self._best
+        if is_best:
+            self._best = score
         return is_best
+
+
+def _are_affordable(config: Config, steps: int) -> bool:
+    return config.env_backend == "opencl" and steps >= CANDIDATE_LEAST_STEPS

@@ -10,28 +10,29 @@ from walker_tui.envs.facts import ENDLESS_STEPS
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.host.flat_env import FlatEnv
-from walker_tui.host.making import env_errors, make_env
+from walker_tui.host.making import env_errors, make_env, step_limit_of
 from walker_tui.plugins import task_for
+
+LONGEST_RANDOM_EPISODE = 100_000  # an env that lasts longer is taken never to end
 
 
 class Player:
-    """To repeat an episode exactly, use a new one: Box2D's solver order outlives a reset."""
-
     def __init__(self, recipe: EnvRecipe, seed: int, *, drawn: bool = False) -> None:
         self.recipe = recipe
-        self.env = env = make_env(recipe, drawn=drawn)
+        self.env = env = make_env(recipe, drawn=drawn, seed=seed)
         self._flat = FlatEnv(env)
-        self._step_limit = (env.spec and env.spec.max_episode_steps) or ENDLESS_STEPS
+        self.cut_at = None if step_limit_of(env) else ENDLESS_STEPS
         self.steps_per_second = float(recipe.fps or env.metadata.get("render_fps") or 30)
         self.reset(seed)
 
     def reset(self, seed: int) -> None:
+        """See `Task.needs_fresh_env`."""
         self.seed = seed
         with env_errors(self.recipe):
             self.observation = self._flat.reset(seed)
         self.action: Any = None
         self.steps, self.reward, self.score = 0, 0.0, 0.0
-        self.terminated = self.ended = False
+        self.terminated = self.was_cut = self.ended = False
 
     def step(self, policy: Policy) -> None:
         with env_errors(self.recipe):
@@ -42,7 +43,19 @@ class Player:
         self.observation, self.reward, self.terminated, truncated = self._flat.step(action)
         self.steps += 1
         self.score += self.reward
-        self.ended = self.terminated or truncated or self.steps >= self._step_limit
+        self.was_cut = self.steps == self.cut_at and not (self.terminated or truncated)
+        self.ended = self.terminated or truncated or self.was_cut
+
+    def measure_cut(self) -> int:
+        """Where to cut an env with no time limit: well past the end of an episode of random play.
+
+        It does not depend on the policy, so scores can be compared. This uses the episode up.
+        """
+        self.cut_at = LONGEST_RANDOM_EPISODE
+        with env_errors(self.recipe):
+            while not self.ended:
+                self.take(self._flat.random_action())
+        return ENDLESS_STEPS if self.was_cut else max(ENDLESS_STEPS, 2 * self.steps)
 
     @property
     def ending(self) -> str:

@@ -1,81 +1,158 @@
 """Deterministic episodes in the stock Gymnasium env, played in child processes."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
-from itertools import islice
+from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar
 
-from walker_tui.children import Children
-from walker_tui.engine.evaluation.player import Player
-from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.children import Listener, RestartingChild
+from walker_tui.engine.evaluation.episodes import EpisodeResult, Scorer, cut_for, read_playable
+from walker_tui.engine.policy import Policy
+from walker_tui.envs.facts import ENDLESS_STEPS, EnvFacts
 from walker_tui.envs.recipe import EnvRecipe
-from walker_tui.host.making import describe, make_env
+from walker_tui.errors import EnvUnavailable, InputError
+from walker_tui.host.making import load_code
 from walker_tui.machine import usable_cores
-from walker_tui.plugins import task_for
 
 MOST_PLAYERS = 50  # two episodes each
-QUEUED_EPISODES = 4  # a player; few, so that a pause or an abandoned test soon frees the cores
+QUEUED_EPISODES = 2  # a player; few, so that a pause or an abandoned test soon frees the cores
 WAKE_SECONDS = 0.05
-
-
-class EpisodeResult(NamedTuple):
-    score: float
-    length: int
-    ending: str
-    details: Any  # from `Task.episode_details`
+CLOSING_SECONDS = 0.15  # for envs to clean up; a stop must not wait for a long episode
 
 
 def read_playable_policy(path: Path, env: str | None) -> Policy:
-    """Refuses one whose env cannot be made, or does not fit it."""
-    policy = read_policy(path, env)
-    policy.check_fits(describe(policy.recipe))
-    return policy
+    return read_playable(path, env)[0]
 
 
 def play_episode(policy: Policy, seed: int) -> EpisodeResult:
-    with closing(Player(policy.recipe, seed)) as player:
-        while not player.ended:
-            player.step(policy)
-        details = task_for(policy.env).episode_details(player.env)
-    return EpisodeResult(player.score, player.steps, player.ending, details)
+    with closing(Scorer(policy.recipe, seed, ENDLESS_STEPS)) as scorer:
+        return scorer.play(policy, seed)
 
 
-def _warm_up(recipe: EnvRecipe) -> None:
-    make_env(recipe).close()
+@dataclass(frozen=True)
+class _Test:
+    """A child's side of a test. Its env lasts from call to call."""
+
+    number: int
+    policy: Policy
+    first_seed: int
+    cut_at: int | None
+
+    _open: ClassVar[dict[int, Scorer]] = {}
+
+    def open(self) -> None:
+        if self.number not in self._open:
+            self.close()
+            self._open[self.number] = Scorer(self.policy.recipe, self.first_seed, self.cut_at)
+
+    def play(self, seed: int) -> EpisodeResult:
+        self.open()  # this child may have taken the place of a killed one
+        return self._open[self.number].play(self.policy, seed)
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
 
 
 class StockPlayers:
-    def __init__(self) -> None:
-        self._children = Children(min(usable_cores(), MOST_PLAYERS))
+    def __init__(self, listener: Listener | None = None) -> None:
+        self.count = min(usable_cores(), MOST_PLAYERS)
+        self._children = [RestartingChild(listener) for _ in range(self.count)]
+        self._listener, self._numbers = listener, count()
+        self._cut: tuple[EnvFacts, int | None] | None = None
+        self._closings: list[Future[None]] = []
 
     def warm_up(self, recipe: EnvRecipe) -> None:
-        """Loads the env meanwhile. If that fails, so does the first episode, which says why."""
-        for _ in range(self._children.count):
-            self._children.submit(_warm_up, recipe)
+        """Loads the env's code meanwhile. If that fails, so does the first test, which says why."""
+        for child in self._children:
+            child.submit(load_code, recipe)
 
     def play(
         self,
         policy: Policy,
-        seeds: Iterable[int],
-        while_waiting: Callable[[], object] | None = None,
+        facts: EnvFacts,
+        seeds: Sequence[int],
+        while_waiting: Callable[[], object] = lambda: None,
     ) -> Generator[EpisodeResult, None, None]:
-        """An episode for each seed, in order."""
-        unsent = (self._children.submit(play_episode, policy, seed) for seed in seeds)
-        queued = QUEUED_EPISODES * self._children.count
-        sent: deque[Future[EpisodeResult]] = deque(islice(unsent, queued))
+        """An episode for each seed, in order. `EnvUnavailable` may come in place of the first."""
         try:
-            while sent:
-                if while_waiting:
-                    while_waiting()
-                if wait([sent[0]], WAKE_SECONDS).done:
-                    sent.extend(islice(unsent, 1))
-                    yield sent.popleft().result()
+            test = _Test(next(self._numbers), policy, seeds[0], self._cut_at(facts, while_waiting))
+        except InputError as error:
+            raise EnvUnavailable(str(error)) from error
+        # An env that keeps something between episodes must see them all, and in order.
+        children = self._children if facts.repeats else self._children[:1]
+        try:
+            able = self._opened(test, children[: len(seeds)], while_waiting)
+            yield from _shared_out(test, able, seeds, while_waiting)
         finally:
-            for episode in sent:
-                episode.cancel()
+            self._closings = [child.submit(test.close) for child in children]
+
+    def _cut_at(self, facts: EnvFacts, while_waiting: Callable[[], object]) -> int | None:
+        if not (self._cut and self._cut[0] is facts):
+            measuring = self._children[0].submit(cut_for, facts)
+            _wait_for([measuring], while_waiting)
+            self._cut = facts, measuring.result()
+        return self._cut[1]
+
+    def _opened(
+        self, test: _Test, children: list[RestartingChild], while_waiting: Callable[[], object]
+    ) -> list[RestartingChild]:
+        """Those that could make the env. A simulator or a robot may take only one client."""
+        calls = [child.submit(test.open) for child in children]
+        _wait_for(calls, while_waiting)
+        able, refusals = [], []
+        for child, call in zip(children, calls, strict=True):
+            try:
+                call.result()
+            except InputError as error:
+                refusals.append(error)
+            else:
+                able.append(child)
+        if not able:
+            raise EnvUnavailable(str(refusals[0])) from refusals[0]
+        if refusals and self._listener:
+            self._listener.add_line(f"The test uses {len(able)} of its children: {refusals[0]}")
+        return able
+
+    def wait_until_envs_are_closed(self) -> None:
+        for call in self._closings:
+            call.result()
 
     def close(self) -> None:
-        self._children.close()
+        wait(self._closings, CLOSING_SECONDS)
+        for child in self._children:
+            child.close()
+
+
+def _wait_for(calls: Sequence[Future[Any]], while_waiting: Callable[[], object]) -> None:
+    while wait(calls, WAKE_SECONDS).not_done:
+        while_waiting()
+
+
+def _shared_out(
+    test: _Test,
+    children: list[RestartingChild],
+    seeds: Sequence[int],
+    while_waiting: Callable[[], object],
+) -> Iterator[EpisodeResult]:
+    """Each episode goes to the first child that has room for it."""
+    unsent, room = deque(seeds), deque(children * QUEUED_EPISODES)
+    in_order: deque[Future[EpisodeResult]] = deque()
+    playing: dict[Future[EpisodeResult], RestartingChild] = {}
+    try:
+        while unsent or in_order:
+            while_waiting()
+            while unsent and room:
+                child = room.popleft()
+                in_order.append(child.submit(test.play, unsent.popleft()))
+                playing[in_order[-1]] = child
+            room.extend(map(playing.pop, wait(playing, WAKE_SECONDS, FIRST_COMPLETED).done))
+            while in_order and in_order[0].done():
+                yield in_order.popleft().result()
+    finally:
+        for episode in in_order:
+            episode.cancel()

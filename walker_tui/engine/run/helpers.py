@@ -4,7 +4,8 @@ from contextlib import ExitStack, closing
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from walker_tui.children import Children
+from walker_tui.children import RestartingChild
+from walker_tui.host.output import Transcript
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
@@ -15,18 +16,19 @@ class Helpers:
     """Each starts, and is imported, when it is first asked for."""
 
     def __init__(self) -> None:
+        self.transcript = Transcript()  # of these children, and of the run that has them
         self._started = ExitStack()
         self._devices: dict[tuple[str | None, int | None], Device] = {}
 
     @cached_property
-    def torch_child(self) -> Children:
-        return self._started.enter_context(closing(Children(1)))
+    def torch_child(self) -> RestartingChild:
+        return self._started.enter_context(closing(RestartingChild(self.transcript)))
 
     @cached_property
     def players(self) -> "StockPlayers":
         from walker_tui.engine.evaluation.stock_players import StockPlayers
 
-        return self._started.enter_context(closing(StockPlayers()))
+        return self._started.enter_context(closing(StockPlayers(self.transcript)))
 
     def open_device(self, wanted: str | None, lanes: int | None) -> "Device":
         from walker_tui.cl.choice import open_device

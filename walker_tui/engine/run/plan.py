@@ -5,24 +5,66 @@ from pathlib import Path
 
 from walker_tui.config.request import Request
 from walker_tui.engine.run.resume import Resumption, open_resumption
-from walker_tui.runs.directory import check_vacant
+from walker_tui.errors import InputError
+from walker_tui.runs.directory import LAST, check_vacant
+from walker_tui.runs.folder import Folder
+from walker_tui.runs.writer import RunDirectory
+
+Version = tuple[int, int] | None  # of a file: it changes with each save
 
 
 @dataclass(frozen=True)
 class RunPlan:
     request: Request
-    run_dir: Path | None = None  # None asks for a new one under ./runs
+    # A directory that exists is held from now on. None asks for a new one under ./runs.
+    place: Folder | Path | None = None
     resumption: Resumption | None = None
     continues_in_place: bool = False
+    last_version: Version = None
+    remark: str | None = None
+
+    def claim_directory(self) -> RunDirectory:
+        """Seconds have passed since the plan was made, so it looks again once it has the lock."""
+        directory = RunDirectory(self.place)
+        try:
+            if not self.continues_in_place:
+                check_vacant(directory.path)
+            elif _version(directory.path / LAST) != self.last_version:
+                raise InputError(f"{directory.path} was saved again meanwhile: try once more")
+        except InputError:
+            directory.close()
+            raise
+        return directory
 
 
 def plan_run(request: Request, run_dir: Path | None, resume: Path | None) -> RunPlan:
     """With `resume`, the request holds only what should differ from the checkpoint's."""
-    resumption = open_resumption(resume) if resume else None
-    if resumption:
-        request = resumption.request(request)
-        if resumption.is_at_home(run_dir):
-            return RunPlan(request, resumption.path.parent, resumption, continues_in_place=True)
-    if run_dir:
-        check_vacant(run_dir)
-    return RunPlan(request, run_dir, resumption)
+    if resume is None:
+        return RunPlan(request, _vacant(run_dir))
+    version = _version((resume if resume.is_dir() else resume.parent) / LAST)
+    resumption = open_resumption(resume)
+    request, home = resumption.request(request), resumption.home
+    if not home or (run_dir or home).resolve() != home.resolve():
+        return RunPlan(request, _vacant(run_dir), resumption)
+    if work := resumption.work_in_the_way():
+        problem = f"{home} holds {work}, which going on from {resumption.path.name} would replace"
+        if run_dir:
+            raise InputError(f"{problem}: choose another --run-dir")
+        return RunPlan(request, None, resumption, remark=f"{problem}, so this is a new run")
+    if resumption.path.name != LAST and not resumption.trouble:
+        resumption = open_resumption(home)  # the same state, with the whole record
+    return RunPlan(request, Folder(home), resumption, True, version)
+
+
+def _vacant(run_dir: Path | None) -> Folder | Path | None:
+    if run_dir is None:
+        return None
+    check_vacant(run_dir)
+    return Folder(run_dir) if run_dir.is_dir() else run_dir
+
+
+def _version(file: Path) -> Version:
+    if not file.is_file():
+        return None
+    status = file.stat()
+    return status.st_ino, status.st_mtime_ns

@@ -25,14 +25,3 @@ def budget_shares(config: Config, progress: Progress, seconds: float) -> list[fl
         (progress.episodes, config.max_episodes),
     ]
     return [min(1.0, used / limit) for used, limit in limits if limit] or [0.0]
-
-
-def seconds_left(
-    config: Config, progress: Progress, seconds: float, steps_per_second: float | None
-) -> float | None:
-    estimates = []
-    if config.steps and steps_per_second:
-        estimates.append((config.steps - progress.steps) / steps_per_second)
-    if config.minutes:
-        estimates.append(60 * config.minutes - seconds)
-    return max(0.0, min(estimates)) if estimates else None

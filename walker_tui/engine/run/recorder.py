@@ -14,18 +14,19 @@ import psutil
 from walker_tui.config.schema import Config
 from walker_tui.engine.clock import Clock
 from walker_tui.engine.run.channel import Channel
+from walker_tui.engine.run.cpu_meter import CpuMeter
 from walker_tui.engine.run.diagnosis import StallDetector
 from walker_tui.engine.run.history import History
 from walker_tui.engine.run.progress import Progress
 from walker_tui.engine.training.trainer import Iteration
 from walker_tui.envs.transition import Episode
-from walker_tui.errors import InputError
+from walker_tui.host.output import Transcript
 from walker_tui.plugins import task_for
-from walker_tui.runs.directory import LIVE_STATS, TEXT_LOG, RunDirectory
+from walker_tui.runs.directory import LIVE_STATS, TEXT_LOG
 from walker_tui.runs.files import write_atomically
-from walker_tui.runs.live import read_snapshot
 from walker_tui.runs.logs import RunLogs
-from walker_tui.runs.snapshot import StockScore
+from walker_tui.runs.snapshot import Snapshot, StockScore
+from walker_tui.runs.writer import RunDirectory
 
 RECENT_EPISODES = 100
 LATEST_EPISODES = 20
@@ -36,18 +37,24 @@ WORK = ("collecting", "learning", "saving")
 
 class Recorder:
     def __init__(
-        self, channel: Channel, clock: Clock, directory: RunDirectory, config: Config
+        self,
+        channel: Channel,
+        clock: Clock,
+        directory: RunDirectory,
+        config: Config,
+        transcript: Transcript,
     ) -> None:
+        self._transcript = transcript
         self._channel, self._clock, self._directory = channel, clock, directory
         self._task = task_for(config.env)
         self._task_columns = partial(self._task.log_columns, config.recipe())
-        self._logs = RunLogs(directory, self._task_columns)
+        self._logs = RunLogs(directory, self._task_columns, channel.warn)
         self._stats_copy = config.dashboard.stats_path
         self._history = History()
         self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
         self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
         self._process = psutil.Process()
-        self._process.cpu_percent()  # the first call only starts its clock
+        self._cpu = CpuMeter()
         self._process_bytes = self._process.memory_info().rss
         self._stalls = StallDetector()
         self._phase_seconds = dict.fromkeys(WORK, 0.0)
@@ -61,18 +68,16 @@ class Recorder:
         latest = [episode.score for episode in self._recent][-LATEST_EPISODES:]
         return sum(latest) / len(latest) if latest else math.nan
 
-    def resume(self, steps: int) -> None:
-        try:
-            earlier = read_snapshot(self._directory.path)
-        except InputError as error:
-            self._channel.note(f"The charts start afresh: {error}")
-        else:
+    def resume(self, steps: int, earlier: Snapshot | None) -> None:
+        if earlier:
             self._history.load(earlier.history)
             self._phase_seconds |= {n: s for n, s in earlier.phase_seconds.items() if n in WORK}
+            self.metrics = earlier.metrics
         self.rewind(steps)
 
     def add_iteration(self, progress: Progress, iteration: Iteration, budget_used: float) -> None:
         now = self._clock.seconds("training")
+        worked = now - self._marks[-1][0]
         self._marks.append((now, progress.steps))
         while now - self._marks[1][0] > RATE_SECONDS:
             self._marks.popleft()
@@ -95,8 +100,9 @@ class Recorder:
         self._logs.add_update(progress.steps, self.metrics)
         first_number = progress.episodes - len(iteration.episodes) + 1
         self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
-        self.add_seconds("collecting", iteration.collecting_seconds)
-        self.add_seconds("learning", iteration.learning_seconds)
+        # A trainer's own clock runs on while the process is suspended.
+        self.add_seconds("collecting", min(iteration.collecting_seconds, worked))
+        self.add_seconds("learning", min(iteration.learning_seconds, worked))
 
         before = self._channel.snapshot
         stall = self._stalls.diagnose(self.metrics["training_return"], progress.steps, budget_used)
@@ -162,15 +168,29 @@ class Recorder:
 
     def write_files(self) -> None:
         self._written_at = time.perf_counter()
-        self._process_bytes, cpu = self._process.memory_info().rss, self._process.cpu_percent()
-        self._channel.publish(process_bytes=self._process_bytes, cpu_percent=cpu)
+        self._process_bytes = self._process.memory_info().rss
+        self._channel.publish(
+            run_dir=str(self._directory.path),
+            process_bytes=self._process_bytes,
+            cpu_percent=self._cpu.percent(),
+        )
+        self.take_transcript()
         snapshot = self._channel.snapshot
         self._directory.put(LIVE_STATS, stats := snapshot.to_json())
         self._copy_stats(stats)
         for notice in snapshot.notices_after(self._channel.logged_notices):
-            stamp = datetime.fromtimestamp(notice.time).isoformat(" ", "seconds")
-            level = "WARNING" if notice.is_warning else "INFO"
-            line = f"{stamp} {level} {notice.text}\n"
-            self._directory.append(TEXT_LOG, line.encode(errors="backslashreplace"))
+            self._log(notice.time, "WARNING" if notice.is_warning else "INFO", [notice.text])
             self._channel.logged_notices = notice.number
         self.flush()
+
+    def take_transcript(self) -> None:
+        lines, warnings = self._transcript.lines, self._transcript.warnings
+        if lines:
+            self._log(time.time(), "OUTPUT", [lines.popleft() for _ in range(len(lines))])
+        while warnings:
+            self._channel.warn(warnings.popleft())
+
+    def _log(self, when: float, level: str, lines: list[str]) -> None:
+        stamp = datetime.fromtimestamp(when).isoformat(" ", "seconds")
+        text = "".join(f"{stamp} {level} {line}\n" for line in lines)
+        self._directory.append(TEXT_LOG, text.encode(errors="backslashreplace"))

@@ -1,19 +1,30 @@
-"""Continuing a run from one of its checkpoints."""
+"""Which checkpoint a run goes on from, and whether it may do so in its own directory."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from walker_tui.config.request import Request, flattened, from_values
+import numpy as np
+
+from walker_tui.config.request import Request, flattened
 from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import KWARGS
 from walker_tui.engine.policy import Policy
+from walker_tui.envs.recipe import registered_name
 from walker_tui.errors import InputError
 from walker_tui.plugins import all_plugins
 from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
-from walker_tui.runs.directory import BEST, LAST, LOCK, PREVIOUS, TEXT_LOG, find_checkpoint
+from walker_tui.runs.directory import (
+    BEST,
+    LAST,
+    LOCK,
+    PREVIOUS,
+    TEXT_LOG,
+    find_checkpoint,
+)
 from walker_tui.runs.opening import open_checkpoint
-from walker_tui.runs.snapshot import StockScore
+from walker_tui.runs.record import run_id_of
 
 SHAPES_THE_WEIGHTS = ("env", "algorithm", "hidden", "activation", "normalise_observations")
 SHAPES_THE_ENVS = ("env_backend", "num_envs")
@@ -24,11 +35,10 @@ class Resumption:
     path: Path
     checkpoint: Checkpoint
     policy: Policy
-    trouble: str | None = None  # with the newest checkpoint, if this is the one before
+    trouble: str | None = None  # with the newest checkpoint, if this is an earlier one
 
     def request(self, wishes: Request) -> Request:
-        saved = from_values(self.checkpoint.config, str(self.path), is_from_file=True)
-        request = Request(saved | wishes.settings, wishes.source)
+        request = wishes.resuming(self.checkpoint.config, str(self.path))
         fixed = {*SHAPES_THE_WEIGHTS, *(key for each in all_plugins() for key in each.fixed_keys)}
         for key, (before, now) in self.changes(request.config()).items():
             if key in fixed or key.partition(".")[0] == KWARGS:
@@ -39,44 +49,64 @@ class Resumption:
                 )
         return request
 
-    def is_at_home(self, run_dir: Path | None) -> bool:
-        """Does the run go on in the checkpoint's own directory, instead of a new one?"""
-        home = self.path.parent
-        is_run = (home / TEXT_LOG).is_file() or (home / LOCK).is_file()
-        return (
-            is_run and self.path.suffix != ".pt" and (run_dir or home).resolve() == home.resolve()
-        )
-
-    def changes(self, config: Config) -> dict[str, tuple[object, object]]:
+    def changes(self, config: Config) -> dict[str, tuple[Any, Any]]:
         before, now = flattened(self.checkpoint.config), flattened(config.model_dump(mode="json"))
         before = dict.fromkeys(key for key in now if key.startswith(KWARGS)) | before
-        return {key: (was, now[key]) for key, was in before.items() if now[key] != was}
+        if registered_name(before.get("env", config.env)) == registered_name(config.env):
+            before["env"] = config.env  # the module that registers it may be named or not
+        return {key: (was, now.get(key)) for key, was in before.items() if now.get(key) != was}
 
-    def stock_scores(self, run: Path, warn: Callable[[str], None]) -> tuple[StockScore, ...]:
-        """A run's best may be newer than this checkpoint, and a worse one must not replace it."""
-        if not (run / BEST).exists():
-            return ()
-        try:
-            scores = read_checkpoint(run / BEST).progress["stock_scores"]
-        except InputError as error:
-            warn(f"{error}; the next stock test will replace it")
-            return ()
-        scores += self.checkpoint.progress["stock_scores"]
-        return tuple(dict.fromkeys(StockScore(**score) for score in scores))
+    @property
+    def home(self) -> Path | None:
+        """The run's directory, unless the checkpoint lies in none."""
+        home = self.path.parent
+        is_run = (home / TEXT_LOG).is_file() or (home / LOCK).is_file()
+        return home if is_run and self.path.suffix != ".pt" else None
+
+    def work_in_the_way(self) -> str | None:
+        """What going on in the checkpoint's own directory would replace, in words."""
+        if self.trouble and self.path.name == BEST:
+            return "the logs of later training"
+        for name in (BEST, PREVIOUS) if self.trouble else (LAST, BEST, PREVIOUS):
+            # One that is missing or damaged holds no work that could be lost.
+            with suppress(InputError):
+                file = self.path.parent / name
+                other = self.checkpoint if file == self.path else read_checkpoint(file)
+                if run_id_of(other) != run_id_of(self.checkpoint):
+                    return f"{name} of another run"
+                if _is_newer(other, self.checkpoint, is_last=name == LAST):
+                    return f"newer work in {name}"
+        return None
+
+
+def _is_newer(other: Checkpoint, ours: Checkpoint, is_last: bool) -> bool:
+    """After a backend's fault, `last` is behind the others in steps, but it was saved later."""
+    if is_last:
+        return not _has_same_weights(other, ours)
+    is_further = other.progress["counts"]["steps"] > ours.progress["counts"]["steps"]
+    is_later = sum(other.progress["seconds"].values()) > sum(ours.progress["seconds"].values())
+    return bool(is_further and is_later)
+
+
+def _has_same_weights(first: Checkpoint, second: Checkpoint) -> bool:
+    names = (name for name in first.tensors if name.startswith("weights."))
+    is_level = first.progress["counts"] == second.progress["counts"]
+    return is_level and all(
+        np.array_equal(first.tensors[n], second.tensors.get(n, ())) for n in names
+    )
 
 
 def open_resumption(path: Path) -> Resumption:
     """A directory means its newest checkpoint that is whole."""
-    has_spare = (path / PREVIOUS).is_file()
-    file = path / LAST if has_spare or (path / LAST).is_file() else find_checkpoint(path)
-    try:
-        return _read(file)
-    except InputError as error:
-        if not has_spare:
-            raise
-        return _read(path / PREVIOUS, str(error))
-
-
-def _read(file: Path, trouble: str | None = None) -> Resumption:
-    checkpoint = open_checkpoint(file)
-    return Resumption(file, checkpoint, Policy.from_checkpoint(checkpoint, file), trouble)
+    files = [path / name for name in (LAST, PREVIOUS, BEST) if (path / name).is_file()]
+    trouble = None if path / LAST in files or not files else InputError(f"{path / LAST} is missing")
+    for file in files or [find_checkpoint(path)]:
+        try:
+            checkpoint = open_checkpoint(file)
+            policy = Policy.from_checkpoint(checkpoint, file)
+        except InputError as error:
+            trouble = trouble or error
+        else:
+            return Resumption(file, checkpoint, policy, str(trouble) if trouble else None)
+    assert trouble
+    raise trouble

@@ -1,24 +1,29 @@
 """Keeps the last state that can be trusted, and returns to it when a backend fails."""
 
-import time
-
+from walker_tui.engine.clock import awake_seconds
 from walker_tui.engine.run.progress import Progress
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.saver import Saver
 from walker_tui.engine.run.state import RunState
 from walker_tui.engine.training.backends import BackendChain
 from walker_tui.engine.validation.validator import LiveValidator
-from walker_tui.errors import WalkerError
-from walker_tui.runs.snapshot import Validation
+from walker_tui.errors import BackendFault, DeviceError, Diverged, WalkerError
+
+HIGH_LR = 0.02  # Adam moves every weight by about this much in a step, whatever the gradient
+HARMLESS_LR = 1e-8
 
 
 class Rollback:
-    def __init__(
-        self, run: RunState, saver: Saver, recorder: Recorder, validator: LiveValidator | None
-    ) -> None:
-        self._run, self._saver, self._recorder, self._validator = run, saver, recorder, validator
+    def __init__(self, run: RunState, saver: Saver, recorder: Recorder) -> None:
+        self._run, self._saver, self._recorder, self._validator = (
+            run,
+            saver,
+            recorder,
+            run.validator,
+        )
         self.trusted = self._being_checked = saver.checkpoint()
         self._copy_at = 0.0
+        self._looked_unstable = False  # since the trusted state
 
     @property
     def _active_validator(self) -> LiveValidator | None:
@@ -26,28 +31,23 @@ class Rollback:
         return validator if needs_one and validator and validator.is_alive else None
 
     @property
-    def status(self) -> Validation:
-        status = self._validator.status if self._validator else Validation()
-        never_used = status.state == "waiting" and not self._run.trainer.resources.needs_validation
-        return Validation() if never_used else status
-
-    @property
     def awaits_verdict(self) -> bool:
         return self._validator is not None and self._validator.is_busy
 
-    def after_update(self) -> None:
+    def after_update(self, looks_unstable: bool) -> None:
         """Starts a check if one is due. Without a validator, any finite state is trusted."""
         self.take_verdict(0.0)
+        self._looked_unstable |= looks_unstable
         if validator := self._active_validator:
             if validator.start_if_due(self._run.trainer):
                 self._being_checked = self._saver.checkpoint()
-        elif time.perf_counter() >= self._copy_at:
+        elif awake_seconds() >= self._copy_at:
             self.trusted = self._saver.checkpoint()
-            self._copy_at = time.perf_counter() + self._saver.seconds_between_copies
+            self._copy_at = awake_seconds() + self._saver.seconds_between_copies
 
     def take_verdict(self, seconds: float) -> None:
         if self._validator and self._validator.passes_within(seconds):
-            self.trusted = self._being_checked
+            self.trusted, self._looked_unstable = self._being_checked, False
 
     def check_next_update(self) -> bool:
         """False if nothing is being validated."""
@@ -55,25 +55,49 @@ class Rollback:
             validator.check_next_update()
         return validator is not None
 
-    def roll_back(self) -> None:
-        """In the run's directory and its counts. The trainer is left as it is."""
-        self._run.progress = Progress(**self.trusted.progress["counts"])
+    def fall_back(self, chain: BackendChain, fault: BackendFault | DeviceError) -> None:
+        """Goes on from the trusted state with the next backend, or raises why it cannot."""
+        run, failed, failed_at = self._run, self._run.trainer, self._run.progress.steps
+        run.rewind(Progress(**self.trusted.progress["counts"]))
         self._saver.save(self.trusted)
-        self._recorder.rewind(self._run.progress.steps)
-
-    def fall_back(self, chain: BackendChain, fault: WalkerError) -> str:
-        """Goes on from the trusted state with the next backend, and returns words for the user."""
-        failed = self._run.trainer
+        self._recorder.rewind(run.progress.steps)
+        if isinstance(fault, BackendFault) and self._is_blameless():
+            raise Diverged(
+                f"training diverged by step {failed_at:,}: its numbers grew too large to compute "
+                f"with. Try a lower lr than {run.config.lr:g}, or smaller rewards"
+            ) from fault
         if self._validator and failed.resources.needs_validation:
             self._validator.give_up()
-        self.roll_back()
         cause = f"the {failed.resources.backend} backend failed: {fault}"
         successor = chain.after(failed)
         if successor is None:
             raise WalkerError(f"{cause}, and compute_chain has no other") from fault
         successor.load(self.trusted.tensors)
-        self._run.trainer = successor
-        return (
+        run.trainer = successor
+        run.candidates.load(self.trusted.tensors, self.trusted.progress, run.schedule_share)
+        run.channel.warn(
             f"Continuing on {successor.resources.backend} from step "
-            f"{self._run.progress.steps:,}, the last validated state, because {cause}"
+            f"{run.progress.steps:,}, the last validated state, because {cause}"
         )
+        run.note_platform()
+
+    def _is_blameless(self) -> bool:
+        """Huge numbers round differently on any two backends, and overflow on all.
+
+        So where training may have blown up, the kernels get a second trial on a gentle update.
+        """
+        run, trainer, validator = self._run, self._run.trainer, self._active_validator
+        if not trainer.resources.needs_validation:
+            return True
+        if not (validator and (self._looked_unstable or run.config.lr > HIGH_LR)):
+            return False
+        config = run.config
+        trainer.load(self.trusted.tensors)
+        trainer.retune(config.model_copy(update={"lr": HARMLESS_LR}))
+        try:
+            trainer.iterate(run.progress.updates, run.schedule_share)
+            return validator.acquits(trainer)
+        except BackendFault:
+            return False
+        finally:
+            trainer.retune(config)

@@ -1,19 +1,23 @@
 """Takes checkpoints and writes them, as often as their size allows."""
 
-import time
 from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 
+from walker_tui.config.yaml_text import to_yaml
+from walker_tui.engine.clock import awake_seconds
+from walker_tui.engine.evaluation import candidates
+from walker_tui.engine.evaluation.candidates import Candidate
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.state import RunState
 from walker_tui.errors import BackendFault
 from walker_tui.runs.checkpoint import Checkpoint
-from walker_tui.runs.directory import BEST, LAST
+from walker_tui.runs.directory import BEST, CONFIG, LAST
 
 SAVE_SECONDS = 2.0
 UPKEEP_SHARE = 0.04  # of the time, at most, for copies and for saves: a replay buffer is large
+SCHEDULE = "test_schedule"  # its key in the progress
 
 
 def steps_of(checkpoint: Checkpoint) -> int:
@@ -24,45 +28,67 @@ class Saver:
     def __init__(self, run: RunState, recorder: Recorder) -> None:
         self._run, self._recorder = run, recorder
         self._save_at = self._copy_seconds = 0.0
+        self._last: Checkpoint | None = None
 
     @property
     def is_due(self) -> bool:
-        return time.perf_counter() >= self._save_at
+        return awake_seconds() >= self._save_at
 
     @property
     def seconds_between_copies(self) -> float:
         return self._copy_seconds / UPKEEP_SHARE
 
     def checkpoint(self) -> Checkpoint:
-        """The run as it stands, in memory."""
-        started, state = time.perf_counter(), self._run.trainer.state()
+        """The trainer's state as it stands, in memory. Writing it adds the run's record."""
+        run, started = self._run, awake_seconds()
+        state = run.trainer.state()
         if spoiled := [name for name, tensor in state.items() if not np.isfinite(tensor).all()]:
             raise BackendFault(f"{spoiled[0]} is not finite")
-        self._copy_seconds = time.perf_counter() - started
-        return Checkpoint(state, self._run.config.model_dump(mode="json"), self._progress())
+        self._copy_seconds = awake_seconds() - started
+        progress = {
+            "counts": run.counts,
+            candidates.GROUP: run.candidates.progress(),
+            SCHEDULE: asdict(run.evaluator.schedule),
+        }
+        return Checkpoint(state | run.candidates.tensors(), {}, progress)
 
-    def _progress(self) -> dict[str, Any]:
+    def _with_record(self, checkpoint: Checkpoint) -> bytes:
+        """Weights may go back to an earlier state, but the record never does."""
         run = self._run
-        return {
-            "counts": asdict(run.progress),
+        record: dict[str, Any] = {
             "seconds": run.clock.phases(),
             "stock_scores": [asdict(score) for score in run.evaluator.scores],
+            **run.record.stored(),
         }
+        config = run.config.model_dump(mode="json")
+        return replace(checkpoint, config=config, progress=checkpoint.progress | record).to_bytes()
+
+    def put_last(self, checkpoint: Checkpoint) -> None:
+        self._last = checkpoint
+        self._run.directory.put(LAST, self._with_record(checkpoint))
+
+    def renew_record(self) -> None:
+        """In the last checkpoint, without asking anything of a trainer that may have failed."""
+        assert self._last
+        self.put_last(self._last)
 
     def save(self, checkpoint: Checkpoint | None = None) -> None:
         """As the run's last checkpoint. By default it is the run as it stands."""
         checkpoint = checkpoint or self.checkpoint()
-        started = time.perf_counter()
-        self._run.directory.put(LAST, checkpoint.to_bytes())
+        started = awake_seconds()
+        self.put_last(checkpoint)
         self._recorder.flush()
-        seconds = time.perf_counter() - started
+        seconds = awake_seconds() - started
         self._save_at = started + max(SAVE_SECONDS, (self._copy_seconds + seconds) / UPKEEP_SHARE)
         self._recorder.add_seconds("saving", seconds)
 
-    def put_best(self, tested: Checkpoint) -> None:
-        """It gets the scores as they are now, its own among them. The next save writes it."""
-        progress = self._progress() | {"counts": tested.progress["counts"]}
-        self._run.directory.put(BEST, replace(tested, progress=progress).to_bytes())
+    def put_best(self, tested: Candidate) -> None:
+        """What a candidate leaves out, such as a replay buffer, is taken from the present."""
+        trainer = self._run.trainer
+        light = trainer.light_state()
+        bulk = {name: tensor for name, tensor in trainer.state().items() if name not in light}
+        checkpoint = Checkpoint(bulk | tested.tensors, {}, {"counts": tested.counts})
+        self._run.directory.put(BEST, self._with_record(checkpoint))
 
     def put_config(self) -> None:
-        self._run.directory.put_config(self._run.config.model_dump(mode="json"))
+        self._run.directory.put(CONFIG, to_yaml(self._run.config.model_dump(mode="json")).encode())

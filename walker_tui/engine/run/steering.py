@@ -6,15 +6,14 @@ from contextlib import contextmanager
 from operator import attrgetter
 
 from walker_tui.config.request import checked, flattened, from_values
-from walker_tui.engine.run.channel import Channel
-from walker_tui.engine.run.progress import seconds_left
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.rollback import Rollback
 from walker_tui.engine.run.saver import Saver
 from walker_tui.engine.run.state import RunState
+from walker_tui.engine.run.time_left import seconds_left
 from walker_tui.errors import InputError, Stopped
 from walker_tui.plugins import all_algorithms
-from walker_tui.runs.commands import Command, take_commands
+from walker_tui.runs.commands import Command, Mailbox
 from walker_tui.runs.directory import LAST
 from walker_tui.runs.snapshot import State
 
@@ -23,10 +22,9 @@ PAUSE_POLL_SECONDS = 0.02
 
 
 class Steering:
-    def __init__(
-        self, run: RunState, channel: Channel, recorder: Recorder, saver: Saver, rollback: Rollback
-    ) -> None:
-        self._run, self._channel, self._recorder = run, channel, recorder
+    def __init__(self, run: RunState, recorder: Recorder, saver: Saver, rollback: Rollback) -> None:
+        self._run, self._channel, self._recorder = run, run.channel, recorder
+        self._mailbox = Mailbox(run.directory.folder, run.channel.warn)
         self._saver, self._rollback = saver, rollback
         self._tunables = ["lr", *(t.key for t in all_algorithms()[run.config.algorithm].tunables)]
         self._is_paused = self._stays_paused = False  # they differ in a test asked for in a pause
@@ -39,7 +37,7 @@ class Steering:
         """
         run, commands = self._run, self._channel.commands
         while True:
-            for command in take_commands(run.directory.path):
+            for command in self._mailbox.take():
                 commands.put(command)
             while not commands.empty():
                 command = commands.get()
@@ -88,20 +86,18 @@ class Steering:
         except InputError as error:
             self._channel.note(str(error))
             return
+        if (now := self._tunable_values()[key]) != before:
+            run.add_change(key, before, now)
         self._saver.put_config()
         self._saver.save()
-        change = f"from {before:g} to {self._tunable_values()[key]:g}"
-        self._channel.note(f"{key} changed {change} at step {run.progress.steps:,}")
 
     def _tunable_values(self) -> dict[str, float]:
         return {key: attrgetter(key)(self._run.config) for key in self._tunables}
 
     def publish(self, activity: str = "", ending: State | None = None) -> None:
         self._published_at = time.perf_counter()
-        run, resources = self._run, self._run.trainer.resources
+        run, record = self._run, self._run.record
         self._channel.policy = run.trainer.policy()
-        rate = self._recorder.metrics.get("steps_per_second")
-        left = seconds_left(run.config, run.progress, run.clock.active_seconds, rate)
         self._recorder.publish(
             state=ending or ("paused" if self._is_paused else run.clock.phase),
             activity=activity,
@@ -109,12 +105,13 @@ class Steering:
             step_budget=run.config.steps,
             budget_used=max(run.budget_shares),
             episodes=run.progress.episodes,
-            seconds_left=None if ending else left,
+            seconds_left=None if ending else seconds_left(run, self._recorder.metrics),
+            changes=record.changes,
             tunables=self._tunable_values(),
             scores=run.evaluator.scores,
             best=run.evaluator.best,
             solved=run.evaluator.solved,
-            platform=resources.platform,
-            usage=resources.usage(),
-            validation=self._rollback.status,
+            platform=record.platform,
+            usage=run.trainer.resources.usage(),
+            validation=record.validation,
         )

@@ -4,14 +4,18 @@ from dataclasses import asdict
 from typing import Any
 
 from walker_tui.engine.clock import Clock
+from walker_tui.runs.record import Record
 from walker_tui.runs.snapshot import Snapshot
 
 Summary = dict[str, Any]
 
 
-def summarise(
-    snapshot: Snapshot, clock: Clock, until: float | None, first_test_seed: int
-) -> Summary:
+def until_keys(until: float | None, best_score: float | None) -> Summary:
+    is_met = None if until is None else best_score is not None and best_score >= until
+    return {"until": until, "until_met": is_met}
+
+
+def summarise(snapshot: Snapshot, record: Record, clock: Clock, first_test_seed: int) -> Summary:
     best, solved, validation = snapshot.best, snapshot.solved, snapshot.validation
     assert snapshot.platform
     in_training_physics = best and (best.mean if best.device_mean is None else best.device_mean)
@@ -20,6 +24,7 @@ def summarise(
         "seed": snapshot.seed,
         "state": snapshot.state,
         "run_dir": snapshot.run_dir,
+        "run_id": record.run_id,
         "steps": snapshot.steps,
         "episodes": snapshot.episodes,
         "train_seconds": snapshot.train_seconds,
@@ -33,13 +38,13 @@ def summarise(
         "solved": solved is not None,
         "solved_steps": solved and solved.steps,
         "solved_seconds": solved and solved.seconds,
-        "until": until,
-        "until_met": None if until is None else best is not None and best.mean >= until,
+        **until_keys(snapshot.until, best.mean if best else None),
         "stock_scores": [asdict(score) for score in snapshot.scores],
         "first_test_seed": first_test_seed,
         "validation": "unavailable" if validation.state == "waiting" else validation.state,
         "validation_checks": validation.checks,
         "validation_worst_error": validation.worst_error,
         "validation_seconds": validation.seconds,
-        "warnings": [notice.text for notice in snapshot.notices if notice.is_warning],
+        "changes": [asdict(change) for change in record.changes],
+        "warnings": list(record.warnings),
     }

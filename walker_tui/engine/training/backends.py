@@ -4,6 +4,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any, Literal
 
+from walker_tui.children import Listener
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.device import Device, device_errors
 from walker_tui.config.request import Request
@@ -11,10 +12,11 @@ from walker_tui.config.schema import Backend, Config
 from walker_tui.engine.training.memory import check_fit
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Trainer
+from walker_tui.engine.validation.twin import vouch_for
 from walker_tui.envs.actions import Choices
 from walker_tui.envs.device_env import device_env_for, twins
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.errors import DeviceError, InputError
+from walker_tui.errors import DeviceError, InputError, TwinMismatch
 from walker_tui.plugins import all_algorithms, task_for
 
 Physics = Literal["opencl", "gymnasium"]
@@ -30,8 +32,10 @@ class BackendChain:
         facts: EnvFacts,
         opener: Opener = open_device,
         while_playing: Callable[[], None] = lambda: None,
+        listener: Listener | None = None,
     ) -> None:
-        self._request, self._facts = request, facts
+        self._request, self._facts, self._listener = request, facts, listener
+        self._env_verdict: DeviceError | bool = False  # on a user's kernel, once it is known
         self._open_device, self._while_playing = opener, while_playing
         self._algorithm = all_algorithms()[request.config().algorithm]
         self._opened: Device | DeviceError | None = None
@@ -49,9 +53,11 @@ class BackendChain:
             try:
                 on_gpu = physics == "opencl" and not self._device(asked).is_cpu
                 config = self._request.config(physics == "gymnasium", on_gpu)
+                if physics == "opencl":
+                    self._check_device_env(asked)
                 return self._build(config.model_copy(update={"env_backend": physics}), backend)
             except DeviceError as error:
-                if asked.device is not None:
+                if asked.device is not None and not isinstance(error, TwinMismatch):
                     raise
                 self.first_failure = self.first_failure or error
         assert self.first_failure
@@ -77,6 +83,20 @@ class BackendChain:
             return [config.env_backend]
         return ["opencl", "gymnasium"] if has_kernel else ["gymnasium"]
 
+    @device_errors()
+    def _check_device_env(self, config: Config) -> None:
+        """A task's own kernels have `check` and the tests, which take too long for every start."""
+        kind = device_env_for(self._facts)
+        if kind and type(kind) not in task_for(config.env).device_envs and not self._env_verdict:
+            try:
+                doubt, self._env_verdict = vouch_for(self._device(config), kind), True
+            except TwinMismatch as mismatch:
+                doubt, self._env_verdict = None, mismatch
+            if doubt and self._listener:
+                self._listener.warn(doubt)
+        if isinstance(self._env_verdict, DeviceError):
+            raise self._env_verdict
+
     def _device(self, config: Config) -> Device:
         if self._opened is None:
             try:
@@ -93,7 +113,12 @@ class BackendChain:
         needs_device = backend != "torch" or config.env_backend == "opencl"
         device = self._device(config) if needs_device else None
         self._resources = resources = Resources(
-            config, self._facts, backend, device, while_playing=self._while_playing
+            config,
+            self._facts,
+            backend,
+            device,
+            while_playing=self._while_playing,
+            listener=self._listener,
         )
         check_fit(self._algorithm, resources)
         return task_for(config.env).trainer(self._algorithm, config, resources)

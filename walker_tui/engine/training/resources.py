@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from walker_tui.children import Listener
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
 from walker_tui.cl.layers import LayerKernels
@@ -33,7 +34,9 @@ class Resources:
     task_envs: Envs | None = None  # a task may supply the envs that are trained on
     # Called while host envs play, since a rollout there can take seconds. It may raise `Stopped`.
     while_playing: Callable[[], None] = lambda: None
+    listener: Listener | None = None  # of the envs' workers
     layers: LayerKernels | None = field(default=None, init=False)  # once `torch_model` uses them
+    _env_closers: list[Callable[[], None]] = field(default_factory=list, init=False)
     _opened: ExitStack = field(default_factory=ExitStack, init=False)
 
     @property
@@ -91,13 +94,15 @@ class Resources:
             config.max_steps,
             self.while_playing,
         )
+        self._env_closers.append(envs.close)
         return self._opened.enter_context(closing(envs))
 
     def env_groups(self) -> EnvGroups:
         """The same envs, in worker processes where the config allows that."""
         if self.task_envs or self.device_env or self.config.vector == "sync":
             return LocalEnvs(self.envs())
-        workers = WorkerEnvs(self.facts.recipe, self.config, self.while_playing)
+        workers = WorkerEnvs(self.facts.recipe, self.config, self.while_playing, self.listener)
+        self._env_closers.append(workers.close_envs)
         return self._opened.enter_context(closing(workers))
 
     # For the run
@@ -115,6 +120,11 @@ class Resources:
             self.device.pool.free_held()
         if self.layers:
             self.layers.drop_caches()
+
+    def close_envs(self) -> None:
+        """Until the next rollout, for an env that allows only so many copies."""
+        for close in self._env_closers:
+            close()
 
     def close(self) -> None:
         self._opened.close()

@@ -49,6 +49,10 @@ class Trainer(ABC, Generic[ConfigT]):
     def state(self) -> Tensors:
         """For a checkpoint. It includes the policy's tensors."""
 
+    def light_state(self) -> Tensors:
+        """`state` without what is large and suits any policy, such as a replay buffer."""
+        return self.state()
+
     @abstractmethod
     def load(self, state: Tensors, with_envs: bool = True) -> None: ...
 

@@ -9,7 +9,8 @@ from dataclasses import replace
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from walker_tui.children import Children
+from walker_tui.children import RestartingChild
+from walker_tui.engine.clock import awake_seconds
 from walker_tui.engine.validation.comparison import TOLERANCE
 from walker_tui.errors import BackendFault, ChildError
 from walker_tui.runs.snapshot import Validation
@@ -31,8 +32,8 @@ def _timed(check: Check) -> tuple[dict[str, float], float]:
 
 
 class LiveValidator:
-    def __init__(self, child: Children, note: Callable[[str, bool], None]) -> None:
-        self.status = Validation("waiting")
+    def __init__(self, child: RestartingChild, note: Callable[[str, bool], None]) -> None:
+        self.status = self._before_verdict = Validation("waiting")
         self._note = note
         self._is_asked_for = False
         self._child = child
@@ -52,14 +53,14 @@ class LiveValidator:
         self._due, self._is_asked_for = 0.0, True
 
     def start_if_due(self, trainer: Trainer[Any]) -> bool:
-        now = time.perf_counter()
+        now = awake_seconds()
         if self.is_busy or now < self._due:
             return False
         self._pending = self._child.submit(_timed, trainer.prepare_check())
-        self._started, self._gathering_seconds = now, time.perf_counter() - now
+        self._started, self._gathering_seconds = now, awake_seconds() - now
         return True
 
-    def passes_within(self, seconds: float) -> bool:
+    def passes_within(self, seconds: float | None) -> bool:
         """Takes the verdict, if it comes in time. Raises `BackendFault` on a mismatch."""
         if not (self._pending and wait([self._pending], seconds).done):
             return False
@@ -84,7 +85,9 @@ class LiveValidator:
             checked_at=time.time(),
             seconds=status.seconds + cost,
         )
-        if self.status.state == "failed":
+        if self.status.state == "passed":
+            self._before_verdict = self.status
+        else:
             raise BackendFault(
                 f"{quantity} differs from torch's by {error_now:.1e} (limit {TOLERANCE:.0e})"
             )
@@ -92,6 +95,17 @@ class LiveValidator:
             self._is_asked_for = False
             self._note(f"Validated against torch: worst error {error_now:.1e} ({quantity})", False)
         return True
+
+    def acquits(self, trainer: Trainer[Any]) -> bool:
+        """Checks the trainer's last iteration at once. If it passes, a mismatch is struck out."""
+        accused = self.status
+        self.status, self._pending, self._due = self._before_verdict, None, 0.0
+        self.start_if_due(trainer)
+        try:
+            return self.passes_within(None)
+        except BackendFault:
+            self.status = accused
+            return False
 
     def give_up(self) -> None:
         """The backend under test has failed, and no verdict on it matters any more."""

@@ -8,6 +8,7 @@ from walker_tui.envs.device_env import DeviceEnv
 
 class CartPole(DeviceEnv):
     twin = "CartPole-v1"
+    twin_source = "gymnasium.envs.classic_control.cartpole:CartPoleEnv()"
     kernel_files = (Path(__file__).with_name("cartpole.cl"),)
     state = ("x", "speed", "angle", "spin")
 

@@ -21,7 +21,6 @@ class Game:
     columns: int
     line: int  # pieces in a row that win
     drops: bool  # a move names a column, and the piece falls
-    module: str  # PettingZoo's
     search_plies: int  # of the fixed opponent
     most_plies: int  # that a search can afford
     opening_moves: int  # made at random against a search, which would else see few games
@@ -106,8 +105,8 @@ class Game:
 
 TICTACTOE, CONNECT_FOUR = "tictactoe_v3", "connect_four_v3"
 GAMES = {
-    TICTACTOE: Game(3, 3, 3, False, "tictactoe.tictactoe", 2, 9, opening_moves=0),
-    CONNECT_FOUR: Game(6, 7, 4, True, "connect_four.connect_four", 4, 6, opening_moves=2),
+    TICTACTOE: Game(3, 3, 3, False, 2, 9, opening_moves=0),
+    CONNECT_FOUR: Game(6, 7, 4, True, 4, 6, opening_moves=2),
 }
 RESULTS = {1: "won", 0: "drew", -1: "lost"}
 # A run's metrics hold the share of each of these scores against each of these opponents.

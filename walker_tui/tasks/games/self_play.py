@@ -16,6 +16,7 @@ from walker_tui.tasks.games.rules import FIXED_OPPONENTS, RANDOM, RECORD, Game
 OPPONENT_STREAM, MATCH_STREAM = 300, 301
 PAST_POLICIES_PER_UPDATE = 2
 MATCH_GAMES = 100  # against each fixed opponent
+MATCH_GROUP = "last_match"  # of a checkpoint's tensors
 
 Opponent = Callable[[Array, Array], Array]  # moves, for observations and their legal moves
 
@@ -157,13 +158,22 @@ class SelfPlay(Trainer[GamesConfig]):
         return self._trainer.policy()
 
     def state(self) -> Tensors:
-        state = self._trainer.state()
+        return self._trainer.state() | self._own_state()
+
+    def light_state(self) -> Tensors:
+        return self._trainer.light_state() | self._own_state()
+
+    def _own_state(self) -> Tensors:
+        state = grouped(MATCH_GROUP, {name: np.array(v) for name, v in self._record.items()})
         for place, policy in enumerate(self._pool):
             state |= grouped(f"pool.{place}", policy.tensors())
         return state
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         self._trainer.load(state, with_envs)
+        match = group(MATCH_GROUP, state)
+        names = (f"{result}_{opponent}" for opponent in FIXED_OPPONENTS for result in RECORD)
+        self._record = {name: float(match[name]) for name in names if match}
         self._pool, recipe = [], self.policy().recipe
         while tensors := group(f"pool.{len(self._pool)}", state):
             self._pool.append(Policy.from_tensors(tensors, self.config, recipe))

@@ -20,7 +20,7 @@ from walker_tui.tasks.walker.shaping import INFO_FIELDS, shaping_at
 if TYPE_CHECKING:
     from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
-    from walker_tui.engine.evaluation.stock_players import EpisodeResult
+    from walker_tui.engine.evaluation.episodes import EpisodeResult
     from walker_tui.host.making import Env
     from walker_tui.screens.view import View
 
@@ -47,6 +47,8 @@ class WalkerTask(Task[WalkerConfig]):
 
     # The stock env
 
+    needs_fresh_env = True  # Box2D's solver order outlives a reset
+
     def register_envs(self, gymnasium: Any) -> None:
         stock = gymnasium.spec(WALKER)
         gymnasium.register(
@@ -68,6 +70,7 @@ class WalkerTask(Task[WalkerConfig]):
 
     info_fields = INFO_FIELDS
     device_score_margin = 5.0  # so that a policy also passes on other terrains than the test's
+    device_score_interval = 250_000
 
     def wrap_for_training(self, env: Env) -> Env:
         from walker_tui.tasks.walker.wrappers import ReportProgress

@@ -49,6 +49,7 @@ def _files(*names: str) -> list[Path]:
 
 class Walker(DeviceEnv):
     twin = WALKER
+    twin_source = "gymnasium.envs.box2d.bipedal_walker:BipedalWalker()"
     follows_variant = True
     info_fields = INFO_FIELDS
     has_obstacles: ClassVar[bool] = False
@@ -102,6 +103,7 @@ class Walker(DeviceEnv):
 
 class HardcoreWalker(Walker):
     twin = HARDCORE
+    twin_source = "gymnasium.envs.box2d.bipedal_walker:BipedalWalker(hardcore=true)"
     has_obstacles = True
 
 

@@ -1,0 +1,80 @@
+"""Which policies get a stock test, and what is kept of it. docs/runs.md has the rules."""
+
+import math
+
+from walker_tui.engine.evaluation.candidates import Candidate
+from walker_tui.engine.evaluation.device_scores import TEST_EPISODES
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.run.recorder import Recorder
+from walker_tui.engine.run.saver import Saver
+from walker_tui.engine.run.state import RunState
+from walker_tui.engine.run.steering import Steering
+from walker_tui.report import score_text
+
+
+class StockTests:
+    """A stop may cut any of these short. Called again after resuming, each does what is left."""
+
+    def __init__(self, run: RunState, saver: Saver, recorder: Recorder, steering: Steering) -> None:
+        self._run, self._saver, self._recorder, self._steering = run, saver, recorder, steering
+
+    def after_update(self) -> None:
+        run, evaluator = self._run, self._run.evaluator
+        if evaluator.may_meet_goal(run.trainer, run.progress.steps, self._recorder.latest_return):
+            self.test(evaluator.goal)
+        elif evaluator.routine_is_due:
+            self.test(evaluator.best.mean if evaluator.best else None)
+            self._test_peak()
+        run.candidates.consider_final(run.trainer, run.counts, run.schedule_share)
+
+    def at_the_end(self) -> None:
+        run, final = self._run, self._run.candidates.final
+        steps = final.counts["steps"] if final else run.progress.steps
+        if not (run.has_met_until or self._is_tested(steps)):
+            self.test(None, final)
+        if not run.has_met_until:
+            self._test_peak()
+        run.candidates.clear()
+
+    def _is_tested(self, steps: int) -> bool:
+        return any(score.steps == steps for score in self._run.evaluator.scores)
+
+    def _test_peak(self) -> None:
+        run, best = self._run, self._run.evaluator.best
+        peak = run.candidates.promising_peak(best.mean if best else -math.inf)
+        if peak is None:
+            return
+        steps = peak.counts["steps"]
+        if not self._is_tested(steps) and run.evaluator.may_beat_best(
+            run.trainer, self._policy(peak), steps
+        ):
+            self.test(best.mean if best else None, peak)
+        run.candidates.forget_peak_policy()
+
+    def _policy(self, candidate: Candidate) -> Policy:
+        recipe = self._run.trainer.resources.facts.recipe
+        return Policy.from_tensors(candidate.tensors, self._run.config, recipe)
+
+    def test(self, threshold: float | None, earlier: Candidate | None = None) -> None:
+        """Plays the stock episodes with the present policy, or with an `earlier` one."""
+        run, evaluator, note = self._run, self._run.evaluator, self._run.channel.note
+        self._saver.save()
+        tested = earlier or Candidate(run.trainer.light_state(), run.counts)
+        steps, env = tested.counts["steps"], run.config.env
+
+        def while_waiting(played: int) -> None:
+            self._steering.poll(f"stock episode {played + 1} of {TEST_EPISODES}")
+
+        score = evaluator.test(run.trainer, self._policy(tested), steps, threshold, while_waiting)
+        if score is None:
+            wanted = score_text(threshold, env)
+            note(f"Stock test at step {steps:,} abandoned: {wanted} is out of reach")
+            return
+        self._recorder.add_score(score)
+        mean = score_text(score.mean, env, evaluator.solved_score, run.config.until)
+        note(
+            f"Stock score {mean} at step {steps:,}{', solved' if score is evaluator.solved else ''}"
+        )
+        if score is evaluator.best:
+            self._saver.put_best(tested)
+        self._saver.save()

@@ -1,0 +1,64 @@
+"""A log in CSV, which can be cut back to a step and which outlives damage."""
+
+import math
+import re
+from collections.abc import Callable
+
+from walker_tui.runs.writer import RunDirectory
+
+CELL = rb"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?inf)?"
+
+
+class Table:
+    """It holds only numbers, and its first column is the step count."""
+
+    def __init__(self, directory: RunDirectory, name: str, warn: Callable[[str], None]) -> None:
+        self._directory, self._name, self._warn = directory, name, warn
+        self._header = ""
+
+    def add(self, row: dict[str, float]) -> None:
+        header = ",".join(row)
+        if header != self._header:
+            if self._header:
+                self._start_again("has other columns than this run", [])
+            self._header = header
+            self._directory.append(self._name, f"{header}\n".encode())
+        self._directory.append(self._name, f"{','.join(map(_cell, row.values()))}\n".encode())
+
+    def rewind(self, steps: int) -> list[bytes]:
+        """Forgets the rows after `steps`, and returns the others."""
+        try:
+            content = self._directory.read_log(self._name)
+            # What follows the last line's end is a row that a crash cut short.
+            *lines, _ = content.split(b"\n")
+            header = lines[0].decode("utf-8-sig", "replace").strip() if lines else ""
+            self._header = header if re.fullmatch(r"steps(,[^,]+)+", header) else ""
+            whole = re.compile(b"[0-9]{1,20}(?:,%b){%d}\r?" % (CELL, header.count(",")))
+            sound = [*filter(whole.fullmatch, lines[1:])] if self._header else []
+            kept = [row for row in sound if int(row.partition(b",")[0]) <= steps]
+            lasting = [lines[0], *kept] if self._header else []
+            if len(lines) - len(sound) > bool(self._header) or lines[: len(lasting)] != lasting:
+                self._start_again("is damaged", lasting)
+            elif content:
+                self._directory.cut_log(self._name, sum(len(line) + 1 for line in lasting))
+        except OSError as error:
+            self._warn(f"{self._path} cannot be cut back to step {steps:,}: {error.strerror}")
+            return []
+        return kept
+
+    @property
+    def _path(self) -> str:
+        return str(self._directory.path / self._name)
+
+    def _start_again(self, problem: str, lines: list[bytes]) -> None:
+        try:
+            outcome = f"it is kept as {self._directory.set_aside(self._name)}"
+        except OSError as error:
+            outcome = f"it cannot be set aside ({error.strerror})"
+        else:
+            self._directory.append(self._name, b"".join(line + b"\n" for line in lines))
+        self._warn(f"{self._path} {problem}, and {outcome}")
+
+
+def _cell(value: float) -> str:
+    return str(value) if isinstance(value, int) else "" if math.isnan(value) else f"{value:.6g}"

@@ -1,0 +1,147 @@
+"""A run's directory, as its one trainer writes to it."""
+
+import shutil
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
+from itertools import count
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from walker_tui.errors import InputError
+from walker_tui.runs.directory import (
+    BEST,
+    LAST,
+    LIVE_STATS,
+    LOCK,
+    PREVIOUS,
+    RUNS,
+    dated_directory,
+)
+from walker_tui.runs.folder import Folder
+
+
+class RunDirectory:
+    """A directory that this process alone may write to.
+
+    What is put or appended waits until `flush`, and if that fails, until the next one.
+    """
+
+    def __init__(self, place: Folder | Path | None) -> None:
+        self._files: dict[str, bytes] = {}
+        self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._last_written: bytes | None = None
+        path = place.path if isinstance(place, Folder) else place
+        try:
+            if not isinstance(place, Folder):
+                path = place or dated_directory()
+                path.mkdir(parents=True, exist_ok=True)
+                place = Folder(path)
+            self.folder = place
+            if not place.is_at(place.path):
+                raise InputError(f"{path} was deleted while the run was starting")
+            self._lock = FileLock(self.path / LOCK, thread_local=False)
+            self._lock.acquire(blocking=False)
+        except Timeout as error:
+            raise InputError(f"{path} is in use by another trainer") from error
+        except OSError as error:
+            raise InputError(f"cannot make a run in {path or RUNS}: {error.strerror}") from error
+
+    @property
+    def path(self) -> Path:
+        return self.folder.path
+
+    @property
+    def unwritten(self) -> set[str]:
+        return {*self._files, *self._appendices}
+
+    def put(self, name: str, content: bytes) -> None:
+        self._files[name] = content
+
+    def append(self, name: str, content: bytes) -> None:
+        self._appendices[name] += content
+
+    def read_log(self, name: str) -> bytes:
+        """With what is still waiting to be appended."""
+        return self.folder.read(name) + self._appendices.get(name, b"")
+
+    def cut_log(self, name: str, length: int) -> None:
+        with self.folder.open(name, "ab") as file:
+            written = file.tell()
+            file.truncate(min(length, written))
+        del self._appendices[name][max(0, length - written) :]
+
+    def set_aside(self, name: str) -> str:
+        """Keeps a file that cannot be used, under the name that is returned."""
+        if appendix := self._appendices.pop(name, None):
+            self.folder.append(name, appendix)
+        taken = self.folder.names()
+        spare = next(each for n in count(1) if (each := f"{name}.old-{n}") not in taken)
+        self.folder.rename(name, spare)
+        return spare
+
+    def flush(self) -> None:
+        """Raises the first error, once it has tried every file."""
+        # Logs go first, and `best` before the `last` that tells of it.
+        writes: list[Callable[[], None]] = [partial(self._append, n) for n in self._appendices]
+        writes += [partial(self._write, n) for n in sorted(self._files, key=lambda n: n != BEST)]
+        errors = []
+        for write in writes:
+            try:
+                write()
+            except OSError as error:
+                errors.append(error)
+        if errors:
+            raise errors[0]
+
+    def _append(self, name: str) -> None:
+        if self._appendices[name]:
+            self.folder.append(name, self._appendices[name])
+        del self._appendices[name]
+
+    def _write(self, name: str) -> None:
+        content = self._files[name]
+        self.folder.write(name, content, durable=name != LIVE_STATS)
+        del self._files[name]
+        if name == LAST:
+            replaced, self._last_written = self._last_written, content
+            if replaced:
+                self.folder.write(PREVIOUS, replaced)
+
+    def rescue(self) -> Path | None:
+        """Copies the run, with all that is unwritten, to the first place that has room."""
+        for place in rescue_places():
+            copy = None
+            try:
+                place.mkdir(parents=True, exist_ok=True)
+                copy = Path(tempfile.mkdtemp(prefix="walker-tui-rescued-", dir=place))
+                self._copy_to(Folder(copy))
+            except OSError:
+                if copy:
+                    shutil.rmtree(copy)
+            else:
+                return copy
+        return None
+
+    def _copy_to(self, copy: Folder) -> None:
+        if self.folder.is_at(self.path):
+            for file in self.path.iterdir():
+                is_outdated = file.name in self._files or file.name.startswith(".")
+                if file.is_file() and not is_outdated:
+                    shutil.copyfile(file, copy.path / file.name)
+        for name, appendix in self._appendices.items():
+            copy.append(name, appendix)
+        for name, content in self._files.items():
+            copy.write(name, content)
+
+    def close(self) -> None:
+        self._lock.release()
+
+
+def rescue_places() -> list[Path]:
+    """Those that last longest come first. The last is in memory, where there is such a folder."""
+    memory = [path for path in [Path("/dev/shm")] if path.is_dir()]
+    return [user_data_path("walker-tui"), Path(tempfile.gettempdir()), *memory]
