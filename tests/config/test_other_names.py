@@ -83,6 +83,8 @@ def test_the_local_file_and_a_sweep_see_the_names_too():
         ("scale: 2", "nearest is reward.scale$"),
         ("optimizer: adam", "nearest is optimiser$"),
         ("epochs: 2", "nearest is (n_epochs|epochs_per_update)$"),
+        ("min_elements: 2", "nearest is opencl_min_elements$"),
+        ("size: 2", "write env_kwargs.size$"),
         ("run_dir: here", "--run-dir$"),
         ("Acrobot-v1: {n_envs: 2}", "write `env: Acrobot-v1`"),
         ("lr: 1\nlearning_rate: 2", "line 2: lr and learning_rate both set lr"),

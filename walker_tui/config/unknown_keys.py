@@ -68,9 +68,10 @@ def _nearest(key: str, known: list[str]) -> list[str]:
         return []
     spelled = key.lower().replace("-", "_")
     name = spelled.rpartition(".")[2]
-    # It is in the wrong section, or is only the first word.
-    if alike := [k for k in known if k.rpartition(".")[2] == name]:
+    if alike := [k for k in known if k.rpartition(".")[2] == name]:  # in another section
         return alike
     if close := difflib.get_close_matches(spelled, [*known, *other_names()], 1, CLOSE_ENOUGH):
         return close
-    return [each for each in known if each.startswith(f"{spelled}_")]
+    # A key's first words, or its last. One last word, such as `size`, says too little.
+    ending = f"_{spelled}" if "_" in spelled else ()
+    return [each for each in known if each.startswith(f"{spelled}_") or each.endswith(ending)]
