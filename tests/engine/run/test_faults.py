@@ -14,6 +14,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 import walker_tui
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
 from walker_tui.engine.evaluation.stock_players import StockPlayers
+from walker_tui.engine.validation.validator import LiveValidator
 from walker_tui.errors import WalkerError
 from walker_tui.runs.commands import MAILBOX, Command
 from walker_tui.runs.folder import Folder
@@ -146,6 +147,16 @@ def test_an_opencl_error_moves_on_or_names_the_checkpoint(monkeypatch):
         (each["steps"], each["now"]) for each in later["changes"] if each["key"] == "backend"
     ]
     assert backends == [(0, "torch"), (10_240, "opencl")]
+
+
+def test_a_mismatch_on_huge_weights_is_divergence(monkeypatch):
+    """The first check passes, so that even the last validated state has such weights."""
+    passes_within = LiveValidator.passes_within
+    monkeypatch.setattr(LiveValidator, "passes_within", lambda self, _: passes_within(self, 100))
+    monkeypatch.setattr(LiveValidator, "is_due", True)
+    with pytest.raises(WalkerError, match="training diverged"):
+        walker_tui.train(lr=0.5, steps="1M", run_dir="run")
+    assert read_json("run/summary.json")["changes"] == []
 
 
 @pytest.mark.parametrize("chain", ["opencl,torch", "torch"])

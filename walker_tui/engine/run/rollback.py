@@ -23,7 +23,7 @@ class Rollback:
         )
         self.trusted = self._being_checked = saver.checkpoint()
         self._copy_at = 0.0
-        self._looked_unstable = False  # since the trusted state
+        self._looked_unstable = False
 
     @property
     def _active_validator(self) -> LiveValidator | None:
@@ -47,7 +47,7 @@ class Rollback:
 
     def take_verdict(self, seconds: float) -> None:
         if self._validator and self._validator.passes_within(seconds):
-            self.trusted, self._looked_unstable = self._being_checked, False
+            self.trusted = self._being_checked
 
     def check_next_update(self) -> bool:
         """False if nothing is being validated."""
@@ -61,7 +61,7 @@ class Rollback:
         run.rewind(Progress(**self.trusted.progress["counts"]))
         self._saver.save(self.trusted)
         self._recorder.rewind(run.progress.steps)
-        if isinstance(fault, BackendFault) and self._is_blameless():
+        if isinstance(fault, BackendFault) and self._is_blameless(chain):
             raise Diverged(
                 f"training diverged by step {failed_at:,}: its numbers grew too large to compute "
                 f"with. Try a lower lr than {run.config.lr:g}, or smaller rewards"
@@ -81,23 +81,21 @@ class Rollback:
         )
         run.note_platform()
 
-    def _is_blameless(self) -> bool:
+    def _is_blameless(self, chain: BackendChain) -> bool:
         """Huge numbers round differently on any two backends, and overflow on all.
 
-        So where training may have blown up, the kernels get a second trial on a gentle update.
+        So where training may have blown up, the kernels get a second trial, on new weights.
         """
-        run, trainer, validator = self._run, self._run.trainer, self._active_validator
-        if not trainer.resources.needs_validation:
+        run, validator = self._run, self._active_validator
+        if not run.trainer.resources.needs_validation:
             return True
-        if not (validator and (self._looked_unstable or run.config.lr > HIGH_LR)):
+        rates = [run.config.lr, *(each.before for each in run.past.changes if each.key == "lr")]
+        if not (validator and (self._looked_unstable or max(rates) > HIGH_LR)):
             return False
-        config = run.config
-        trainer.load(self.trusted.tensors)
-        trainer.retune(config.model_copy(update={"lr": HARMLESS_LR}))
+        gentle = run.config.model_copy(update={"lr": HARMLESS_LR})
         try:
-            trainer.iterate(run.progress.updates, run.schedule_share)
+            trainer = chain.build(gentle, run.trainer.resources.backend)
+            trainer.iterate(0, 0.0)
             return validator.acquits(trainer)
         except BackendFault:
             return False
-        finally:
-            trainer.retune(config)

@@ -55,7 +55,7 @@ class BackendChain:
                 config = self._request.config(physics == "gymnasium", on_gpu)
                 if physics == "opencl":
                     self._check_device_env(asked)
-                return self._build(config.model_copy(update={"env_backend": physics}), backend)
+                return self.build(config.model_copy(update={"env_backend": physics}), backend)
             except DeviceError as error:
                 if asked.device is not None and not isinstance(error, TwinMismatch):
                     raise
@@ -66,7 +66,7 @@ class BackendChain:
     def after(self, failed: Trainer[Any]) -> Trainer[Any] | None:
         backends = failed.config.backends
         later = backends[backends.index(failed.resources.backend) + 1 :]
-        return self._build(failed.config, later[0]) if later else None
+        return self.build(failed.config, later[0]) if later else None
 
     def close(self) -> None:
         if self._resources:
@@ -108,7 +108,7 @@ class BackendChain:
         return self._opened
 
     @device_errors()
-    def _build(self, config: Config, backend: Backend) -> Trainer[Any]:
+    def build(self, config: Config, backend: Backend) -> Trainer[Any]:
         self.close()
         needs_device = backend != "torch" or config.env_backend == "opencl"
         device = self._device(config) if needs_device else None

@@ -49,13 +49,17 @@ class LiveValidator:
     def is_alive(self) -> bool:
         return self.status.state != "unavailable"
 
+    @property
+    def is_due(self) -> bool:
+        return awake_seconds() >= self._due
+
     def check_next_update(self) -> None:
         self._due, self._is_asked_for = 0.0, True
 
     def start_if_due(self, trainer: Trainer[Any]) -> bool:
-        now = awake_seconds()
-        if self.is_busy or now < self._due:
+        if self.is_busy or not self.is_due:
             return False
+        now = awake_seconds()
         self._pending = self._child.submit(_timed, trainer.prepare_check())
         self._started, self._gathering_seconds = now, awake_seconds() - now
         return True
