@@ -39,6 +39,7 @@ def test_a_near_miss_is_not_rounded_up_anywhere():
     best = replace(made_up_run().best, mean=299.97)
     run = replace(made_up_run(), best=best, budget_used=0.998)
     assert "299.97 ± 4.2" in result(best=best) and run_row(store(run))[3] == "299.97"
+    assert "299.97 ± 4.2" in result(best=best, solved_score=None, until=300)
     assert "(99%)" in progress_line(run) and "stock score 299.97" in progress_line(run)
 
 

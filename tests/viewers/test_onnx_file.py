@@ -9,6 +9,7 @@ from helpers import ROOT
 import walker_tui
 from walker_tui.cli import main
 from walker_tui.envs.actions import ActionBounds
+from walker_tui.envs.observations import ObservationLayout, Part
 from walker_tui.errors import WalkerError
 from walker_tui.viewers.onnx_file import largest_error, to_onnx
 
@@ -36,6 +37,19 @@ def test_export_keeps_tanh_and_bounds_and_notices_a_wrong_graph():
     assert largest_error(to_onnx(other), other) < 1e-4
     with pytest.raises(WalkerError, match="differ"):
         largest_error(to_onnx(other), policy)
+
+
+def test_an_exported_policy_heeds_the_mask_in_its_observation():
+    cartpole = walker_tui.load_policy(WALKER_RUN.with_name("rainbow"))
+    parts = Part(("action_mask",), (2,)), Part(("state",), (2,))
+    policy = replace(cartpole, observations=ObservationLayout(parts))
+    assert largest_error(model := to_onnx(policy), policy) < 1e-4
+    session = onnxruntime.InferenceSession(model)
+    observations = np.random.default_rng(1).normal(size=(70, 4)).astype(np.float32)
+    for mask, wanted in [((1, 0), 0), ((0, 1), 1), ((0, 0), None)]:
+        observations[:, :2] = mask
+        (actions,) = session.run(["action"], {"obs": observations})
+        assert (actions == (cartpole.act(observations) if wanted is None else wanted)).all()
 
 
 def test_export_names_what_to_install(tiny_run, monkeypatch, capsys):

@@ -26,7 +26,7 @@ def speed(snapshot: Snapshot) -> float | None:
 
 
 def _goals(snapshot: Snapshot) -> tuple[float | None, ...]:
-    return (snapshot.solved_score,)
+    return snapshot.solved_score, snapshot.until
 
 
 def run_score(snapshot: Snapshot, score: float | None) -> str:

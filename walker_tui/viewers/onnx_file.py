@@ -29,6 +29,23 @@ def _input_part(policy: Policy) -> Part:
     return Part((), (policy.observations.size,)) if others or first.path else first
 
 
+def _mask_columns(policy: Policy) -> list[int]:
+    """Those of a flat observation that say which choices are legal. Most have none."""
+    layout = policy.observations
+    columns = list(range(layout.size)[layout.mask_columns or slice(0)])
+    return columns if len(columns) == policy.actions.size else []
+
+
+def _heed_observed_mask(graph: Graph, columns: list[int]) -> None:
+    logits = graph.last
+    graph.add("Gather", [INPUT, graph.constant(columns, np.int64)], axis=1)
+    graph.then("Abs")
+    ones = graph.then("Sign")
+    # Where no action is legal, all equal the largest, and so all are allowed.
+    legal = graph.add("Equal", [ones, graph.then("ReduceMax", axes=[1])])
+    graph.add("Where", [legal, logits, graph.constant(-np.inf)])
+
+
 def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     graph, part, architecture = Graph(), _input_part(policy), policy.architecture
     graph.then("Flatten")
@@ -53,6 +70,8 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
         if with_mask:
             inputs.append(describe(MASK, TensorProto.BOOL, ["batch", policy.actions.size]))
             graph.add("Where", [MASK, graph.last, graph.constant(-np.inf)])
+        elif columns := _mask_columns(policy):
+            _heed_observed_mask(graph, columns)
         graph.then("ArgMax", axis=1, keepdims=0)
         graph.then("Add", policy.actions.first, of=np.int64)
         action = describe("action", TensorProto.INT64, ["batch"])
@@ -106,10 +125,15 @@ def largest_error(model: bytes, policy: Policy) -> float:
     if len(session.get_inputs()) > 1:
         feed[MASK] = random.random((TEST_OBSERVATIONS, space.size)) < 0.5
         feed[MASK][:, -1] = True
+    legal = feed.get(MASK)
+    if legal is None and isinstance(space, Choices) and (columns := _mask_columns(policy)):
+        legal = random.random((TEST_OBSERVATIONS, space.size)) < 0.5
+        feed[INPUT][:, columns] = legal
+        legal |= ~legal.any(axis=1, keepdims=True)
     (actions,) = session.run(["action"], feed)
     flat = _input_part(policy).flatten(feed[INPUT])
     if isinstance(space, Choices):
-        inputs, legal = policy.inputs(flat), feed.get(MASK)
+        inputs = policy.inputs(flat)
         distribution = action_distribution(policy.architecture, policy.weights, inputs, legal)
         assert isinstance(distribution, Categorical)
         errors = np.abs(distribution.logit(actions[:, None] - space.first))
