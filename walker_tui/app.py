@@ -11,6 +11,7 @@ from textual.screen import Screen
 
 from walker_tui.config.request import checked, from_values
 from walker_tui.engine.run.control import Control, Feed
+from walker_tui.engine.run.spectator import Spectator
 from walker_tui.errors import WalkerError
 from walker_tui.report import count
 from walker_tui.runs.commands import Command
@@ -79,7 +80,7 @@ class RunShell(Shell):
         super().__init__(self._training, leaving)
         self._feed = feed
         self._window = FollowingWindow(
-            lambda: feed.policy, partial(self.call_later, self._training.echo)
+            Spectator(feed).newest_policy, partial(self.call_later, self._training.echo)
         )
         self._opens_window = window
 

@@ -43,7 +43,8 @@ def test_an_exported_policy_heeds_the_mask_in_its_observation():
     cartpole = walker_tui.load_policy(WALKER_RUN.with_name("rainbow"))
     parts = Part(("action_mask",), (2,)), Part(("state",), (2,))
     policy = replace(cartpole, observations=ObservationLayout(parts))
-    assert largest_error(model := to_onnx(policy), policy) < 1e-4
+    model = to_onnx(policy)
+    assert largest_error(model, policy) < 1e-4
     session = onnxruntime.InferenceSession(model)
     observations = np.random.default_rng(1).normal(size=(70, 4)).astype(np.float32)
     for mask, wanted in [((1, 0), 0), ((0, 1), 1), ((0, 0), None)]:

@@ -103,10 +103,10 @@ class EnvPane(FramedDrawing):
         # Imported here, because Gymnasium would hold up the first frame.
         from walker_tui.engine.evaluation.player import Player
 
-        view_class = task_for(policy.env).view()
-        needs_fresh_env = view_class and view_class.needs_fresh_env
+        task = task_for(policy.env)
+        view_class = task.view()
         with self._showing_failure():
-            if self.player and not needs_fresh_env:
+            if self.player and not task.needs_fresh_env:
                 self.player.reset(seed)  # a new env would load its pictures again
             else:
                 self.on_unmount()
@@ -137,7 +137,7 @@ class EnvPane(FramedDrawing):
 
     def paint(self, canvas: Canvas) -> None:
         if self.player is None:
-            _paint_message(canvas, self._error or "waiting for the first policy", first_row=0)
+            _paint_message(canvas, self._error or "waiting for the next update", first_row=0)
             return
         _paint_message(canvas, self._error, first_row=1)
         if self.view:

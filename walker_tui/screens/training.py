@@ -11,6 +11,7 @@ from textual.widgets import Footer
 
 from walker_tui.config.request import checked, from_values
 from walker_tui.engine.run.control import Feed
+from walker_tui.engine.run.spectator import Spectator
 from walker_tui.errors import WalkerError
 from walker_tui.plugins.algorithm import Tunable
 from walker_tui.report.panes import all_tunables
@@ -84,7 +85,7 @@ class TrainingScreen(Screen[None]):
 
     def compose(self) -> ComposeResult:
         yield self._status
-        yield Backdrop(LiveEnvPane(lambda: self._feed.policy), self._progress, id="top")
+        yield Backdrop(LiveEnvPane(Spectator(self._feed).newest_policy), self._progress, id="top")
         yield self._charts
         yield Horizontal(*self._system, id="system")
         yield self._warnings

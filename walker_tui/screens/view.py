@@ -35,7 +35,6 @@ class View(ABC):
     Its module is imported before the first screen is drawn, so it should not import Gymnasium.
     """
 
-    needs_fresh_env: ClassVar[bool] = False  # a reset would not repeat a seed's episode exactly
     seed_label: ClassVar[str] = "seed"
     action_names: ClassVar[Sequence[str]] = ()  # for continuous actions, which are else numbered
     details_title: ClassVar[str | None] = None  # of a box in `replay`, which shows `detail_rows`

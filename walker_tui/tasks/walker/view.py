@@ -27,7 +27,6 @@ STUCK_METRES, STUCK_STEPS = 0.5, 150  # a walker is stuck if it gains less than 
 
 
 class WalkerView(View):
-    needs_fresh_env = True  # Box2D's solver order outlives a reset
     seed_label = "terrain"
     action_names = ("Left hip", "Left knee", "Right hip", "Right knee")
     details_title = "Contacts"
