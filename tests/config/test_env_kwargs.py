@@ -173,10 +173,10 @@ def test_in_training_tests_resuming_and_eval():
 def test_a_function_is_trained_with_and_asked_for_again(capsys, caplog):
     arguments = {"prize": lambda: 7.0, "expected": "{}"}
     summary = walker_tui.train(SHORT, env_kwargs=arguments, backend="torch", run_dir="run")
-    assert summary["best"]["mean"] == 7 and "cannot hold env_kwargs.prize" in caplog.text
+    assert summary["best_score"] == 7 and "cannot hold env_kwargs.prize" in caplog.text
     assert walker_tui.load_policy("run").predict(0)[0] in (0, 1)
     for command in ("eval run", "replay run", "train --steps=128 --resume run"):
         assert main([*command.split(), f"--env={SHORT['env']}"]) == 2
         assert "could not store env_kwargs.prize" in capsys.readouterr().err
     again = walker_tui.train(resume="run", env=SHORT["env"], env_kwargs=arguments, steps=128)
-    assert (again["steps"], again["best"]["mean"]) == (128, 7)
+    assert (again["steps"], again["best_score"]) == (128, 7)

@@ -1,12 +1,14 @@
+from contextlib import nullcontext
 from dataclasses import asdict
 
-from walker_tui.checks.finding import Finding
 from walker_tui.checks.suite import all_findings
 from walker_tui.cl.choice import open_device
 from walker_tui.cl.device import device_errors
 from walker_tui.config.request import Request, from_values
+from walker_tui.engine.validation.finding import Finding
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.host.making import describe
+from walker_tui.host.output import stdout_to_stderr
 from walker_tui.plugins import DEFAULT_ENV
 from walker_tui.runs.files import to_json
 
@@ -24,19 +26,22 @@ def run(*, env: str = DEFAULT_ENV, device: str | None = None, json: bool = False
     json
         Print one JSON document.
     """
-    facts = describe(Request(from_values({"env": env}, "--env")).recipe())
+    envs_aside = stdout_to_stderr if json else nullcontext  # an env may print
+    with envs_aside():
+        facts = describe(Request(from_values({"env": env}, "--env")).recipe())
     opened = open_device(device)
     findings: list[Finding] = []
     if not json:
         print(f"Checking {opened.name}")
-    for finding in all_findings(opened, facts):
-        if not json:
-            if finding.section not in (earlier.section for earlier in findings):
-                print(f"\n{finding.section}")
-            verdict = "ok  " if finding.passed else "FAIL"
-            measure = f"{finding.error:8.1e} (limit {finding.limit:.0e})"
-            print(f"  {verdict} {measure}  {finding.name}", flush=True)
-        findings.append(finding)
+    with envs_aside():
+        for finding in all_findings(opened, facts):
+            if not json:
+                if finding.section not in (earlier.section for earlier in findings):
+                    print(f"\n{finding.section}")
+                verdict = "ok  " if finding.passed else "FAIL"
+                measure = f"{finding.error:8.1e} (limit {finding.limit:.0e})"
+                print(f"  {verdict} {measure}  {finding.name}", flush=True)
+            findings.append(finding)
 
     failures = sum(not finding.passed for finding in findings)
     if json:

@@ -6,9 +6,16 @@ from pathlib import Path
 from walker_tui.arrays import Array
 from walker_tui.cli.options import Count, Env, Seed
 from walker_tui.cli.terminal import has_terminal, show_screen
+from walker_tui.engine.evaluation.episodes import (
+    EpisodeResult,
+    Scorer,
+    cut_for,
+    cut_remark,
+    read_playable,
+)
 from walker_tui.engine.evaluation.player import Player
-from walker_tui.engine.evaluation.stock_players import play_episode, read_playable_policy
 from walker_tui.engine.policy import Policy, saved_config
+from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError
 from walker_tui.plugins import task_for
 from walker_tui.report import score_text
@@ -52,7 +59,7 @@ def run(
     if window and video:
         raise InputError("--window and --video cannot be used together")
     path = find_checkpoint(checkpoint)
-    policy = read_playable_policy(path, env)
+    policy, facts = read_playable(path, env)
     if play:
         screen = task_for(policy.env).play_screen(policy, str(path))
         if window or video or no_ui or not has_terminal():
@@ -62,7 +69,7 @@ def run(
         if video.name and not (video.suffix or video.is_dir()):
             container = saved_config(open_checkpoint(path), path).record_video_container
             video = video.with_suffix(f".{container}")
-        _record(policy, video, range(seed, seed + (episodes or 1)))
+        _record(policy, facts, video, range(seed, seed + (episodes or 1)))
     elif window:
         _show_in_window(policy, seed, episodes)
     elif has_terminal() and not no_ui:
@@ -70,10 +77,35 @@ def run(
 
         return show_screen(ReplayScreen(policy, str(path), seed, episodes))[0]
     else:
-        for each in range(seed, seed + (episodes or PRINTED_EPISODES)):
-            episode = play_episode(policy, each)
+        for each, episode in _play(
+            policy, facts, range(seed, seed + (episodes or PRINTED_EPISODES))
+        ):
             _print_episode(policy, each, episode.score, episode.length)
     return 0
+
+
+def _play(policy: Policy, facts: EnvFacts, seeds: range) -> Iterator[tuple[int, EpisodeResult]]:
+    played = []
+    with closing(Scorer(policy.recipe, seeds[0], cut_for(facts))) as scorer:
+        for seed in seeds:
+            played.append(scorer.play(policy, seed))
+            yield seed, played[-1]
+    if remark := cut_remark(played):
+        print(f"warning: {remark}", file=sys.stderr)
+
+
+def _frames(policy: Policy, played: dict[int, EpisodeResult]) -> Iterator[Array]:
+    """The same episodes again, in an env that is kept or renewed as the scorer's was."""
+    needs_fresh_env = task_for(policy.env).needs_fresh_env
+    for seeds in [[seed] for seed in played] if needs_fresh_env else [list(played)]:
+        with closing(Player(policy.recipe, seeds[0], drawn=True)) as player:
+            for seed in seeds:
+                if player.steps:
+                    player.reset(seed)
+                player.cut_at = played[seed].length if played[seed].was_cut else None
+                while not player.ended:
+                    player.step(policy)
+                    yield player.frame()
 
 
 def _print_episode(policy: Policy, seed: int, score: float, steps: int) -> None:
@@ -92,7 +124,7 @@ def _show_in_window(policy: Policy, seed: int, episodes: int | None) -> None:
                 return
 
 
-def _record(policy: Policy, path: Path, seeds: range) -> None:
+def _record(policy: Policy, facts: EnvFacts, path: Path, seeds: range) -> None:
     from rich.console import Console
     from rich.progress import Progress
 
@@ -100,20 +132,13 @@ def _record(policy: Policy, path: Path, seeds: range) -> None:
 
     check_video_path(path)
     # Playing is quick beside drawing, so a first pass gives the progress bar its length.
-    played = [play_episode(policy, seed) for seed in seeds]
-
-    def frames() -> Iterator[Array]:
-        for seed in seeds:
-            with closing(Player(policy.recipe, seed, drawn=True)) as player:
-                while not player.ended:
-                    player.step(policy)
-                    yield player.frame()
-
+    played = dict(_play(policy, facts, seeds))
     with closing(Player(policy.recipe, seeds[0])) as player:
         rate = player.steps_per_second
-    total = sum(episode.length for episode in played)
+    total = sum(episode.length for episode in played.values())
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
-        write_video(path, iter(progress.track(frames(), total, description="Recording")), rate)
-    for seed, episode in zip(seeds, played, strict=True):
+        frames = progress.track(_frames(policy, played), total, description="Recording")
+        write_video(path, iter(frames), rate)
+    for seed, episode in played.items():
         _print_episode(policy, seed, episode.score, episode.length)
     print(f"Wrote {path}: {total / rate:.1f} s")

@@ -66,8 +66,20 @@ class Policy:
         except (LookupError, TypeError, ValueError) as error:
             size = self.observations.size
             raise InputError(f"{self.env} has {size} observations: {error!r}") from error
-        legal = None if action_masks is None else self._legal(action_masks, flat.shape[:-1])
+        if action_masks is None:
+            legal = self._observed_mask(flat)
+        else:
+            legal = self._legal(action_masks, flat.shape[:-1])
         return self.act(flat, legal, None if deterministic else np.random.default_rng()), None
+
+    def _observed_mask(self, flat: Array) -> Array | None:
+        columns = self.observations.mask_columns
+        if columns is None or not isinstance(self.actions, Choices):
+            return None
+        legal: Array = flat[..., columns] != 0
+        if legal.shape[-1] != self.actions.size:
+            return None
+        return legal | ~legal.any(-1, keepdims=True)  # an episode's last may allow nothing
 
     def _legal(self, masks: ArrayLike, batch: tuple[int, ...]) -> Array:
         if not isinstance(self.actions, Choices):

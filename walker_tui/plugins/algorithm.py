@@ -12,11 +12,11 @@ from walker_tui.networks.description import Architecture
 from walker_tui.plugins.base import ConfigT, Plugin
 
 if TYPE_CHECKING:
-    from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
     from walker_tui.config.other_names import OtherName
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
+    from walker_tui.engine.validation.finding import Finding
 
 
 class Tunable(NamedTuple):

@@ -16,10 +16,10 @@ from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
 from walker_tui.plugins.base import ChartSpec, TunedPreset
 
 if TYPE_CHECKING:
-    from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
+    from walker_tui.engine.validation.finding import Finding
 
 # The keys that count only when a switch is in this position.
 KEYS_BY_SWITCH = {

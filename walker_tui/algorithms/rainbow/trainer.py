@@ -158,9 +158,11 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         step = record_step(self.learner, batch, config.rainbow.double, config.max_grad_norm)
         return partial(compare_with_torch, step)
 
+    def light_state(self) -> Tensors:
+        return super().state() | grouped("target", self.learner.target_weights())
+
     def state(self) -> Tensors:
-        target = grouped("target", self.learner.target_weights())
-        return super().state() | target | grouped("replay", self._buffer.state())
+        return self.light_state() | grouped("replay", self._buffer.state())
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)
