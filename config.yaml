@@ -33,11 +33,13 @@ clip: 0.2
 entropy_coef: 0
 vf_coef: 0.5
 max_grad_norm: 0.5
+bootstrap_time_outs: true  # else PPO's returns end at the env's time limit, as the score does
 
 # The networks. PPO's actor and critic are two separate ones of this shape.
 hidden: [64, 64]  # or one width, for two layers
 activation: relu  # or tanh
 normalise_observations: true
+compensate_normaliser: false  # PPO adjusts its first layers as the normaliser moves
 squash_actions: false  # a tanh on the mean of continuous actions
 
 # Exploration noise is learned, above a floor that sinks from the first value to the second
@@ -45,6 +47,7 @@ squash_actions: false  # a tanh on the mean of continuous actions
 initial_log_std: -0.5
 min_log_std: -1.5
 log_std_power: 0.5  # the floor follows this power of the share used
+max_log_std: null  # if set, a ceiling sinks from the first value to this, late in the budget
 
 # Shaping. It changes what is learned from, never a score or a logged return.
 reward:

@@ -36,6 +36,15 @@ class Normaliser:
         scaled, clip = (observations.astype(np.float32, copy=False) - shift) * scale, self.clip
         return np.asarray(np.minimum(np.maximum(scaled, -clip), clip))
 
+    def carry_over(self, weight: Array, bias: Array, old: "Normaliser") -> tuple[Array, Array]:
+        """A first layer's tensors, such that it gives from these inputs what it gave from `old`'s.
+
+        Weights never grow, though: an input whose range has widened would saturate the layer.
+        """
+        (old_shift, old_scale), (shift, scale) = old.shift_and_scale, self.shift_and_scale
+        weight = weight * np.minimum(old_scale / scale, 1)
+        return weight, bias + weight @ ((shift - old_shift) * scale)
+
     def centred_sums(self, observations: Array) -> Array:
         """Over a batch: the sum of (observation - mean), and the sum of its square."""
         centred = observations.reshape(-1, observations.shape[-1]) - self.mean

@@ -136,3 +136,11 @@ def test_one_nan_from_the_env_stops_with_its_cause(what):
     with pytest.raises(WalkerError, match=f"the env returned an? {what} that is NaN"):
         rig.trainer.iterate(1, 0.0)
     assert rig.trainer.policy().normaliser is before.normaliser
+
+
+@pytest.mark.parametrize(("floor", "log_std"), [(-5, -1), (-1, -0.5)])
+def test_noise_stays_under_its_ceiling_unless_the_floor_is_higher(floor, log_std):
+    noise = {"initial_log_std": 0, "min_log_std": floor, "log_std_power": 1, "max_log_std": -4}
+    rig = Rig("torch", entropy_coef=100, **noise)
+    rig.trainer.iterate(0, 0.5)
+    assert rig.learner.model.weights()[LOG_STD] == pytest.approx([log_std])

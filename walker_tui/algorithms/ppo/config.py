@@ -20,10 +20,13 @@ class PPOConfig(Config):
     clip: Positive = 0.2
     entropy_coef: NonNegative = 0.0
     vf_coef: NonNegative = 0.5
+    bootstrap_time_outs: bool = True
+    compensate_normaliser: bool = False
 
     squash_actions: bool = False
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5
     min_log_std: Annotated[float, Field(ge=-20, le=5)] = -1.5
+    max_log_std: Annotated[float, Field(ge=-20, le=5)] | None = None
     log_std_power: Positive = 0.5
     reward: PPOReward = PPOReward()
 

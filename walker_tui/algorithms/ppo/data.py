@@ -23,7 +23,8 @@ class Rollout:
     observation: Array  # normalised
     action: Array  # as sampled, before any clipping; or a choice's index
     log_prob: Array
-    value: Array
+    value: Array  # the critic's output
+    horizon: Array  # the factor on that: 1, or less as a time limit nears (see horizon.py)
     reward: Array  # as shaped for training
     continues: Array  # 1 if the env's next sample is in the same episode, else 0
     bootstrap_value: Array  # the value of the state that a time-out or the rollout's end cut off

@@ -18,7 +18,7 @@ def samples_struct(architecture: Architecture) -> Struct:
         Field("observation", (architecture.inputs,)),
         Field("action", (action_width,)),
         Field("forbidden", (mask_words(architecture),), "u4"),
-        *map(Field, ("log_prob", "value", "reward", "continues", "bootstrap_value")),
+        *map(Field, ("log_prob", "value", "horizon", "reward", "continues", "bootstrap_value")),
         Field("weight"),  # 1, or 0 in lanes past the last env
         Field("advantage"),
     ]

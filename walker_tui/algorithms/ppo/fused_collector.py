@@ -3,6 +3,7 @@
 import numpy as np
 
 from walker_tui.algorithms.ppo.device_learner import KERNELS, DeviceLearner
+from walker_tui.algorithms.ppo.horizon import TIME_LIMIT, TimeLimit
 from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.rollout import DeviceActor, read_episodes
 from walker_tui.envs.shaping import Shaping
@@ -14,8 +15,14 @@ from walker_tui.structs import Field, Source, Struct
 class FusedCollector:
     """Fills the learner's rollout, acting with the learner's own weights."""
 
-    def __init__(self, learner: DeviceLearner, envs: ResidentEnvs, shaping: Shaping) -> None:
-        """Every later shaping must be of the class of this one."""
+    def __init__(
+        self,
+        learner: DeviceLearner,
+        envs: ResidentEnvs,
+        shaping: Shaping,
+        limit: TimeLimit | None = None,
+    ) -> None:
+        """Later shapings must be of this one's class. Without a `limit`, time-outs bootstrap."""
         assert shaping.kernel_file
         self._learner, self.envs = learner, envs
         model, rollout = learner.model, learner.rollout
@@ -23,9 +30,11 @@ class FusedCollector:
         inputs = (model.architecture.inputs,)
         sums = Struct("CentredSums", [Field("sum", inputs), Field("squares", inputs)], False)
         self._shaping = shaping.struct()
+        steps, log_gamma = (envs.step_limit, limit.log_gamma) if limit else (0, 0.0)
+        self._limit = TIME_LIMIT.value(steps=steps, log_gamma=log_gamma)
         sources: list[Source] = [
             *(self._shaping, shaping.kernel_file),
-            *(rollout.struct, sums, KERNELS / "collect.cl"),
+            *(rollout.struct, sums, TIME_LIMIT, KERNELS / "horizon.cl", KERNELS / "collect.cl"),
         ]
         self.actor = DeviceActor(model, envs, sources)
         self._sums = model.device.buffer("rollout", sums.dtype(), envs.blocks)
@@ -46,6 +55,7 @@ class FusedCollector:
                 rollout.buffer,
                 self._sums,
                 self._shaping.value(**vars(shaping)),
+                self._limit,
                 rollout.steps,
                 number,
             ),

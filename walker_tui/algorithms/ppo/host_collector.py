@@ -12,6 +12,7 @@ from walker_tui.algorithms.ppo.data import (
     mask_words,
     pack_forbidden,
 )
+from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.env_groups import EnvGroups
@@ -29,6 +30,8 @@ class Collected(NamedTuple):
     rollout: Rollout
     episodes: list[Episode]
     centred_sums: Array  # for the normaliser's update
+    lengths: Array  # [step, env]: of the episodes so far
+    timed_out: Array
 
 
 @dataclass(frozen=True)
@@ -74,12 +77,14 @@ class RolloutPlayer:
             action=action,
             log_prob=log_prob,
             value=self._values(inputs),
+            horizon=np.ones(shape, np.float32),
             reward=self.shaping.rewards(after),
             continues=(~(after.ended | cut_off)).astype(np.float32),
             bootstrap_value=bootstrap_value,
             forbidden=forbidden,
         )
-        return Collected(rollout, after.episodes(), self.normaliser.centred_sums(raw))
+        sums = self.normaliser.centred_sums(raw)
+        return Collected(rollout, after.episodes(), sums, after.length, after.truncated)
 
     def _values(self, inputs: Array) -> Array:
         (values,) = forward(critic_of(self.architecture), self.weights, inputs)
@@ -87,8 +92,17 @@ class RolloutPlayer:
 
 
 class HostCollector:
-    def __init__(self, learner: Learner, envs: EnvGroups, actions: Actions, steps: int, seed: int):
-        self._learner, self.envs = learner, envs
+    def __init__(
+        self,
+        learner: Learner,
+        envs: EnvGroups,
+        actions: Actions,
+        steps: int,
+        seed: int,
+        limit: TimeLimit | None = None,
+    ) -> None:
+        """Without a `limit`, time-outs bootstrap."""
+        self._learner, self.envs, self._limit = learner, envs, limit
         self._actions, self._steps, self._seed = actions, steps, seed
 
     def collect(
@@ -108,6 +122,11 @@ class HostCollector:
         parts = self.envs.map(player)
         by_field = ([getattr(part.rollout, name) for part in parts] for name in ROLLOUT_FIELDS)
         rollout = Rollout(*(np.concatenate(arrays, axis=1) for arrays in by_field))
+        if self._limit:
+            lengths = np.hstack([part.lengths for part in parts])
+            timed_out = np.hstack([part.timed_out for part in parts])
+            self._limit = self._limit.after_seeing(lengths, timed_out)
+            rollout = self._limit.applied(rollout, lengths, timed_out)
         self._learner.set_rollout(rollout)
         sums, squares = np.sum([part.centred_sums for part in parts], axis=0)
         episodes = [episode for part in parts for episode in part.episodes]

@@ -72,10 +72,11 @@ class TorchLearner:
     def samples(self, settings: UpdateSettings) -> TorchTensors:
         """The rollout as one long batch, with its generalised advantage estimates."""
         rollout, gamma = self._rollout, settings.gamma
-        advantages = torch.zeros_like(rollout["value"])
+        values = rollout["horizon"] * rollout["value"]
+        advantages = torch.zeros_like(values)
         advantage = next_value = torch.zeros_like(advantages[0])
         for step in reversed(range(len(advantages))):
-            continues, value = rollout["continues"][step], rollout["value"][step]
+            continues, value = rollout["continues"][step], values[step]
             next_value = rollout["bootstrap_value"][step] + continues * next_value
             delta = rollout["reward"][step] + gamma * next_value - value
             advantage = advantages[step] = delta + gamma * settings.lam * continues * advantage

@@ -1,5 +1,6 @@
 """One iteration of PPO: collect a rollout, and then learn from it."""
 
+import math
 import time
 from collections import deque
 from dataclasses import replace
@@ -11,6 +12,7 @@ from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.data import Collector, Learner, UpdateSettings
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
 from walker_tui.algorithms.ppo.fused_collector import FusedCollector
+from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.networks import actor_and_critic, critic_of, initial_weights
 from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
@@ -19,8 +21,11 @@ from walker_tui.engine.policy import Policy
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
+from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.transition import Episode
+from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import OptimiserSettings
+from walker_tui.networks.policy_heads import LOG_STD
 from walker_tui.plugins import task_for
 from walker_tui.schedules import between
 
@@ -28,6 +33,7 @@ from walker_tui.schedules import between
 WEIGHTS_STREAM, SHUFFLE_STREAM, CHECK_STREAM = range(3)
 
 GAIN_RATE = 0.05  # an update's weight in the running size of the returns
+CEILING_POWER = 2  # the noise's ceiling sinks late, and leaves time to explore
 KL_UPDATES = 5
 KL_LIMIT = 0.1  # a healthy update's is near 0.01
 KL_ADVICE = "KL has exploded: each update changes the policy too much. Lower the learning rate."
@@ -66,7 +72,7 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         config, lr = self.config, self.learning_rate(budget_used)
         shaping = self.shaping(budget_used)
         shaping = replace(shaping, scale=self._reward_gain * shaping.scale)
-        started = time.perf_counter()
+        started, old_normaliser = time.perf_counter(), self.normaliser
         episodes, self.normaliser = self._collector.collect(self.normaliser, number, shaping)
         collected = time.perf_counter()
 
@@ -74,8 +80,13 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         report = self.learner.update(settings, self.random(SHUFFLE_STREAM, number))
         self._number, self._acting_weights = number, self.weights
         self.weights = self.model.weights()
-        if config.reward.normalise and report.target_mean_square > 0:
-            self.weights |= self._rescaled_critic_head(report.target_mean_square)
+        adjusted = (
+            self._rescaled_critic_head(report.target_mean_square)
+            | self._compensated_first_layers(old_normaliser)
+            | self._capped_log_std(budget_used, settings.optimiser.head_floor)
+        )
+        if adjusted:
+            self.weights |= adjusted
             self.model.set_weights(self.weights)
 
         losses = report.losses._asdict()
@@ -92,6 +103,8 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
 
     def _rescaled_critic_head(self, target_mean_square: float) -> Tensors:
         """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
+        if not (self.config.reward.normalise and target_mean_square > 0):
+            return {}
         (head,) = critic_of(self.model.architecture).heads
         is_first = self._reward_gain == 1 and not self._acting_weights[head.weight].any()
         rate = 1.0 if is_first else max(GAIN_RATE, 1 / (self._number + 1))
@@ -100,6 +113,26 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         # What the head made of the first rewards, of unknown size, is not worth keeping.
         kept = 0.0 if is_first else factor
         return {name: self.weights[name] * kept for name in head.shapes()}
+
+    def _compensated_first_layers(self, old: Normaliser) -> Tensors:
+        """Else the normaliser's drift moves the policy, and small updates cannot keep up."""
+        changed: Tensors = {}
+        if self.config.compensate_normaliser and old.count:
+            for network in self.model.architecture.networks:
+                names = network.layers[0].weight, network.layers[0].bias
+                weight, bias = (self.weights[name] for name in names)
+                changed.update(
+                    zip(names, self.normaliser.carry_over(weight, bias, old), strict=True)
+                )
+        return changed
+
+    def _capped_log_std(self, budget_used: float, floor: float) -> Tensors:
+        """Left to itself, noise fades too slowly for a short run to end with precise actions."""
+        config = self.config
+        if config.max_log_std is None or LOG_STD not in self.weights:
+            return {}
+        ceiling = between(config.initial_log_std, config.max_log_std, budget_used**CEILING_POWER)
+        return {LOG_STD: np.minimum(self.weights[LOG_STD], max(ceiling, floor))}
 
     def prepare_check(self) -> Check:
         settings = update_settings(self.config, CHECKING_LR)
@@ -121,6 +154,12 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         self._reward_gain = float(state.get("reward_gain", 1.0))
 
 
+def time_limit(config: PPOConfig, facts: EnvFacts) -> TimeLimit | None:
+    """An episode that `max_steps` cuts short would go on when scored, so it always bootstraps."""
+    cuts_short = (config.max_steps or math.inf) < (facts.step_limit or math.inf)
+    return None if config.bootstrap_time_outs or cuts_short else TimeLimit(config.gamma)
+
+
 def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
     facts, device = resources.facts, resources.learner_device
     architecture = actor_and_critic(facts, config)
@@ -133,14 +172,16 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
         learner = TorchLearner(resources.torch_model(architecture))
 
     collector: Collector
-    shaping = task_for(config.env).shaping(config, 0.0)
+    shaping, limit = task_for(config.env).shaping(config, 0.0), time_limit(config, facts)
     if (
         isinstance(learner, DeviceLearner)
         and shaping.kernel_file
         and (resident := resources.resident_envs())
     ):
-        collector = FusedCollector(learner, resident, shaping)
+        collector = FusedCollector(learner, resident, shaping, limit)
     else:
         envs = resources.env_groups()
-        collector = HostCollector(learner, envs, facts.actions, config.rollout_steps, config.seed)
+        collector = HostCollector(
+            learner, envs, facts.actions, config.rollout_steps, config.seed, limit
+        )
     return PPOTrainer(config, resources, learner, collector)

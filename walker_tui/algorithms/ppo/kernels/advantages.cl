@@ -2,6 +2,8 @@
 //
 //   delta     = reward + gamma * next_value - value
 //   advantage = delta + gamma * lam * (the next step's advantage, within an episode)
+//
+// A value is the horizon times the critic's output, whose target is itself plus the advantage.
 
 KERNEL void estimate_advantages(__global Samples *rollout, __global Moments *moments, int steps,
                                 float gamma, float lam) {
@@ -12,12 +14,12 @@ KERNEL void estimate_advantages(__global Samples *rollout, __global Moments *mom
         // The two lines above, with gamma taken out of both terms.
         real next_return
             = samples->bootstrap_value + samples->continues * (next_value + lam * advantage);
-        real value = samples->value;
+        real value = samples->horizon * samples->value;
         advantage = samples->advantage = samples->reward + gamma * next_return - value;
         next_value = value;
         weights += samples->weight;
         sum += samples->weight * advantage;
-        value_sum += samples->weight * value;
+        value_sum += samples->weight * samples->value;
     }
 
     float count = sum_lanes(weights), mean = sum_lanes(sum) / count;

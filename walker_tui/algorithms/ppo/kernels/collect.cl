@@ -12,8 +12,8 @@ INLINE real value_of_input(__global const float *parameters, __global Activation
 GROUP_KERNEL void collect(__global const float *parameters, __global const Normaliser *normaliser,
                           __global Envs *all_envs, __global Activations *workspaces, Launch launch,
                           __global Endings *endings, __global Samples *rollout,
-                          __global CentredSums *all_sums, Shaping shaping, int rollout_steps,
-                          int rollout_number) {
+                          __global CentredSums *all_sums, Shaping shaping, TimeLimit limit,
+                          int rollout_steps, int rollout_number) {
     __local Shared shared;
     int block = get_global_id(0), blocks = (launch.env_count + LANES - 1) / LANES;
     bool has_envs = GROUP_SIZE == 1 || block < blocks;
@@ -48,6 +48,7 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
             for (int a = 0; a < ACTION_WIDTH; a++) samples->action[a] = action[a];
             scale_to_env(action);
 
+            samples->horizon = horizon(limit, envs->steps);
             mask truncated;
             Outcome outcome = take_step(envs, action, launch.step_limit, &truncated);
             mask terminal = is_terminal(shaping, outcome);
@@ -62,7 +63,7 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
         }
         if (group_any(cut_off, &shared)) value = value_of_input(parameters, activations, &shared);
         if (has_envs) {
-            samples->bootstrap_value = where(cut_off, value, 0.0f);
+            samples->bootstrap_value = where(cut_off, horizon(limit, envs->steps) * value, 0.0f);
             begin_episodes(envs, ended, launch.seed, block);
         }
     }

@@ -1,0 +1,7 @@
+// The share of an episode's discounted steps that are still to come: see horizon.py.
+
+INLINE real horizon(TimeLimit limit, whole steps_taken) {
+    if (!limit.steps) return 1.0f;
+    return expm1(limit.log_gamma * to_real(max(limit.steps - steps_taken, 0)))
+           / expm1(limit.log_gamma * limit.steps);
+}
