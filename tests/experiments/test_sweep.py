@@ -16,7 +16,7 @@ from helpers import COMMAND, POLE, ROOT, read_json, run_cli, wait_until
 
 from walker_tui.cli import main
 from walker_tui.config.request import make_request
-from walker_tui.errors import BackendFault, ChildError, EnvError, InputError, WalkerError
+from walker_tui.errors import ChildError, Diverged, EnvError, InputError, WalkerError
 from walker_tui.experiments.batch import Batch, same_env
 from walker_tui.experiments.faults import SettingsFault, classified
 from walker_tui.experiments.plan import read_plan
@@ -128,7 +128,7 @@ def test_a_trial_that_is_cut_short_is_taken_up_again(mishaps, at_first):
 @pytest.mark.parametrize(
     ("error", "cause", "is_own"),
     [
-        (WalkerError, BackendFault, True),
+        (WalkerError, Diverged, True),
         (EnvError, ZeroDivisionError, True),
         (InputError, ValueError, True),
         (EnvError, ChildError, False),

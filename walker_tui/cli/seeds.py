@@ -26,7 +26,6 @@ from walker_tui.errors import InputError
 from walker_tui.experiments.batch import Batch, SeedRuns, same_env
 from walker_tui.experiments.comparison import grouped
 from walker_tui.experiments.curve import Curve
-from walker_tui.experiments.folder import Folder
 from walker_tui.experiments.seed_folder import (
     has_begun,
     record_start,
@@ -36,8 +35,10 @@ from walker_tui.experiments.seed_folder import (
 )
 from walker_tui.experiments.stored_run import find_runs
 from walker_tui.host.making import describe
+from walker_tui.host.output import stdout_to_stderr
 from walker_tui.report import command_text
 from walker_tui.runs.directory import check_vacant, dated_directory
+from walker_tui.runs.folder import Folder
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.overlay import colour_of, overlay
 
@@ -89,17 +90,17 @@ def run_seeds(
     request_for = _requests(request, seeds, resume)
     highest = request_for(max(seeds))
     if not resume:
-        describe(highest.recipe())
+        with stdout_to_stderr():
+            describe(highest.recipe())
     if run_dir and not resume:
         for path in (run_dir, *(run_dir / seed_name(seed) for seed in seeds)):
             check_vacant(path)
 
     console = new_console()
-    with (
-        closing(open_runner(*place)) as runner,
-        Interrupts() as interrupts,
-        closing(Folder(resume or run_dir or dated_directory())) as folder,
-    ):
+    with closing(open_runner(*place)) as runner, Interrupts() as interrupts:
+        directory = resume or run_dir or dated_directory()
+        directory.mkdir(parents=True, exist_ok=True)
+        folder = Folder(directory)
         batch = Batch(runner, folder, interrupts.event, request if resume else same_env(request))
         if not resume:
             record_start(folder.path, request, seeds)
@@ -111,15 +112,14 @@ def run_seeds(
             console.print(f"Seeds get no dashboard by themselves: `{advice}`", soft_wrap=True)
         runs = SeedRuns(batch, request_for, seeds)
         follow(batch, runs.run, partial(_view, runs, batch) if is_live else None)
-        directory, begun = folder.path, runs.directories
-    if runs.snapshots and begun:
-        groups = grouped(find_runs(begun, print_warning))
+    if runs.snapshots and runs.directories:
+        groups = grouped(find_runs(runs.directories, print_warning))
         print_groups(console, groups)
     if interrupts.status:
         if resume:
-            advice = f"The {same_command('--resume', resume, directory)}."
+            advice = f"The {same_command('--resume', resume, folder.path)}."
         else:
-            flags: tuple[str | Path, ...] = "--resume", directory, "--seeds", seeds_text(seeds)
+            flags: tuple[str | Path, ...] = "--resume", folder.path, "--seeds", seeds_text(seeds)
             advice = f"Go on with: {command_text('train', *flags, env=request.config().env)}"
         console.print(f"\n{advice}", soft_wrap=True)
         return interrupts.status

@@ -18,6 +18,7 @@ from walker_tui.experiments.batch import Batch, SeedRuns, same_env
 from walker_tui.experiments.comparison import as_text, grouped
 from walker_tui.experiments.plan import read_plan
 from walker_tui.experiments.stored_run import find_runs
+from walker_tui.host.output import stdout_to_stderr
 from walker_tui.report import command_text, counted
 from walker_tui.runs.directory import RUNS
 
@@ -60,8 +61,9 @@ def run(
         from walker_tui.experiments.sweep import BEST_FILE, Sweep
 
     overrides = from_assignments(assignments) | from_values({"env": env} if env else {}, "--env")
-    plan, directory = read_plan(file, overrides), run_dir or RUNS / f"sweep-{file.stem}"
-    console = new_console()
+    with stdout_to_stderr():  # the env is made, and may print
+        plan = read_plan(file, overrides)
+    directory, console = run_dir or RUNS / f"sweep-{file.stem}", new_console()
     with (
         closing(open_runner(ray, cores, devices)) as runner,
         Interrupts() as interrupts,

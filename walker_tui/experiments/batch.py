@@ -13,11 +13,11 @@ from walker_tui.config.request import Request
 from walker_tui.engine.run.resume import open_resumption
 from walker_tui.engine.run.summary import Summary
 from walker_tui.errors import ChildError, ClusterError, InputError, Stopped, WalkerError
-from walker_tui.experiments.folder import Folder
 from walker_tui.experiments.seed_folder import has_begun, seed_name
 from walker_tui.experiments.worker import Job, Runner, Watcher
 from walker_tui.report import count, score_text
 from walker_tui.runs.directory import RUN_FILES, SUMMARY
+from walker_tui.runs.folder import Folder
 from walker_tui.runs.snapshot import Snapshot
 
 RESTARTS = 2  # of a run whose process is killed; more would hardly help one that is too large
@@ -92,6 +92,8 @@ class Batch:
         if has_begun(run):
             try:
                 resumption = open_resumption(run)
+                if work := resumption.work_in_the_way():
+                    raise InputError(f"{run} holds {work}, which going on would replace")
             except InputError as error:  # of this run alone
                 raise WalkerError(f"{error}; move {run} away, and it begins again") from error
             return Job(resumption.request(self._changes), run)

@@ -23,6 +23,7 @@ from walker_tui.errors import ClusterError, DeviceError, InputError, Stopped, Wa
 from walker_tui.experiments.worker import CORES_PER_RUN, Job, Watcher, warm_worker
 from walker_tui.runs.directory import LOCK, SUMMARY
 from walker_tui.runs.files import to_json, write_atomically
+from walker_tui.runs.folder import Folder
 from walker_tui.runs.snapshot import Snapshot
 
 CONNECT_SECONDS = 10
@@ -137,6 +138,8 @@ class RayRunner:
         self._asking = threading.Lock()
 
     def run(self, job: Job, watch: Watcher) -> Summary:
+        job.run_dir.mkdir(parents=True, exist_ok=True)
+        folder = Folder(job.run_dir)  # it may be renamed meanwhile
         try:
             result = self._follow(job, watch)
         except ray.exceptions.RayError as error:
@@ -144,9 +147,9 @@ class RayRunner:
             raise ClusterError(f"the Ray cluster failed: {cause}") from error
         files = dict(result.files)
         if SUMMARY in files:
-            summary = json.loads(files[SUMMARY]) | {"run_dir": str(job.run_dir)}
+            summary = json.loads(files[SUMMARY]) | {"run_dir": str(folder.path)}
             files[SUMMARY] = f"{to_json(summary, indent=2)}\n".encode()
-        _unpack(files, job.run_dir)
+        _unpack(files, folder.path)
         if result.error:
             raise result.error
         return dict(json.loads(files[SUMMARY]))

@@ -4,7 +4,9 @@ from walker_tui.errors import (
     BackendFault,
     ChildError,
     DeviceError,
+    Diverged,
     EnvError,
+    EnvUnavailable,
     InputError,
     WalkerError,
 )
@@ -25,9 +27,11 @@ def classified(error: WalkerError) -> WalkerError:
         causes.append(cause)
     if any(isinstance(cause, ChildError) for cause in causes):
         return ChildError(str(error))
-    if any(isinstance(cause, OSError | MemoryError | DeviceError) for cause in causes):
+    if any(
+        isinstance(cause, OSError | MemoryError | DeviceError | EnvUnavailable) for cause in causes
+    ):
         return error
     if isinstance(error, InputError):
         return UnusableSettings(str(error))
-    is_own = any(isinstance(cause, BackendFault | EnvError) for cause in causes)
+    is_own = any(isinstance(cause, Diverged | BackendFault | EnvError) for cause in causes)
     return SettingsFault(str(error)) if is_own else error

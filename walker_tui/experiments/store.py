@@ -15,11 +15,11 @@ from filelock import FileLock, Timeout
 from sqlalchemy.pool import StaticPool
 
 from walker_tui.errors import InputError, WalkerError
-from walker_tui.experiments.folder import Folder
 from walker_tui.experiments.plan import Plan
 from walker_tui.experiments.ranking import KEPT_PERCENT, TRIALS_BEFORE_PRUNING
 from walker_tui.report import command_text
 from walker_tui.runs.directory import LOCK, check_vacant
+from walker_tui.runs.folder import Folder
 
 STUDY_FILE, STUDY_NAME = "study.db", "sweep"
 STUDY_FORMAT = 1
@@ -60,16 +60,14 @@ class Store:
 def open_store(plan: Plan, directory: Path) -> Iterator[Store]:
     """Makes the study, or goes on with it, and keeps other sweeps out meanwhile."""
     check_vacant(directory)
-    with (
-        closing(Folder(directory)) as folder,
-        closing(sqlite3.connect(":memory:", check_same_thread=False)) as memory,
-    ):
+    directory.mkdir(parents=True, exist_ok=True)
+    with closing(sqlite3.connect(":memory:", check_same_thread=False)) as memory:
         try:
             lock = FileLock(directory / LOCK).acquire(blocking=False)
         except Timeout as error:
             raise InputError(f"{directory} is in use by another sweep") from error
         with lock:
-            store = Store(folder, memory, _load(directory / STUDY_FILE, memory, plan))
+            store = Store(Folder(directory), memory, _load(directory / STUDY_FILE, memory, plan))
             with store.study() as study:
                 _check_plan(study, plan, directory)
                 study.pruner = optuna.pruners.PercentilePruner(KEPT_PERCENT, TRIALS_BEFORE_PRUNING)

@@ -13,9 +13,10 @@ from pydantic import BaseModel
 from walker_tui.arrays import Array
 from walker_tui.config.request import checked, flattened, from_values, read_bytes
 from walker_tui.config.yaml_text import parse_settings
-from walker_tui.errors import InputError
+from walker_tui.errors import InputError, WalkerError
 from walker_tui.experiments.update_log import read_returns
 from walker_tui.host.making import describe
+from walker_tui.host.output import stdout_to_stderr
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.runs.directory import (
     BEST,
@@ -76,6 +77,8 @@ class _Record(BaseModel):
     stock_scores: list[StockScore]
     changes: list[Change] = []
     state: str = ""
+    run_id: str = ""
+    solved_score: float | None = None
 
 
 def find_runs(paths: Iterable[Path], warn: Warn) -> list[Run]:
@@ -125,20 +128,25 @@ def read_run(path: Path, warn: Warn) -> Run:
     if snapshot and snapshot.is_over and snapshot.state != "dead" and snapshot.steps < record.steps:
         troubles[LIVE_STATS] = f"{path / LIVE_STATS} is of an earlier step than the checkpoint"
     state: str = "unknown" if LIVE_STATS in troubles or not snapshot else snapshot.state
-    if summary and summary.steps == record.steps:
+    if summary and summary.run_id and summary.run_id != record.run_id:
+        troubles[SUMMARY] = f"{path / SUMMARY} is of another run"
+    elif summary and summary.steps == record.steps:
         state = summary.state
     elif summary:
         troubles[SUMMARY] = f"{path / SUMMARY} is of step {summary.steps:,}, not {record.steps:,}"
     scores = record.stock_scores
     # A kill can come between the saves of `best` and of `last`.
-    if state != "finished" and (path / BEST).exists() and (best := tried(_read_saved, BEST)):
+    best = tried(_read_saved, BEST) if state != "finished" and (path / BEST).exists() else None
+    if best and best[1].run_id in ("", record.run_id):
         scores = list(dict.fromkeys(scores + best[1].stock_scores))
 
     for trouble in troubles.values():
         warn(f"{trouble}; the file is not used")
     if state not in ("finished", "stopped", "failed"):
         warn(f"{path} may not have ended: its figures are those saved at step {record.steps:,}")
-    threshold = snapshot.solved_score if snapshot else _threshold(config, warn)
+    threshold = record.solved_score
+    if "solved_score" not in record.model_fields_set:  # the first release kept it elsewhere
+        threshold = snapshot.solved_score if snapshot else _threshold(config, warn)
     first, changes = _history(config, record)
     return Run(path, first.pop("seed"), state, record.steps, first, changes, scores, threshold)
 
@@ -169,8 +177,9 @@ def _read_config(path: Path) -> dict[str, Any]:
 
 def _threshold(config: dict[str, Any], warn: Warn) -> float | None:
     try:
-        return describe(checked(from_values(config, "the checkpoint")).recipe()).solved_score
-    except InputError:
+        with stdout_to_stderr():
+            return describe(checked(from_values(config, "the checkpoint")).recipe()).solved_score
+    except WalkerError:
         warn(f"without {LIVE_STATS}, the score that solves {config['env']} is not known")
         return None
 

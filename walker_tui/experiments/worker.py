@@ -15,7 +15,7 @@ from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.run.control import Control
 from walker_tui.engine.run.helpers import Helpers
 from walker_tui.engine.run.summary import Summary
-from walker_tui.errors import BackendFault, InputError, WalkerError
+from walker_tui.errors import BackendFault, Diverged, InputError, WalkerError
 from walker_tui.experiments.faults import classified
 from walker_tui.experiments.seed_folder import has_begun
 from walker_tui.machine import core_limits, usable_cores
@@ -81,10 +81,17 @@ class _WorkerProcess:
         if not (outcome and outcome.done()):
             return False
         if (cause := outcome.exception()) is None:
-            return not outcome.result()["warnings"]
+            return {*outcome.result()["warnings"]} <= cls._harmless_warnings()
         while cause.__cause__:
             cause = cause.__cause__
-        return isinstance(cause, BackendFault)  # it only diverged
+        return isinstance(cause, Diverged | BackendFault)
+
+    @classmethod
+    def _harmless_warnings(cls) -> set[str]:
+        """Those about the config, and those from before the run was resumed."""
+        plan = cls.control.plan
+        earlier = plan.resumption.checkpoint.progress.get("warnings", ()) if plan.resumption else ()
+        return {*earlier, *(text for text, _ in plan.request.remarks())}
 
     @classmethod
     def end(cls) -> Summary:
