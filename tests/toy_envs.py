@@ -116,16 +116,18 @@ class Lever(Fragile):
 
 
 class Counting(Fragile):
-    """It pays the number of episodes that it has begun."""
+    """After 20 steps, it pays the number of episodes that it has begun."""
 
     episodes = 0
 
     def reset(self, *, seed=None, options=None):
-        self.episodes += 1
+        self.episodes, self._steps = self.episodes + 1, 0
         return 0, {}
 
     def step(self, action):
-        return 0, self.episodes, True, False, {}
+        self._steps += 1
+        has_ended = self._steps == 20
+        return 0, self.episodes if has_ended else 0, has_ended, False, {}
 
 
 class Exclusive(Steady):
@@ -190,7 +192,8 @@ class Long(Fragile):
 
 
 gymnasium.register("Long-v0", Long)
-HABITS = (Counting, Exclusive, GloballyRandom, Talking, MaskedInObservation)
+gymnasium.register("Counting-v0", Counting, max_episode_steps=20)
+HABITS = (Exclusive, GloballyRandom, Talking, MaskedInObservation)
 for kind in (Masked, MaskedByMethod, Fragile, Spot, Steady, Lever, *HABITS):
     gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=10)
 gymnasium.register("Endless-v0", Fragile)

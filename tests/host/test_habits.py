@@ -114,3 +114,10 @@ def test_a_long_episode_is_played_out_and_an_endless_one_is_said_to_be_cut():
     summary = train("Endless")
     assert summary["stock_scores"][0]["cut_episodes"] == 2
     assert "cut at 10,000 steps" in summary["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    "env", ["BipedalWalker-v3", "LunarLander-v3", "Acrobot-v1", "Blackjack-v1", "tictactoe_v3"]
+)
+def test_a_stock_env_is_tested_on_every_core(env):
+    assert describe(EnvRecipe(env)).repeats

@@ -146,7 +146,7 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         extra_inputs=features.size if features else 0,
         info_fields=task.info_fields,
         source=_source_text(spec),
-        repeats=trial.repeats,
+        repeats=trial.repeats or task.needs_fresh_env,
         step_seconds=trial.step_seconds,
     )
 

@@ -2,6 +2,7 @@
 
 import inspect
 import time
+from collections import deque
 from statistics import median
 from typing import NamedTuple
 
@@ -34,7 +35,8 @@ def try_out(env: Env, step_limit: int | None) -> Trial:
     flat, seconds = FlatEnv(env), list[float]()
     first, second = (_play(flat, step_limit, seconds) for _ in range(2))
     # Not to the last bit, because a physics engine may round differently the second time.
-    return Trial(np.allclose(first, second, 1e-3, 1e-6, equal_nan=True), median(seconds))
+    repeats = first.shape == second.shape and np.allclose(first, second, 1e-3, 1e-6, equal_nan=True)
+    return Trial(repeats, median(seconds))
 
 
 def _play(flat: FlatEnv, step_limit: int | None, seconds: list[float]) -> Array:
@@ -54,4 +56,11 @@ def _play(flat: FlatEnv, step_limit: int | None, seconds: list[float]) -> Array:
         observation, length = following, length + 1
         if terminated or truncated or length == step_limit:
             length = 0
-    return np.array(rows)
+    return np.concatenate([*rows, _counters(flat.env)])
+
+
+def _counters(env: Env) -> list[int]:
+    """What an env keeps between episodes may not show in so few steps, but it is often a count."""
+    values = vars(env.unwrapped).values()
+    sizes = [len(each) for each in values if isinstance(each, list | dict | set | deque)]
+    return sizes + [each % 251 for each in values if isinstance(each, int)]  # small, to compare
