@@ -120,13 +120,15 @@ def test_other_addresses_need_the_token(tiny_run):
 
 
 @pytest.mark.slow
-def test_training_serves_it_and_a_stalled_browser_holds_nothing_up():
+def test_training_serves_it_through_a_stalled_browser_and_a_rename():
     flags = as_flags(
         ENDLESS | {"dashboard.enabled": True, "dashboard.port": 0, "dashboard.board_fps": 60}
     )
-    with serving("train", *flags) as (_, address), urlopen(f"{address}events"):
+    with serving("train", "--run-dir=run", *flags) as (_, address), urlopen(f"{address}events"):
         steps = json.load(urlopen(f"{address}api/stats"))["steps"]
+        Path("run").rename("renamed")
         wait_until(lambda: json.load(urlopen(f"{address}api/stats"))["steps"] > steps + 500_000)
+        assert json.load(urlopen(f"{address}api/stats"))["run_dir"].endswith("renamed")
 
 
 @pytest.mark.slow
