@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from walker_tui.arrays import Array
-from walker_tui.checks.finding import Finding
-from walker_tui.checks.twin import SOME_SEED, Controller, envs_at, record_twin
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import SteppedEnvs
+from walker_tui.engine.validation.finding import Finding
+from walker_tui.engine.validation.twin import SOME_SEED, Controller, envs_at, record_twin
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.host.making import describe
 from walker_tui.tasks.games.rules import GAMES
