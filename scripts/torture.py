@@ -112,6 +112,9 @@ def outcome_of(mishap: Callable[[Round], None], ordeal: Round) -> str:
 
 def survive_mishaps(directory: Path, rounds: int, seed: int, steps: str, only: str) -> bool:
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    # Started in the background, it would hand these on to the trainers as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     (disk := directory / "disk").mkdir()
     has_disk = "TORTURE_IS_ISOLATED" in os.environ and not subprocess.run([*DISK, disk]).returncode
     # Caches and rescued runs go with the rest.

@@ -22,7 +22,7 @@ from walker_tui.cli.tables import (
 )
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts
 from walker_tui.config.request import Request
-from walker_tui.errors import InputError
+from walker_tui.errors import InputError, WalkerError
 from walker_tui.experiments.batch import Batch, SeedRuns, same_env
 from walker_tui.experiments.comparison import grouped
 from walker_tui.experiments.curve import Curve
@@ -124,7 +124,10 @@ def run_seeds(
         console.print(f"\n{advice}", soft_wrap=True)
         return interrupts.status
     if runs.failures:
-        return 1
+        seed, cause = min(runs.failures.items())
+        raise WalkerError(
+            f"{len(runs.failures)} of {len(seeds)} seeds failed; seed {seed}: {cause}"
+        )
     missed = any(summary["until_met"] is False for summary in runs.summaries.values())
     return BUDGET_ENDED_FIRST if missed else 0
 
