@@ -92,7 +92,7 @@ def run(
         return interrupts.status
     if sweep.unfinished or not sweep.confirmation:
         cause = sweep.unfinished[-1] if sweep.unfinished else "a fresh seed is unfinished"
-        raise WalkerError(f"{cause}; the {again}")
+        raise WalkerError(f"{cause}; once that is put right, the {again}")
     missed = any(each["until_met"] is False for each in sweep.confirmation.summaries.values())
     return BUDGET_ENDED_FIRST if missed else 0
 
