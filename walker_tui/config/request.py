@@ -180,7 +180,13 @@ def _read(path: Path) -> Settings:
         return settings
     # A run records its physics, and chose none of the lines. In the example, a change is a choice.
     config = checked(renamed(settings, []))
-    listed = _at_defaults(config) if config.env_backend == "auto" else set(settings)
+    if config.env_backend == "auto":
+        listed = _at_defaults(config)
+    else:
+        # An older run did without the later keys, so no preset may set them when it is repeated.
+        later = {key: default_values()[key] for each in all_plugins() for key in each.later_keys}
+        settings = from_values(later, str(path)) | settings
+        listed = set(settings)
     return {key: replace(each, is_inherited=key in listed) for key, each in settings.items()}
 
 

@@ -45,6 +45,7 @@ class Plugin(Generic[ConfigT]):
     config_keys: type[ConfigT] | None = None  # a subclass of `Config` that adds its own keys
     fixed_keys: Sequence[str] = ()  # those that cannot change when a run is resumed
     format_1_config: Mapping[str, Any] = {}  # for its keys that older checkpoints lack
+    later_keys: Sequence[str] = ()  # those that an older run's config.yaml lacks
     preset: str | None = None  # the one that all its runs get
     tuned_presets: Sequence[TunedPreset] = ()  # the first that fits is taken
     charts: Sequence[ChartSpec | SharesChartSpec] = ()

@@ -13,10 +13,10 @@ from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds, Tunable
 from walker_tui.plugins.base import ChartSpec
 
 if TYPE_CHECKING:
-    from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
+    from walker_tui.engine.validation.finding import Finding
 
 
 class PPO(Algorithm[PPOConfig]):
@@ -24,6 +24,7 @@ class PPO(Algorithm[PPOConfig]):
     backends = ("opencl", "layers", "torch")
     config_keys = PPOConfig
     fixed_keys = ("initial_log_std", "squash_actions")
+    later_keys = ("bootstrap_time_outs", "compensate_normaliser", "max_log_std")
     format_1_config = {  # noqa: RUF012
         "algorithm": "ppo",
         "optimiser": "adam",
