@@ -130,6 +130,7 @@ class Recorder:
         training = clock.pop("training")
         upkeep = max(0.0, training - sum(self._phase_seconds.values()))
         self._channel.publish(
+            run_dir=str(self._directory.path),
             seconds=self._clock.active_seconds,
             train_seconds=training,
             phase_seconds={**self._phase_seconds, "checks and logs": upkeep, **clock},
@@ -169,11 +170,7 @@ class Recorder:
     def write_files(self) -> None:
         self._written_at = time.perf_counter()
         self._process_bytes = self._process.memory_info().rss
-        self._channel.publish(
-            run_dir=str(self._directory.path),
-            process_bytes=self._process_bytes,
-            cpu_percent=self._cpu.percent(),
-        )
+        self._channel.publish(process_bytes=self._process_bytes, cpu_percent=self._cpu.percent())
         self.take_transcript()
         snapshot = self._channel.snapshot
         self._directory.put(LIVE_STATS, stats := snapshot.to_json())
