@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import closing
 from functools import cache
 from pathlib import Path
 
@@ -15,8 +16,10 @@ from textual.events import Key
 from walker_tui.cl.device import Device
 from walker_tui.cl.runtime import all_devices
 from walker_tui.config.request import Request, from_values
+from walker_tui.engine.evaluation.episodes import Scorer
 from walker_tui.engine.run.control import Control
 from walker_tui.envs.device_env import device_env_for
+from walker_tui.envs.facts import ENDLESS_STEPS
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.making import describe
 from walker_tui.runs.checkpoint import read_checkpoint
@@ -119,3 +122,8 @@ async def shown(pilot, text):
 
 def same_tensors(first, second):
     return first.keys() == second.keys() and all(np.array_equal(first[k], second[k]) for k in first)
+
+
+def play_episode(policy, seed):
+    with closing(Scorer(policy.recipe, seed, ENDLESS_STEPS)) as scorer:
+        return scorer.play(policy, seed)

@@ -1,6 +1,8 @@
 """Failures that reach the user as one line."""
 
+import os
 import shlex
+import subprocess
 
 
 class WalkerError(Exception):
@@ -48,4 +50,9 @@ class Stopped(Exception):
 
 
 def unnamed_module(env_id: str) -> str:
-    return f"env {env_id!r} would import code. If you trust it, add --env {shlex.quote(env_id)}"
+    return f"env {env_id!r} would import code. If you trust it, add --env {as_typed(env_id)}"
+
+
+def as_typed(*words: str) -> str:
+    """Quoted for the user's shell, for a message that gives advice. cmd.exe has only "…"."""
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -12,12 +12,11 @@ import pytest
 import torch
 import toy_envs
 from gymnasium import spaces
-from helpers import as_flags, last, read_json, run_cli, training_returns
+from helpers import as_flags, last, play_episode, read_json, run_cli, training_returns
 from toy_envs import NESTED
 
 import walker_tui
 from walker_tui.cli import main
-from walker_tui.engine.evaluation.stock_players import play_episode
 from walker_tui.engine.policy import read_policy
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError, WalkerError

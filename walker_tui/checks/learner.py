@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors
-from walker_tui.checks.finding import Finding
 from walker_tui.cl.device import Device
 from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Backend, Config
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.validation.comparison import TOLERANCE
+from walker_tui.engine.validation.finding import Finding
 from walker_tui.envs.actions import Actions, Choices
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.observations import ObservationLayout

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from walker_tui.checks.finding import Finding
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import outcome_struct
 from walker_tui.cl.lanes import from_lanes, to_lanes
 from walker_tui.config.request import checked, from_values
+from walker_tui.engine.validation.finding import Finding
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.transition import Transition
 from walker_tui.plugins import task_for

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from walker_tui.checks.finding import Finding
 from walker_tui.checks.shaping import check_shaping
 from walker_tui.cl.device import Device
+from walker_tui.engine.validation.finding import Finding
 from walker_tui.engine.validation.twin import check_twin
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.envs.facts import EnvFacts

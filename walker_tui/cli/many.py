@@ -1,6 +1,5 @@
 """What `train --seeds` and `sweep` share: where runs go, and following them."""
 
-import shlex
 import sys
 import time
 from collections.abc import Callable
@@ -13,7 +12,7 @@ from rich.live import Live
 from rich.text import Text
 
 from walker_tui.cli.terminal import LINE_SECONDS, needing_extra
-from walker_tui.errors import InputError
+from walker_tui.errors import InputError, as_typed
 from walker_tui.experiments.batch import Batch
 from walker_tui.experiments.worker import LocalRunner, Runner
 from walker_tui.report import progress_line
@@ -37,7 +36,7 @@ def print_warning(text: str) -> None:
 
 def same_command(flag: str, given: Path, now: Path) -> str:
     """Words for the command that goes on, in a folder that may have been renamed."""
-    with_flag = "" if now == given else f", with {flag} {shlex.quote(str(now))},"
+    with_flag = "" if now == given else f", with {flag} {as_typed(str(now))},"
     return f"same command{with_flag} goes on from here"
 
 

@@ -21,12 +21,12 @@ if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
     from textual.screen import Screen
 
-    from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
     from walker_tui.engine.evaluation.episodes import EpisodeResult
     from walker_tui.engine.policy import Policy
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
+    from walker_tui.engine.validation.finding import Finding
     from walker_tui.plugins.algorithm import Algorithm
     from walker_tui.screens.view import View
 

@@ -1,13 +1,11 @@
 """How numbers, names and commands are written."""
 
 import math
-import os
 import re
-import shlex
-import subprocess
 from pathlib import Path
 
 from walker_tui.envs.recipe import registered_name
+from walker_tui.errors import as_typed
 from walker_tui.plugins import task_for
 
 MISSING = "–"
@@ -98,8 +96,7 @@ def readable(text: str) -> str:
 def command_text(*words: str | Path, env: str = "") -> str:
     """A command of ours as it is typed. An env that imports a module has to be named again."""
     naming = ["--env", env] if registered_name(env) != env else []
-    join = subprocess.list2cmdline if os.name == "nt" else shlex.join  # cmd.exe has only "…"
-    line = join(["walker-tui", *map(_argument, words), *naming])
+    line = as_typed("walker-tui", *map(_argument, words), *naming)
     # A byte that is not UTF-8 is spelt out, between the quotes that its word has got.
     return re.sub("[\udc80-\udcff]", lambda byte: rf"'$'\x{ord(byte[0]) & 0xFF:x}''", line)
 

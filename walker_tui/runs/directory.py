@@ -1,12 +1,11 @@
 """Where a run lives, and finding the checkpoint that a user means."""
 
 import logging
-import shlex
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from walker_tui.errors import InputError
+from walker_tui.errors import InputError, as_typed
 
 log = logging.getLogger(__name__)
 
@@ -30,7 +29,7 @@ def check_vacant(path: Path) -> None:
         raise InputError(f"{path} is a file, not a directory for a run")
     if taken := [name for name in RUN_FILES if (path / name).exists()]:
         problem = f"{path} already holds a run's {taken[0]}: choose another directory"
-        resume = f", or go on with: walker-tui train --resume {shlex.quote(path.as_posix())}"
+        resume = f", or go on with: walker-tui train --resume {as_typed(path.as_posix())}"
         raise InputError(problem + resume if taken[0] in CHECKPOINTS else problem)
 
 

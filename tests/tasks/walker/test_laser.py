@@ -3,10 +3,9 @@
 import gymnasium
 import numpy as np
 import pytest
-from helpers import TINY, failures, on_device, read_rows
+from helpers import TINY, failures, on_device, play_episode, read_rows
 
 import walker_tui
-from walker_tui.engine.evaluation.stock_players import play_episode
 from walker_tui.tasks.walker.checks import QUICK_LASER, check_laser, record_walks
 from walker_tui.tasks.walker.config import WalkerConfig
 from walker_tui.tasks.walker.ids import LASER_WALKER

@@ -3,16 +3,14 @@
 from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import count
-from pathlib import Path
 from typing import Any, ClassVar
 
 from walker_tui.children import Listener, RestartingChild
-from walker_tui.engine.evaluation.episodes import EpisodeResult, Scorer, cut_for, read_playable
+from walker_tui.engine.evaluation.episodes import EpisodeResult, Scorer, cut_for
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.facts import ENDLESS_STEPS, EnvFacts
+from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import EnvUnavailable, InputError
 from walker_tui.host.making import load_code
@@ -22,15 +20,6 @@ MOST_PLAYERS = 50  # two episodes each
 QUEUED_EPISODES = 2  # a player; few, so that a pause or an abandoned test soon frees the cores
 WAKE_SECONDS = 0.05
 CLOSING_SECONDS = 0.15  # for envs to clean up; a stop must not wait for a long episode
-
-
-def read_playable_policy(path: Path, env: str | None) -> Policy:
-    return read_playable(path, env)[0]
-
-
-def play_episode(policy: Policy, seed: int) -> EpisodeResult:
-    with closing(Scorer(policy.recipe, seed, ENDLESS_STEPS)) as scorer:
-        return scorer.play(policy, seed)
 
 
 @dataclass(frozen=True)

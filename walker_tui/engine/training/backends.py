@@ -1,6 +1,7 @@
 """The only place that chooses a backend, and where the physics runs."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import product
 from typing import Any, Literal
 
@@ -35,7 +36,6 @@ class BackendChain:
         listener: Listener | None = None,
     ) -> None:
         self._request, self._facts, self._listener = request, facts, listener
-        self._env_verdict: DeviceError | bool = False  # on a user's kernel, once it is known
         self._open_device, self._while_playing = opener, while_playing
         self._algorithm = all_algorithms()[request.config().algorithm]
         self._opened: Device | DeviceError | None = None
@@ -53,8 +53,8 @@ class BackendChain:
             try:
                 on_gpu = physics == "opencl" and not self._device(asked).is_cpu
                 config = self._request.config(physics == "gymnasium", on_gpu)
-                if physics == "opencl":
-                    self._check_device_env(asked)
+                if physics == "opencl" and self._twin_mismatch:
+                    raise self._twin_mismatch
                 return self.build(config.model_copy(update={"env_backend": physics}), backend)
             except DeviceError as error:
                 if asked.device is not None and not isinstance(error, TwinMismatch):
@@ -83,19 +83,20 @@ class BackendChain:
             return [config.env_backend]
         return ["opencl", "gymnasium"] if has_kernel else ["gymnasium"]
 
+    @cached_property
     @device_errors()
-    def _check_device_env(self, config: Config) -> None:
+    def _twin_mismatch(self) -> TwinMismatch | None:
         """A task's own kernels have `check` and the tests, which take too long for every start."""
-        kind = device_env_for(self._facts)
-        if kind and type(kind) not in task_for(config.env).device_envs and not self._env_verdict:
-            try:
-                doubt, self._env_verdict = vouch_for(self._device(config), kind), True
-            except TwinMismatch as mismatch:
-                doubt, self._env_verdict = None, mismatch
-            if doubt and self._listener:
-                self._listener.warn(doubt)
-        if isinstance(self._env_verdict, DeviceError):
-            raise self._env_verdict
+        config, kind = self._request.config(), device_env_for(self._facts)
+        if kind is None or type(kind) in task_for(config.env).device_envs:
+            return None
+        try:
+            doubt = vouch_for(self._device(config), kind)
+        except TwinMismatch as mismatch:
+            return mismatch
+        if doubt and self._listener:
+            self._listener.warn(doubt)
+        return None
 
     def _device(self, config: Config) -> Device:
         if self._opened is None:

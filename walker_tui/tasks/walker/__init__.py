@@ -18,9 +18,9 @@ from walker_tui.tasks.walker.obstacles import Journey, endings_by_place, journey
 from walker_tui.tasks.walker.shaping import INFO_FIELDS, shaping_at
 
 if TYPE_CHECKING:
-    from walker_tui.checks.finding import Finding
     from walker_tui.cl.device import Device
     from walker_tui.engine.evaluation.episodes import EpisodeResult
+    from walker_tui.engine.validation.finding import Finding
     from walker_tui.host.making import Env
     from walker_tui.screens.view import View
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from walker_tui.arrays import Array
-from walker_tui.checks.finding import Finding
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import SteppedEnvs
+from walker_tui.engine.validation.finding import Finding
 from walker_tui.engine.validation.twin import SOME_SEED, Controller, TwinSteps, envs_at, record_twin
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.host.making import describe, make_env
