@@ -118,7 +118,7 @@ class Lever(Fragile):
 class Counting(Fragile):
     """After 20 steps, it pays the number of episodes that it has begun."""
 
-    episodes = 0
+    episodes = 0.0
 
     def reset(self, *, seed=None, options=None):
         self.episodes, self._steps = self.episodes + 1, 0

@@ -23,7 +23,7 @@ class EnvFacts:
     extra_inputs: int = 0  # features that the task computes from an observation
     info_fields: Sequence[Field] = ()  # what a step reports for the task's reward shaping
     source: str = ""  # the entry point and the arguments that it is registered with
-    repeats: bool = True  # an episode depends on its seed and its actions alone
+    repeats: bool = True  # an episode is known to depend on its seed and its actions alone
     step_seconds: float = 0.0
 
     @property

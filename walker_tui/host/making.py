@@ -128,7 +128,7 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
             layout, moves = layout_of(seen), actions_of(env.action_space)
         except InputError as error:
             raise InputError(f"env {recipe.id!r}: {error}") from error
-        trial = try_out(env, step_limit)
+        step_seconds = try_out(env, step_limit)
         spec = task.env_spec(recipe)
         if spec is None:
             spec = gymnasium.spec(cast(EnvSpec, env.unwrapped.spec).id)
@@ -146,9 +146,16 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         extra_inputs=features.size if features else 0,
         info_fields=task.info_fields,
         source=_source_text(spec),
-        repeats=trial.repeats or task.needs_fresh_env,
-        step_seconds=trial.step_seconds,
+        repeats=task.needs_fresh_env or _is_known_to_repeat(spec),
+        step_seconds=step_seconds,
     )
+
+
+def _is_known_to_repeat(spec: EnvSpec) -> bool:
+    """No trial could show it, because what an env keeps may take many episodes to matter."""
+    entry = spec.entry_point
+    is_known = isinstance(entry, str) and entry.startswith(("gymnasium.envs.", "walker_tui."))
+    return is_known and not spec.additional_wrappers
 
 
 def _source_text(spec: EnvSpec) -> str:

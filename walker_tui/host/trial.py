@@ -2,27 +2,19 @@
 
 import inspect
 import time
-from collections import deque
 from statistics import median
-from typing import NamedTuple
 
 import numpy as np
 from gymnasium.wrappers import OrderEnforcing, TimeLimit
 
-from walker_tui.arrays import Array
 from walker_tui.host.contract import OLD_API, ContractError
 from walker_tui.host.flat_env import Env, FlatEnv
 
-TRIAL_STEPS, TRIAL_SEED = 16, 0
+TRIAL_STEPS, TRIAL_SEED = 32, 0
 
 
-class Trial(NamedTuple):
-    repeats: bool  # the same seed and actions gave the same steps
-    step_seconds: float
-
-
-def try_out(env: Env, step_limit: int | None) -> Trial:
-    """Raises `ContractError` if the env returns what it may not."""
+def try_out(env: Env, step_limit: int | None) -> float:
+    """The seconds that a step takes. Raises `ContractError` if the env returns what it may not."""
     # These would trip over an old API first, and not say why.
     while isinstance(env, TimeLimit | OrderEnforcing):
         env = env.env
@@ -32,17 +24,8 @@ def try_out(env: Env, step_limit: int | None) -> Trial:
     except TypeError:
         problem = f"reset() should take seed and options, but it takes {signature}"
         raise ContractError(f"{problem}. {OLD_API}") from None
-    flat, seconds = FlatEnv(env), list[float]()
-    first, second = (_play(flat, step_limit, seconds) for _ in range(2))
-    # Not to the last bit, because a physics engine may round differently the second time.
-    repeats = first.shape == second.shape and np.allclose(first, second, 1e-3, 1e-6, equal_nan=True)
-    return Trial(repeats, median(seconds))
-
-
-def _play(flat: FlatEnv, step_limit: int | None, seconds: list[float]) -> Array:
-    """Returns all that came, and adds each step's time to `seconds`."""
-    flat.env.action_space.seed(TRIAL_SEED)
-    rows, length = [], 0
+    env.action_space.seed(TRIAL_SEED)
+    flat, seconds, length = FlatEnv(env), [], 0
     for step in range(TRIAL_STEPS):
         if length == 0:
             observation = flat.reset(TRIAL_SEED + step)
@@ -52,15 +35,7 @@ def _play(flat: FlatEnv, step_limit: int | None, seconds: list[float]) -> Array:
         for name, values in (("an observation", observation), ("a reward", reward)):
             if not np.isfinite(values).all():
                 raise ContractError(f"it returned {name} that is NaN or infinite")
-        rows.append(np.append(observation, [reward, terminated, truncated]))
         observation, length = following, length + 1
         if terminated or truncated or length == step_limit:
             length = 0
-    return np.concatenate([*rows, _counters(flat.env)])
-
-
-def _counters(env: Env) -> list[int]:
-    """What an env keeps between episodes may not show in so few steps, but it is often a count."""
-    values = vars(env.unwrapped).values()
-    sizes = [len(each) for each in values if isinstance(each, list | dict | set | deque)]
-    return sizes + [each % 251 for each in values if isinstance(each, int)]  # small, to compare
+    return median(seconds)
