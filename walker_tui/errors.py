@@ -37,6 +37,10 @@ class EnvUnavailable(EnvError):
     """An env that was made before cannot be made now. Too many copies may be open."""
 
 
+class NewerFormat(InputError):
+    """A file that is whole, but was written by a later release."""
+
+
 class Diverged(WalkerError):
     """Training has blown up, through no fault of the backend."""
 

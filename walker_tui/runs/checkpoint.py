@@ -12,7 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from walker_tui.arrays import Tensors
 from walker_tui.config.stored_config import completed
-from walker_tui.errors import InputError
+from walker_tui.errors import InputError, NewerFormat
 from walker_tui.runs.progress_record import check_progress
 
 FORMAT_VERSION = 2
@@ -75,7 +75,7 @@ def _check_version(path: Path, metadata: dict[str, str]) -> None:
         raise InputError(f"{path}: not a walker-tui checkpoint")
     if metadata["format_version"] not in ("1", str(FORMAT_VERSION)):
         version = metadata["format_version"][:20]
-        raise InputError(f"{path}: checkpoint format {version!r} needs a newer walker-tui")
+        raise NewerFormat(f"{path}: checkpoint format {version!r} needs a newer walker-tui")
 
 
 def _digest(tensors: Tensors, metadata: dict[str, str]) -> str:

@@ -1,5 +1,6 @@
 """A run's directory, as its one trainer writes to it."""
 
+import os
 import shutil
 import tempfile
 from collections import defaultdict
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from itertools import count
 from pathlib import Path
+from typing import IO
 
 from filelock import FileLock, Timeout
 from platformdirs import user_data_path
@@ -34,6 +36,7 @@ class RunDirectory:
         self._files: dict[str, bytes] = {}
         self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._last_written: bytes | None = None
+        self._held: dict[str, IO[bytes]] = {}
         path = place.path if isinstance(place, Folder) else place
         try:
             if not isinstance(place, Folder):
@@ -45,6 +48,8 @@ class RunDirectory:
                 raise InputError(f"{path} was deleted while the run was starting")
             self._lock = FileLock(self.path / LOCK, thread_local=False)
             self._lock.acquire(blocking=False)
+            for name in place.names():
+                self._hold(name)
         except Timeout as error:
             raise InputError(f"{path} is in use by another trainer") from error
         except OSError as error:
@@ -81,6 +86,8 @@ class RunDirectory:
         taken = self.folder.names()
         spare = next(each for n in count(1) if (each := f"{name}.old-{n}") not in taken)
         self.folder.rename(name, spare)
+        if name in self._held:
+            self._held[spare] = self._held.pop(name)
         return spare
 
     def flush(self) -> None:
@@ -101,15 +108,27 @@ class RunDirectory:
         if self._appendices[name]:
             self.folder.append(name, self._appendices[name])
         del self._appendices[name]
+        if name not in self._held:
+            self._hold(name)
 
     def _write(self, name: str) -> None:
         content = self._files[name]
         self.folder.write(name, content, durable=name != LIVE_STATS)
         del self._files[name]
+        self._hold(name)
         if name == LAST:
             replaced, self._last_written = self._last_written, content
             if replaced:
                 self.folder.write(PREVIOUS, replaced)
+                self._hold(PREVIOUS)
+
+    def _hold(self, name: str) -> None:
+        """An open file outlasts its folder. Windows cannot replace one, nor delete the folder."""
+        file = self.path / name
+        if os.name == "posix" and name != LOCK and file.is_file() and os.access(file, os.R_OK):
+            if earlier := self._held.pop(name, None):
+                earlier.close()
+            self._held[name] = self.folder.open(name, "rb")
 
     def rescue(self) -> Path | None:
         """Copies the run, with all that is unwritten, to the first place that has room."""
@@ -127,10 +146,15 @@ class RunDirectory:
         return None
 
     def _copy_to(self, copy: Folder) -> None:
+        for name, held in self._held.items():
+            if name not in self._files:
+                held.seek(0)
+                with copy.open(name, "wb") as target:
+                    shutil.copyfileobj(held, target)
         if self.folder.is_at(self.path):
             for file in self.path.iterdir():
-                is_outdated = file.name in self._files or file.name.startswith(".")
-                if file.is_file() and not is_outdated:
+                is_wanted = not (file.name in self._files | self._held or file.name.startswith("."))
+                if file.is_file() and is_wanted:
                     shutil.copyfile(file, copy.path / file.name)
         for name, appendix in self._appendices.items():
             copy.append(name, appendix)
@@ -138,6 +162,8 @@ class RunDirectory:
             copy.write(name, content)
 
     def close(self) -> None:
+        for held in self._held.values():
+            held.close()
         self._lock.release()
 
 

@@ -13,7 +13,9 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import walker_tui
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
+from walker_tui.algorithms.ppo.trainer import PPOTrainer
 from walker_tui.engine.evaluation.stock_players import StockPlayers
+from walker_tui.engine.run.stock_tests import StockTests
 from walker_tui.engine.validation.validator import LiveValidator
 from walker_tui.errors import WalkerError
 from walker_tui.runs.commands import MAILBOX, Command
@@ -101,6 +103,23 @@ def test_a_disk_that_is_full_at_the_end_sends_the_run_elsewhere(monkeypatch):
     assert logged_steps(rescued) == [*range(2048, 12_289, 2048)]
 
 
+def test_a_deleted_run_is_rescued_with_all_its_files(run_copy, monkeypatch):
+    best, iterate = (run_copy / "best.safetensors").read_bytes(), PPOTrainer.iterate
+
+    def deleting(*arguments):
+        shutil.rmtree(run_copy, ignore_errors=True)
+        return iterate(*arguments)
+
+    monkeypatch.setattr(PPOTrainer, "iterate", deleting)
+    monkeypatch.setattr(StockTests, "at_the_end", lambda self: None)
+    with pytest.raises(WalkerError, match="the whole run is saved in") as caught:
+        walker_tui.train(resume=run_copy, steps=12_288)
+    rescued = Path(shutil.move(str(caught.value).partition("saved in ")[2], "rescued"))
+    assert (rescued / "best.safetensors").read_bytes() == best
+    assert (rescued / "config.yaml").is_file()
+    assert logged_steps(rescued) == [*range(2048, 12_289, 2048)]
+
+
 def test_a_trainer_follows_its_folder_and_leaves_the_old_name_alone(endless):
     Path("run").rename("renamed")
     Path("run").mkdir()
@@ -161,7 +180,7 @@ def test_a_mismatch_on_huge_weights_is_divergence(monkeypatch):
 
 @pytest.mark.parametrize("chain", ["opencl,torch", "torch"])
 def test_divergence_is_not_blamed_on_the_backend(chain):
-    with pytest.raises(WalkerError, match=r"training diverged .* lower lr"):
+    with pytest.raises(WalkerError, match=r"diverged .* --config run/config.yaml --set lr=0.001$"):
         walker_tui.train(TINY, lr=1e30, mini_batch_size=256, compute_chain=chain, run_dir="run")
     summary = read_json("run/summary.json")
     assert summary["validation"] != "failed" and summary["changes"] == []

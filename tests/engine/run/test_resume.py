@@ -7,6 +7,7 @@ from helpers import POLE, TINY, control_for, last, read_json, read_rows, same_te
 
 import walker_tui
 from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.cli import main
 from walker_tui.config.request import Request
 from walker_tui.engine.evaluation import device_scores
 from walker_tui.engine.evaluation.stock_players import StockPlayers
@@ -90,6 +91,28 @@ def test_an_older_checkpoint_starts_a_new_run(monkeypatch, tiny_run):
     assert contents(run) == before
     assert same_tensors(last(fork["run_dir"]).tensors, last(tiny_run).tensors)
     assert fork["run_id"] != read_json(run / "summary.json")["run_id"]
+
+
+def test_best_starts_a_new_run_even_if_it_is_the_only_checkpoint(run_copy):
+    for name in ("last", "previous"):
+        (run_copy / f"{name}.safetensors").unlink()
+    plan = plan_run(Request({}), None, run_copy / "best.safetensors")
+    assert not plan.continues_in_place and "logs of later training" in plan.remark
+
+
+def test_a_later_releases_checkpoint_is_not_taken_for_a_damaged_one(run_copy, monkeypatch):
+    newer = last(run_copy)
+    with monkeypatch.context() as patch:
+        patch.setattr("walker_tui.runs.checkpoint.FORMAT_VERSION", 99)
+        (run_copy / "last.safetensors").write_bytes(newer.to_bytes())
+    with pytest.raises(InputError, match="needs a newer walker-tui"):
+        plan_run(Request({}), None, run_copy)
+
+
+def test_a_change_to_a_finished_run_is_kept_in_the_advice(run_copy, capsys):
+    assert main(["train", "--no-ui", "--resume", str(run_copy), "--set", "gamma=0.9"]) == 0
+    said = "".join(capsys.readouterr())
+    assert "nothing was changed (gamma)" in said and "--set gamma=0.9" in said
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """What a session is to do, and where. Making a plan writes nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from walker_tui.config.request import Request
@@ -46,13 +46,16 @@ def plan_run(request: Request, run_dir: Path | None, resume: Path | None) -> Run
     request, home = resumption.request(request), resumption.home
     if not home or (run_dir or home).resolve() != home.resolve():
         return RunPlan(request, _vacant(run_dir), resumption)
-    if work := resumption.work_in_the_way():
+    work = resumption.work_in_the_way()
+    if not (work or resumption.trouble or resumption.path.name == LAST):
+        newest = open_resumption(home)  # if whole, it is the same state with the whole record
+        resumption = replace(resumption, trouble=newest.trouble) if newest.trouble else newest
+        work = resumption.work_in_the_way()
+    if work:
         problem = f"{home} holds {work}, which going on from {resumption.path.name} would replace"
         if run_dir:
             raise InputError(f"{problem}: choose another --run-dir")
         return RunPlan(request, None, resumption, remark=f"{problem}, so this is a new run")
-    if resumption.path.name != LAST and not resumption.trouble:
-        resumption = open_resumption(home)  # the same state, with the whole record
     return RunPlan(request, Folder(home), resumption, True, version)
 
 

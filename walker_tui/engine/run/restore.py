@@ -1,6 +1,8 @@
 """Puts a run back as its checkpoint has it."""
 
+import json
 import uuid
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -25,14 +27,15 @@ from walker_tui.runs.record import Record, record_of
 from walker_tui.runs.snapshot import Snapshot
 
 
-def _already_met(run: Path, config: Config, steps: int) -> str:
+def _already_met(run: Path, config: Config, steps: int, unapplied: Mapping[str, Any]) -> str:
     limits = {"minutes": config.minutes, "max_episodes": config.max_episodes, "until": config.until}
-    lifted = [
-        word for key in limits if limits[key] is not None for word in ("--set", f"{key}=null")
-    ]
+    others = {key: value for key, value in unapplied.items() if key not in {"steps", *limits}}
+    values = others | {key: None for key in limits if limits[key] is not None}
+    sets = [word for key in values for word in ("--set", f"{key}={json.dumps(values[key])}")]
     budget = str(2 * max(steps, 1))
-    further = command_text("train", "--resume", run, "--steps", budget, *lifted, env=config.env)
-    return f"A stop rule is already met. To train as long again: {further}"
+    further = command_text("train", "--resume", run, "--steps", budget, *sets, env=config.env)
+    unchanged = f", so nothing was changed ({', '.join(others)})" if others else ""
+    return f"A stop rule is already met{unchanged}. To train as long again: {further}"
 
 
 def show_if_finished(plan: RunPlan, channel: Channel) -> Summary | None:
@@ -53,7 +56,8 @@ def show_if_finished(plan: RunPlan, channel: Channel) -> Summary | None:
     if snapshot.state != "finished" or not (is_spent or until["until_met"]):
         return None
     channel.begin()
-    channel.note(_already_met(home, config, summary["steps"]))
+    wishes = {key: now for key, (_, now) in resumption.changes(config).items()}
+    channel.note(_already_met(home, config, summary["steps"], wishes))
     channel.policy = resumption.policy
     shown = replace(
         snapshot, run_dir=str(home), until=config.until, notices=channel.snapshot.notices
@@ -99,7 +103,7 @@ def restore(run: RunState, recorder: Recorder, resumption: Resumption, in_place:
     for key, (before, now) in resumption.changes(run.config).items():
         run.add_change(key, before, now)
     if not run.has_work:
-        channel.note(_already_met(run.directory.path, run.config, run.progress.steps))
+        channel.note(_already_met(run.directory.path, run.config, run.progress.steps, {}))
 
 
 def _take_over_files(run: RunState, resumption: Resumption) -> Snapshot | None:

@@ -12,7 +12,7 @@ from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import KWARGS
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.recipe import registered_name
-from walker_tui.errors import InputError
+from walker_tui.errors import InputError, NewerFormat
 from walker_tui.plugins import all_plugins
 from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
 from walker_tui.runs.directory import (
@@ -104,6 +104,8 @@ def open_resumption(path: Path) -> Resumption:
         try:
             checkpoint = open_checkpoint(file)
             policy = Policy.from_checkpoint(checkpoint, file)
+        except NewerFormat:
+            raise
         except InputError as error:
             trouble = trouble or error
         else:

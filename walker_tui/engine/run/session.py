@@ -11,14 +11,23 @@ from walker_tui.engine.run.steering import Steering
 from walker_tui.engine.run.stock_tests import StockTests
 from walker_tui.engine.run.summary import Summary, summarise
 from walker_tui.engine.training.backends import BackendChain
-from walker_tui.errors import BackendFault, ChildError, DeviceError, EnvError, Stopped, WalkerError
+from walker_tui.errors import (
+    BackendFault,
+    ChildError,
+    DeviceError,
+    Diverged,
+    EnvError,
+    Stopped,
+    WalkerError,
+)
 from walker_tui.plugins import task_flags
 from walker_tui.report import command_text
-from walker_tui.runs.directory import BEST, LAST, SUMMARY
+from walker_tui.runs.directory import BEST, CONFIG, LAST, SUMMARY
 from walker_tui.runs.files import to_json
 from walker_tui.runs.snapshot import State
 
 VERDICT_POLL_SECONDS = 0.1
+MODEST_LR = 1e-3
 
 
 class Session:
@@ -51,11 +60,17 @@ class Session:
         except WalkerError as error:
             channel.warn(f"Training failed: {error}")
             self._finish("failed")
-            again = command_text("train", "--resume", run.directory.path, env=run.config.env)
-            raise WalkerError(
-                f"{error}; resume from {run.directory.path / LAST}: {again}"
-            ) from error
+            raise WalkerError(f"{error}; {self._advice(error)}") from error
         return self._finish(ending)
+
+    def _advice(self, error: WalkerError) -> str:
+        path, config = self._run.directory.path, self._run.config
+        if isinstance(error, Diverged):  # even its last validated weights may be huge
+            lr = f"lr={min(config.lr / 10, MODEST_LR):g}"
+            anew = command_text("train", "--config", path / CONFIG, "--set", lr, env=config.env)
+            return f"start again: {anew}"
+        again = command_text("train", "--resume", path, env=config.env)
+        return f"resume from {path / LAST}: {again}"
 
     def _train_along_chain(self) -> State:
         while True:

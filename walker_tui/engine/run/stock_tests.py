@@ -48,7 +48,7 @@ class StockTests:
         if not self._is_tested(steps) and run.evaluator.may_beat_best(
             run.trainer, self._policy(peak), steps
         ):
-            self.test(best.mean if best else None, peak)
+            self.test(None, peak)  # to the end: it gets no second test
         run.candidates.forget_peak_policy()
 
     def _policy(self, candidate: Candidate) -> Policy:
