@@ -6,12 +6,15 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import POLE, last
+from helpers import POLE, last, read_json
 from PIL import Image
 
 from walker_tui.cli import main
+from walker_tui.engine.run import side_files
+from walker_tui.errors import InputError
 from walker_tui.experiments.comparison import grouped
 from walker_tui.experiments.stored_run import find_runs
+from walker_tui.runs.ended import snapshot_from_summary
 
 
 def rewrite(run, config=(), **progress):
@@ -89,6 +92,28 @@ def test_a_stale_summary_is_not_believed(seeds_run, capsys):
     (result,) = report["groups"][0]["runs"]
     assert (result["steps"], result["best_score"], result["solved"]) == (20_000, 480, True)
     assert result["state"] != "finished" and "summary.json is of step 16,384" in warnings
+
+
+@pytest.mark.parametrize("name", ["summary.json", "live_stats.json"])
+def test_no_reader_believes_a_file_of_another_run(seeds_run, name, capsys):
+    run = shutil.copytree(seeds_run[0] / "seed-1", Path("run"))
+    whole = compared(capsys, "run")[0]
+    assert snapshot_from_summary(run)
+    (run / name).write_text(json.dumps(read_json(run / name) | {"run_id": "another"}))
+    report, warnings = compared(capsys, "run")
+    assert report == whole and f"{name} is of another run" in warnings
+    assert (snapshot_from_summary(run) is None) == (name == "summary.json")
+    with pytest.raises(InputError, match=f"{name} is of another run"):
+        side_files.finished_summary(run, last(run))
+        side_files.earlier_snapshot(run, last(run))
+
+
+def test_a_resumed_run_takes_no_scores_from_the_best_of_another(seeds_run):
+    run, warnings = shutil.copytree(seeds_run[0] / "seed-1", Path("run")), []
+    assert side_files.stock_scores(run, last(run), pytest.fail)
+    shutil.copy(seeds_run[0] / "seed-2/best.safetensors", run)
+    assert side_files.stock_scores(run, last(run), warnings.append) == ()
+    assert "best.safetensors is of another run" in warnings[0]
 
 
 @pytest.mark.parametrize("content", [None, b"", b"\0\xff[", b"[1]", b'{"steps": "many"}'])

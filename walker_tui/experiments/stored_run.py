@@ -1,14 +1,11 @@
 """A run as its directory tells of it. Its checkpoint is believed, and other files only add."""
 
-import json
-import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
-from pydantic import BaseModel
 
 from walker_tui.arrays import Array
 from walker_tui.config.request import checked, flattened, from_values, read_bytes
@@ -29,7 +26,8 @@ from walker_tui.runs.directory import (
     with_newest_run,
 )
 from walker_tui.runs.live import read_snapshot, with_life_signs
-from walker_tui.runs.snapshot import Change, StockScore
+from walker_tui.runs.snapshot import Change, Snapshot, StockScore, best_of, first_to_reach
+from walker_tui.runs.trust import Saved, check_same_run, current_summary, read_summary, saved_in
 
 T = TypeVar("T")
 Warn = Callable[[str], None]
@@ -44,7 +42,7 @@ class Run:
     steps: int
     config: dict[str, Any]  # as its training began, by dotted key, and without the seed
     changes: tuple[Change, ...]  # made since
-    scores: list[StockScore]
+    scores: tuple[StockScore, ...]
     solved_score: float | None
 
     @property
@@ -53,12 +51,11 @@ class Run:
 
     @property
     def best(self) -> StockScore | None:
-        return max(self.scores, key=lambda score: score.mean, default=None)
+        return best_of(self.scores)
 
     @property
     def solved(self) -> StockScore | None:
-        threshold = math.inf if self.solved_score is None else self.solved_score
-        return next((score for score in self.scores if score.mean >= threshold), None)
+        return first_to_reach(self.solved_score, self.scores)
 
     def returns(self, column: str, warn: Warn) -> Array:
         """[steps, progress.csv's `column` and training return; update]"""
@@ -68,17 +65,6 @@ class Run:
             if self.steps:
                 warn(f"{error}; the run has no curve")
             return np.zeros((3, 0))
-
-
-class _Record(BaseModel):
-    """What a checkpoint and a summary both hold."""
-
-    steps: int
-    stock_scores: list[StockScore]
-    changes: list[Change] = []
-    state: str = ""
-    run_id: str = ""
-    solved_score: float | None = None
 
 
 def find_runs(paths: Iterable[Path], warn: Warn) -> list[Run]:
@@ -113,32 +99,25 @@ def read_run(path: Path, warn: Warn) -> Run:
             troubles[name] = str(error)
             return None
 
-    saved = tried(_read_saved, LAST)
-    summary, written = tried(_read_summary, SUMMARY), tried(_read_config, CONFIG)
-    snapshot = tried(lambda file: with_life_signs(read_snapshot(file.parent)), LIVE_STATS)
+    saved, written = tried(_read_saved, LAST), tried(_read_config, CONFIG)
     if not saved:
+        told = tried(read_summary, SUMMARY)
         spares = [tried(_read_saved, name) for name in (PREVIOUS, BEST) if (path / name).exists()]
-        usable = filter(None, [(written, summary) if written and summary else None, *spares])
+        usable = filter(None, [(written, told[1]) if written and told else None, *spares])
         if not (saved := max(usable, key=lambda each: each[1].steps, default=None)):
             raise InputError(troubles[LAST])
     config, record = saved
 
     if written and (keys := [key for key in config if written.get(key) != config[key]]):
         troubles[CONFIG] = f"{path / CONFIG} has another {keys[0]} than the checkpoint"
-    if snapshot and snapshot.is_over and snapshot.state != "dead" and snapshot.steps < record.steps:
-        troubles[LIVE_STATS] = f"{path / LIVE_STATS} is of an earlier step than the checkpoint"
-    state: str = "unknown" if LIVE_STATS in troubles or not snapshot else snapshot.state
-    if summary and summary.run_id and summary.run_id != record.run_id:
-        troubles[SUMMARY] = f"{path / SUMMARY} is of another run"
-    elif summary and summary.steps == record.steps:
-        state = summary.state
-    elif summary:
-        troubles[SUMMARY] = f"{path / SUMMARY} is of step {summary.steps:,}, not {record.steps:,}"
+    summary = tried(lambda file: current_summary(file, record), SUMMARY) or {}
+    snapshot = tried(lambda file: _read_stats(file, record), LIVE_STATS)
+    state = str(summary.get("state") or (snapshot.state if snapshot else "unknown"))
     scores = record.stock_scores
     # A kill can come between the saves of `best` and of `last`.
-    best = tried(_read_saved, BEST) if state != "finished" and (path / BEST).exists() else None
-    if best and best[1].run_id in ("", record.run_id):
-        scores = list(dict.fromkeys(scores + best[1].stock_scores))
+    if state != "finished" and (path / BEST).exists():
+        of_best = tried(lambda file: _read_scores(file, record), BEST) or ()
+        scores = tuple(dict.fromkeys(scores + of_best))
 
     for trouble in troubles.values():
         warn(f"{trouble}; the file is not used")
@@ -151,19 +130,24 @@ def read_run(path: Path, warn: Warn) -> Run:
     return Run(path, first.pop("seed"), state, record.steps, first, changes, scores, threshold)
 
 
-def _read_saved(path: Path) -> tuple[dict[str, Any], _Record]:
+def _read_saved(path: Path) -> tuple[dict[str, Any], Saved]:
     checkpoint = read_checkpoint(path)
-    record = _Record.model_validate(checkpoint.progress | checkpoint.progress["counts"])
-    return flattened(checkpoint.config), record
+    return flattened(checkpoint.config), saved_in(checkpoint, path)
 
 
-def _read_summary(path: Path) -> _Record:
-    try:
-        return _Record.model_validate(json.loads(path.read_bytes()))
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path}: damaged, or not written by walker-tui") from error
+def _read_scores(path: Path, record: Saved) -> tuple[StockScore, ...]:
+    _, other = _read_saved(path)
+    if record.run_id:  # a summary of the first release has none, and may stand in for `last`
+        check_same_run(path, other.run_id, record)
+    return other.stock_scores
+
+
+def _read_stats(path: Path, record: Saved) -> Snapshot:
+    snapshot = read_snapshot(path.parent)
+    check_same_run(path, snapshot.run_id, record)
+    if snapshot.is_over and snapshot.steps < record.steps:
+        raise InputError(f"{path} is of an earlier step than the checkpoint")
+    return with_life_signs(snapshot)
 
 
 def _read_config(path: Path) -> dict[str, Any]:
@@ -184,7 +168,7 @@ def _threshold(config: dict[str, Any], warn: Warn) -> float | None:
         return None
 
 
-def _history(config: dict[str, Any], record: _Record) -> tuple[dict[str, Any], tuple[Change, ...]]:
+def _history(config: dict[str, Any], record: Saved) -> tuple[dict[str, Any], tuple[Change, ...]]:
     """The config of the first step, and the changes under which some steps were trained."""
     net: dict[tuple[int, str], Change] = {}
     for change in record.changes:

@@ -1,6 +1,5 @@
 """A run that has ended, as summary.json tells of it. It stands in for a lost live_stats.json."""
 
-import json
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -17,6 +16,7 @@ from walker_tui.runs.snapshot import (
     Validation,
     ValidationState,
 )
+from walker_tui.runs.trust import current_summary, saved_in
 
 
 class _Summary(BaseModel):
@@ -38,13 +38,12 @@ class _Summary(BaseModel):
 
 
 def snapshot_from_summary(run: Path) -> Snapshot | None:
-    """None if there is no whole summary, or if the run has trained further since it was written."""
+    """None unless there is a whole summary of the run as its last checkpoint has it."""
     try:
-        summary = _Summary.model_validate(json.loads((run / SUMMARY).read_bytes()))
         written_at, last = (run / SUMMARY).stat().st_mtime, read_checkpoint(run / LAST)
-    except (OSError, InputError, ValueError, RecursionError):
-        return None
-    if last.progress["counts"]["steps"] != summary.steps:
+        told = current_summary(run / SUMMARY, saved_in(last, run / LAST))
+        summary = _Summary.model_validate(told)
+    except (OSError, InputError, ValueError):
         return None
     scores = {score.steps: score for score in summary.stock_scores}
     step_budget = last.config["steps"]

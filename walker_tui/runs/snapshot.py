@@ -1,5 +1,6 @@
 """One frozen view of a run. The app, the headless printer and live_stats.json all show it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -24,6 +25,14 @@ class StockScore:
     seconds: float  # into the run
     device_mean: float | None  # the same policy's, in the device's physics
     cut_episodes: int = 0  # those that had not ended at the limit for envs that set none
+
+
+def best_of(scores: Iterable[StockScore]) -> StockScore | None:
+    return max(scores, key=lambda score: score.mean, default=None)
+
+
+def first_to_reach(threshold: float | None, scores: Iterable[StockScore]) -> StockScore | None:
+    return None if threshold is None else next((s for s in scores if s.mean >= threshold), None)
 
 
 @dataclass(frozen=True)

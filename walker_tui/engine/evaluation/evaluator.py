@@ -18,7 +18,7 @@ from walker_tui.engine.training.trainer import Trainer
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import EnvUnavailable
 from walker_tui.plugins import task_for
-from walker_tui.runs.snapshot import StockScore
+from walker_tui.runs.snapshot import StockScore, best_of, first_to_reach
 
 FIRST_TEST_SEED = 1_000_000
 EPISODES_BEFORE_GIVING_UP = 10
@@ -73,12 +73,11 @@ class Evaluator:
 
     @property
     def best(self) -> StockScore | None:
-        return max(self.scores, key=lambda score: score.mean, default=None)
+        return best_of(self.scores)
 
     @property
     def solved(self) -> StockScore | None:
-        threshold = math.inf if self.solved_score is None else self.solved_score
-        return next((score for score in self.scores if score.mean >= threshold), None)
+        return first_to_reach(self.solved_score, self.scores)
 
     @property
     def goal_is_met(self) -> bool:

@@ -1,6 +1,5 @@
 """What a resumed run takes from the files beside its checkpoint. Any of them may be damaged."""
 
-import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -10,9 +9,10 @@ from walker_tui.config.request import flattened
 from walker_tui.engine.run.summary import Summary
 from walker_tui.errors import InputError
 from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
-from walker_tui.runs.directory import BEST, CONFIG, LIVE_STATS, SUMMARY
+from walker_tui.runs.directory import BEST, CONFIG, LAST, LIVE_STATS, SUMMARY
 from walker_tui.runs.live import read_snapshot
 from walker_tui.runs.snapshot import Snapshot, StockScore
+from walker_tui.runs.trust import check_same_run, current_summary, saved_in
 
 Warn = Callable[[str], None]
 
@@ -20,40 +20,30 @@ Warn = Callable[[str], None]
 def earlier_snapshot(run: Path, checkpoint: Checkpoint) -> Snapshot:
     """Raises `InputError` unless it is this run's."""
     snapshot = read_snapshot(run)
-    if snapshot.run_id not in ("", checkpoint.progress.get("run_id")):
-        raise InputError(f"{run / LIVE_STATS} is another run's")
+    check_same_run(run / LIVE_STATS, snapshot.run_id, saved_in(checkpoint, run / LAST))
     return snapshot
 
 
 def finished_summary(run: Path, checkpoint: Checkpoint) -> Summary:
     """Raises `InputError` unless it says that the run finished with this checkpoint."""
-    try:
-        summary: Summary = json.loads((run / SUMMARY).read_bytes())
-        ending = summary["state"], summary["steps"], summary.get("run_id"), summary["stock_scores"]
-        counts, run_id = checkpoint.progress["counts"], checkpoint.progress.get("run_id")
-        is_current = ending == (
-            "finished",
-            counts["steps"],
-            run_id,
-            checkpoint.progress["stock_scores"],
-        )
-        if is_current and {"best_score", "warnings"} <= summary.keys():
-            return summary
-    except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
-        raise InputError(f"{run / SUMMARY} cannot be read") from error
-    raise InputError(f"{run / SUMMARY} does not tell of a finished run")
+    summary = current_summary(run / SUMMARY, saved_in(checkpoint, run / LAST))
+    if summary.get("state") != "finished" or not {"best_score", "warnings"} <= summary.keys():
+        raise InputError(f"{run / SUMMARY} does not tell of a finished run")
+    return summary
 
 
 def stock_scores(run: Path, checkpoint: Checkpoint, warn: Warn) -> tuple[StockScore, ...]:
     """The best score has to be that of the best checkpoint, whichever file was written last."""
-    own = [StockScore(**score) for score in checkpoint.progress["stock_scores"]]
-    if not (own or (run / BEST).exists()):
+    saved = saved_in(checkpoint, run / LAST)
+    if not (saved.stock_scores or (run / BEST).exists()):
         return ()
     try:
-        of_best = [StockScore(**s) for s in read_checkpoint(run / BEST).progress["stock_scores"]]
+        best = saved_in(read_checkpoint(run / BEST), run / BEST)
+        check_same_run(run / BEST, best.run_id, saved)
     except InputError as error:
         warn(f"{error}; the next stock test will give a new best")
         return ()
+    own, of_best = saved.stock_scores, best.stock_scores
     highest = max((score.mean for score in of_best), default=-float("inf"))
     return tuple(dict.fromkeys([*of_best, *(score for score in own if score.mean <= highest)]))
 
