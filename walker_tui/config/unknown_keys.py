@@ -9,14 +9,22 @@ from walker_tui.config.keys import all_keys
 from walker_tui.config.other_names import other_names
 
 CLOSE_ENOUGH = 0.8  # a slip of a letter or two; `n_steps` and `steps` are told apart by the tables
+WORDS_CLOSE_ENOUGH = 0.5  # `grad` is like `gradient`, but `max` is not like `eval` or `min`
 FLAGS = ("backend", "config", "resume", "run_dir", "seeds")
 # Of gymnasium.make itself. They are spelled like keys of ours that mean something else.
 MAKE_ARGUMENTS = ("max_episode_steps", "disable_env_checker")
 
 WRAPPERS = ("wrappers", "wrapper_class", "env_wrapper", "vec_env_wrapper", "frame_stack")
+EVALUATION = (
+    *("eval_episodes", "n_eval_episodes", "num_eval_episodes", "eval_freq", "eval_frequency"),
+    *("eval_interval", "eval_env", "n_eval_envs", "eval_env_kwargs"),
+)
 # Of Stable-Baselines3, its Zoo and CleanRL, with what to do instead.
 NO_COUNTERPART = {
     **dict.fromkeys(WRAPPERS, "register an env that is already wrapped, and name it with --env"),
+    **dict.fromkeys(
+        EVALUATION, "a run schedules its own tests, and `walker-tui eval --episodes N` plays more"
+    ),
     "normalize": "see normalise_observations and reward.normalise",
     "policy": "the networks follow from the env's spaces and from hidden",
     "policy_kwargs": "see hidden, activation and initial_log_std",
@@ -70,8 +78,23 @@ def _nearest(key: str, known: list[str]) -> list[str]:
     name = spelled.rpartition(".")[2]
     if alike := [k for k in known if k.rpartition(".")[2] == name]:  # in another section
         return alike
-    if close := difflib.get_close_matches(spelled, [*known, *other_names()], 1, CLOSE_ENOUGH):
+    names = [*known, *other_names()]
+    if reordered := [each for each in names if sorted(_words(each)) == sorted(_words(spelled))]:
+        return reordered
+    slips = [each for each in names if not _has_another_word(spelled, each)]
+    if close := difflib.get_close_matches(spelled, slips, 1, CLOSE_ENOUGH):
         return close
     # A key's first words, or its last. One last word, such as `size`, says too little.
     ending = f"_{spelled}" if "_" in spelled else ()
     return [each for each in known if each.startswith(f"{spelled}_") or each.endswith(ending)]
+
+
+def _words(key: str) -> list[str]:
+    return re.split("[._]", key)
+
+
+def _has_another_word(typed: str, key: str) -> bool:
+    """Then it means something else, however many letters the rest of the two share."""
+    theirs = "".join(word for word in _words(typed) if word not in _words(key))
+    ours = "".join(word for word in _words(key) if word not in _words(typed))
+    return bool(theirs) and difflib.SequenceMatcher(None, theirs, ours).ratio() < WORDS_CLOSE_ENOUGH
