@@ -14,6 +14,7 @@ from walker_tui.engine.run import side_files
 from walker_tui.errors import InputError
 from walker_tui.experiments.comparison import grouped
 from walker_tui.experiments.stored_run import find_runs
+from walker_tui.experiments.sweep import Standing
 from walker_tui.runs.ended import snapshot_from_summary
 
 
@@ -65,7 +66,7 @@ def test_a_run_that_ended_early_holds_its_last_value(seeds_run):
     shutil.copytree(seeds_run[0], "a")
     for seed, rows in {1: "10,\n20,0\n30,3\n", 2: "20,6\n40,9\n", 3: "20,0\n40,0\n"}.items():
         Path(f"a/seed-{seed}/progress.csv").write_text(f"steps,training_return\n{rows}")
-    curve = grouped(find_runs([Path("a")], print))[0].curve("steps", print)
+    curve = grouped(find_runs([Path("a")], print), print)[0].curve("steps", print)
     assert (curve.when[[0, -1]].tolist(), curve.middle[[0, -1]].tolist()) == ([20, 40], [2, 4])
 
 
@@ -81,6 +82,66 @@ def test_a_changed_run_stands_apart_and_says_what_changed_and_when(seeds_run, ca
     assert main(["compare", "a", "--plot=plot.svg"]) == 0
     for text in (capsys.readouterr().out, Path("plot.svg").read_text()):
         assert f"lr changed from {lr} to 0.5 at step 8,192" in text
+
+
+def seeds_of(report):
+    return [[run["seed"] for run in group["runs"]] for group in report["groups"]]
+
+
+def test_one_id_for_two_envs_gives_two_groups(seeds_run, capsys):
+    shutil.copytree(seeds_run[0], "a")
+    rewrite("a/seed-1", env_identity="")  # as in the first release
+    assert seeds_of(compared(capsys, "a")[0]) == [[1, 2, 3]]
+    identities = ["", "Pole with a time limit of 5", "Pole with a time limit of 20"]
+    for seed, identity in enumerate(identities, 1):
+        rewrite(f"a/seed-{seed}", env_identity=identity)
+    report = compared(capsys, "a")[0]
+    assert seeds_of(report) == [[1], [2], [3]]
+    assert [group["env_identity"] for group in report["groups"]] == identities
+    assert main(["compare", "a"]) == 0
+    printed = capsys.readouterr().out
+    assert all(f"the env was {each or 'not recorded'}\n" in printed for each in identities)
+
+
+@pytest.mark.parametrize("ids", [{}, {"run_id": ""}])
+def test_a_run_and_its_copy_count_once_as_the_one_that_trained_further(seeds_run, ids, capsys):
+    for name in "ab":
+        rewrite(shutil.copytree(seeds_run[0] / "seed-1", name), **ids)
+    report, warnings = compared(capsys, "a", "b")
+    assert seeds_of(report) == [[1]] and report["groups"][0]["interval"] is None
+    assert "copies of one run; only a counts" in warnings
+    progress = last("b").progress
+    scores = [*progress["stock_scores"], progress["stock_scores"][0] | {"steps": 20_000}]
+    rewrite("b", counts=progress["counts"] | {"steps": 20_000}, stock_scores=scores)
+    assert [run["run_dir"] for run in compared(capsys, "a", "b")[0]["groups"][0]["runs"]] == ["b"]
+
+
+@pytest.mark.parametrize("ids", [("one", "two"), ("", "")])
+def test_two_runs_of_one_seed_both_count_with_a_warning(seeds_run, ids, capsys):
+    for seconds, name in enumerate("ab"):
+        run = shutil.copytree(seeds_run[0] / "seed-1", name)
+        score = last(run).progress["stock_scores"][0] | {"seconds": seconds}
+        rewrite(run, run_id=ids[seconds], stock_scores=[score])
+    report, warnings = compared(capsys, "a", "b")
+    assert seeds_of(report) == [[1, 1]] and "group A has 2 runs of seed 1" in warnings
+
+
+@pytest.mark.parametrize(
+    ("gammas", "texts"),
+    [
+        ((0.99995, 0.99999, 1.0), ["0.99995", "0.99999", "1"]),
+        ((0.9123412345, 0.9123498765, 0.9999612345), ["0.91234", "0.91235", "0.99996"]),
+    ],
+)
+def test_close_settings_read_differently_in_labels_and_standings(seeds_run, gammas, texts):
+    shutil.copytree(seeds_run[0], "a")
+    for seed, gamma in enumerate(gammas, 1):
+        rewrite(f"a/seed-{seed}", {"gamma": gamma})
+    labels = [group.label for group in grouped(find_runs([Path("a")], print), print)]
+    assert labels == [f"gamma={text}" for text in texts]
+    trials = [Standing(0, "complete", "", {"gamma": gamma}) for gamma in gammas]
+    assert [each.texts(trials)["gamma"] for each in trials] == texts
+    assert trials[0].line(trials).endswith(f"({labels[0]})")
 
 
 def test_a_stale_summary_is_not_believed(seeds_run, capsys):

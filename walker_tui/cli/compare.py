@@ -37,7 +37,7 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
         check_writable(plot)
         with needing_extra("--plot", "study"):
             from walker_tui.experiments.plot import write_plot
-    groups = grouped(find_runs(runs or [batch_around(newest_run())], print_warning))
+    groups = grouped(find_runs(runs or [batch_around(newest_run())], print_warning), print_warning)
     curves = [group.curve(over, print_warning) for group in groups]
     if plot:
         write_plot(groups, curves, over, plot)
@@ -60,6 +60,7 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
 def _data(group: Group) -> dict[str, object]:
     return {
         "name": group.name,
+        "env_identity": group.env_identity,
         "settings": group.settings,
         "changes": [*map(asdict, group.changes)],
         **group.figures(),

@@ -113,7 +113,7 @@ def run_seeds(
         runs = SeedRuns(batch, request_for, seeds)
         follow(batch, runs.run, partial(_view, runs, batch) if is_live else None)
     if runs.snapshots and runs.directories:
-        groups = grouped(find_runs(runs.directories, print_warning))
+        groups = grouped(find_runs(runs.directories, print_warning), print_warning)
         print_groups(console, groups)
     if interrupts.status:
         if resume:

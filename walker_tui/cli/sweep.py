@@ -15,7 +15,7 @@ from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts, has_terminal
 from walker_tui.config.request import from_assignments, from_values
 from walker_tui.errors import WalkerError
 from walker_tui.experiments.batch import Batch, SeedRuns, same_env
-from walker_tui.experiments.comparison import as_text, grouped
+from walker_tui.experiments.comparison import grouped
 from walker_tui.experiments.plan import read_plan
 from walker_tui.experiments.stored_run import find_runs
 from walker_tui.host.output import stdout_to_stderr
@@ -102,7 +102,9 @@ def _print_best(console: Console, confirmation: SeedRuns, shares: dict[str, floa
         bars = ([key, f"{s:4.0%} " + "━" * round(BAR_COLUMNS * s)] for key, s in shares.items())
         console.print("", table(("Key", "Importance"), bars), sep="\n")
     console.print("\nThe best, on fresh seeds")
-    print_groups(console, grouped(find_runs(confirmation.directories, print_warning)))
+    print_groups(
+        console, grouped(find_runs(confirmation.directories, print_warning), print_warning)
+    )
 
 
 def _tally(sweep: "Sweep") -> Text:
@@ -118,7 +120,7 @@ def _leaders(sweep: "Sweep", most: int) -> Table:
         [
             str(each.number),
             each.result if each.state == "complete" else each.state,
-            *map(as_text, each.values.values()),
+            *each.texts(sweep.standings).values(),
         ]
         for each in sweep.standings[:most]
     )

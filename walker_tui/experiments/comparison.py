@@ -1,6 +1,8 @@
-"""Runs, grouped by what their configs and their changes share besides the seed."""
+"""Runs, grouped by what their envs, configs and changes share besides the seed."""
 
 import json
+from collections import Counter
+from collections.abc import Hashable, Iterable
 from dataclasses import astuple, dataclass
 from statistics import median
 from string import ascii_uppercase
@@ -11,6 +13,7 @@ import numpy as np
 from walker_tui.experiments.curve import Curve
 from walker_tui.experiments.statistics import bootstrap_interval, interquartile_mean
 from walker_tui.experiments.stored_run import Run, Warn
+from walker_tui.report.formats import setting_text
 from walker_tui.runs.snapshot import Change
 
 Over = Literal["steps", "time"]
@@ -21,6 +24,7 @@ CURVE_POINTS = 200
 @dataclass(frozen=True)
 class Group:
     name: str
+    label: str
     settings: dict[str, Any]  # of the keys that differ between groups, as training began
     runs: list[Run]
 
@@ -29,9 +33,8 @@ class Group:
         return self.runs[0].changes
 
     @property
-    def label(self) -> str:
-        words = (f"{key}={as_text(value)}" for key, value in self.settings.items())
-        return "; ".join([", ".join(words) or self.runs[0].env, *map(change_text, self.changes)])
+    def env_identity(self) -> str:
+        return _identity(self.runs)
 
     def figures(self) -> dict[str, Any]:
         scores = [run.best.mean for run in self.runs if run.best]
@@ -64,32 +67,63 @@ class Group:
         return Curve(self.name, when, middle, low, high, tests, changed_at)
 
 
-def as_text(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:.4g}"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def change_text(change: Change, among: Iterable[object] = ()) -> str:
+    values = [change.before, change.now, *among]
+    before, now = setting_text(change.before, values), setting_text(change.now, values)
+    return f"{change.key} changed from {before} to {now} at step {change.steps:,}"
 
 
-def change_text(change: Change) -> str:
-    values = f"from {as_text(change.before)} to {as_text(change.now)}"
-    return f"{change.key} changed {values} at step {change.steps:,}"
-
-
-def grouped(runs: list[Run]) -> list[Group]:
+def grouped(runs: list[Run], warn: Warn) -> list[Group]:
     by_config: dict[str, list[Run]] = {}
     for run in runs:
         history = [run.config, *map(astuple, run.changes)]
         by_config.setdefault(json.dumps(history, sort_keys=True), []).append(run)
     keys = dict.fromkeys(key for run in runs for key in run.config)
     differing = [key for key in keys if any(_past(r, key) != _past(runs[0], key) for r in runs)]
-    return [
-        Group(
-            ascii_uppercase[number % 26] + str(number // 26 or ""),
-            {key: alike[0].config.get(key) for key in differing},
-            sorted(alike, key=lambda run: run.seed),
-        )
-        for number, alike in enumerate(by_config.values())
-    ]
+    groups = []
+    for number, alike in enumerate(part for each in by_config.values() for part in _by_env(each)):
+        name = ascii_uppercase[number % 26] + str(number // 26 or "")
+        settings = {key: alike[0].config.get(key) for key in differing}
+        distinct = sorted(_without_copies(alike, warn), key=lambda run: run.seed)
+        for seed, times in Counter(run.seed for run in distinct).items():
+            if times > 1:
+                warn(f"group {name} has {times} runs of seed {seed}, so its interval is too narrow")
+        groups.append(Group(name, _label(alike, settings, runs), settings, distinct))
+    return groups
+
+
+def _by_env(runs: list[Run]) -> list[list[Run]]:
+    """A run that did not record what its env was joins the others, if they agree on it."""
+    identities = dict.fromkeys(run.env_identity for run in runs)
+    if len(identities.keys() - {""}) < 2:
+        return [runs]
+    return [[run for run in runs if run.env_identity == each] for each in identities]
+
+
+def _identity(alike: list[Run]) -> str:
+    return next((run.env_identity for run in alike if run.env_identity), "")
+
+
+def _without_copies(runs: list[Run], warn: Warn) -> list[Run]:
+    """Of a run and its copies, the one that has trained furthest."""
+    kept: dict[Hashable, Run] = {}
+    for run in sorted(runs, key=lambda run: -run.steps):
+        if (other := kept.setdefault(run.origin, run)) is not run:
+            warn(f"{run.path} and {other.path} are copies of one run; only {other.path} counts")
+    return list(kept.values())
+
+
+def _label(alike: list[Run], settings: dict[str, Any], every: list[Run]) -> str:
+    def values(key: str) -> list[Any]:
+        later = (change.now for run in every for change in run.changes if change.key == key)
+        return [*(run.config.get(key) for run in every), *later]
+
+    env = alike[0].env
+    words = (f"{key}={setting_text(value, values(key))}" for key, value in settings.items())
+    parts = [", ".join(words) or env]
+    if len({run.env_identity for run in every if run.env == env} - {""}) > 1:
+        parts.append(f"the env was {_identity(alike) or 'not recorded'}")
+    return "; ".join(parts + [change_text(each, values(each.key)) for each in alike[0].changes])
 
 
 def _past(run: Run, key: str) -> list[Any]:

@@ -1,6 +1,6 @@
 """A run as its directory tells of it. Its checkpoint is believed, and other files only add."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -44,10 +44,20 @@ class Run:
     changes: tuple[Change, ...]  # made since
     scores: tuple[StockScore, ...]
     solved_score: float | None
+    run_id: str
+    env_identity: str  # empty if it was not recorded
 
     @property
     def env(self) -> str:
         return str(self.config["env"])
+
+    @property
+    def origin(self) -> Hashable:
+        """What it shares with its copies, however far they have trained since."""
+        if self.run_id not in ("", f"{self.env} {self.seed}"):
+            return self.run_id
+        # The first release gave no ids, but no two runs time their first test alike.
+        return self.seed, self.scores[0] if self.scores else self.path
 
     @property
     def best(self) -> StockScore | None:
@@ -106,6 +116,9 @@ def read_run(path: Path, warn: Warn) -> Run:
         usable = filter(None, [(written, told[1]) if written and told else None, *spares])
         if not (saved := max(usable, key=lambda each: each[1].steps, default=None)):
             raise InputError(troubles[LAST])
+        for _, spare in filter(None, spares):  # a summary does not say what the env was
+            if spare.run_id == saved[1].run_id:
+                saved[1].env_identity = saved[1].env_identity or spare.env_identity
     config, record = saved
 
     if written and (keys := [key for key in config if written.get(key) != config[key]]):
@@ -127,7 +140,8 @@ def read_run(path: Path, warn: Warn) -> Run:
     if "solved_score" not in record.model_fields_set:  # the first release kept it elsewhere
         threshold = snapshot.solved_score if snapshot else _threshold(config, warn)
     first, changes = _history(config, record)
-    return Run(path, first.pop("seed"), state, record.steps, first, changes, scores, threshold)
+    seed, names = first.pop("seed"), (record.run_id, record.env_identity)
+    return Run(path, seed, state, record.steps, first, changes, scores, threshold, *names)
 
 
 def _read_saved(path: Path) -> tuple[dict[str, Any], Saved]:

@@ -14,7 +14,7 @@ from walker_tui.config.yaml_text import Setting, to_yaml
 from walker_tui.engine.run.summary import Summary
 from walker_tui.errors import ClusterError, InputError, Stopped, WalkerError
 from walker_tui.experiments.batch import Batch, News, SeedRuns
-from walker_tui.experiments.comparison import as_text, change_text
+from walker_tui.experiments.comparison import change_text
 from walker_tui.experiments.faults import SettingsFault
 from walker_tui.experiments.plan import Plan
 from walker_tui.experiments.proposal import next_trial
@@ -23,6 +23,7 @@ from walker_tui.experiments.ranking import is_outclassed, ranked, value_of
 from walker_tui.experiments.seed_folder import seed_name, with_seed
 from walker_tui.experiments.store import Store, trial_name
 from walker_tui.report import score_text
+from walker_tui.report.formats import setting_text
 from walker_tui.runs.files import write_atomically
 from walker_tui.runs.snapshot import Change
 
@@ -39,8 +40,14 @@ class Standing(NamedTuple):
     result: str
     values: dict[str, Any]
 
-    def __str__(self) -> str:
-        values = ", ".join(f"{key}={as_text(value)}" for key, value in self.values.items())
+    def texts(self, among: list["Standing"]) -> dict[str, str]:
+        return {
+            key: setting_text(value, (each.values.get(key) for each in among))
+            for key, value in self.values.items()
+        }
+
+    def line(self, among: list["Standing"]) -> str:
+        values = ", ".join(f"{key}={text}" for key, text in self.texts(among).items())
         return f"{trial_name(self.number)} {self.state}: {self.result} ({values})"
 
 
@@ -158,7 +165,9 @@ class Sweep:
             trial.set_user_attr("result", result)
             ended = study.tell(trial, value, state)
             self.standings, self._setbacks = self._standings(study), 0
-        self._batch.news.put(News(str(self._standing(ended)), state == TrialState.FAIL))
+        self._batch.news.put(
+            News(self._standing(ended).line(self.standings), state == TrialState.FAIL)
+        )
 
     def _standings(self, study: optuna.Study) -> list[Standing]:
         failed = study.get_trials(False, (TrialState.FAIL,))
@@ -174,7 +183,7 @@ class Sweep:
         if not (self.standings and self.standings[0].state == "complete"):
             if self.unfinished:
                 return
-            raise WalkerError(f"no trial completed; {self.standings[0]}")
+            raise WalkerError(f"no trial completed; {self.standings[0].line(self.standings)}")
         best, rules = self.standings[0], self.plan.rules
         request = self.plan.request(best.values)
         first = request.config().seed + rules.seeds - 1 + FRESH_SEEDS_FROM

@@ -1,7 +1,9 @@
 """How numbers, names and commands are written."""
 
+import json
 import math
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from walker_tui.envs.recipe import registered_name
@@ -11,6 +13,8 @@ from walker_tui.plugins import task_for
 MISSING = "–"
 SCORE_DIGITS = 3
 SPREAD_DIGITS = 2
+SETTING_DIGITS = 4
+TYPED_DIGITS = 8  # a setting with no more was chosen by a person, and is not rounded
 EXACT_DIGITS = 17  # with these, any float is read back as itself
 PLAIN_POWERS = range(-5, 7)  # numbers of other sizes get an exponent
 UNREADABLE = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
@@ -86,6 +90,20 @@ def score_with_spread(mean: float, std: float, env: str, *goals: float | None) -
         0 if is_rounding_error else std, SPREAD_DIGITS, task_for(env).score_decimals
     )
     return f"{score_text(mean, env, *goals)} ± {spread}"
+
+
+def setting_text(value: object, among: Iterable[object] = ()) -> str:
+    """A config's value. It never reads like another of `among`, or falsely as a whole number."""
+    if not isinstance(value, float):
+        return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if float(typed := f"{value:.{TYPED_DIGITS}g}") == value:
+        return typed
+    others = {each for each in (*among, round(value, 0)) if isinstance(each, float)} - {value}
+    for digits in range(SETTING_DIGITS, EXACT_DIGITS + 1):
+        text = f"{value:.{digits}g}"
+        if all(f"{other:.{digits}g}" != text for other in others):
+            break
+    return text
 
 
 def readable(text: str) -> str:
