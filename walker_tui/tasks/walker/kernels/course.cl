@@ -22,8 +22,8 @@ OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, St
             next_climb += (2.0f * uniform(stream) - 1.0f) / CLIMB_NOISE_DIVISOR;
         climb = flat ? climb : next_climb;
         height = flat ? height : height + climb;
-        until_flat = (flat ? SHORTEST_GRASS + to_whole(GRASS_LENGTHS * uniform(stream))
-                           : until_flat) - 1;
+        whole stretch = SHORTEST_GRASS + to_whole(GRASS_LENGTHS * uniform(stream));
+        until_flat = (flat ? stretch : until_flat) - 1;
 
         float heights[LANES];
         store_lanes(point < TERRAIN_POINTS ? height : (real)ABYSS, heights);
