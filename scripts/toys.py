@@ -17,16 +17,16 @@ import gymnasium
 import numpy as np
 from toys_envs import TOYS
 
-from walker_tui.cl.choice import open_device
 from walker_tui.config.request import Request, from_assignments
 from walker_tui.engine.training.backends import BackendChain
+from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.host.making import describe
 
 PARTS = 20  # of the budget, each with its own mean training return
 EPISODES = 100  # for the final policy, and for random play
 TRAINING_GOAL, POLICY_GOAL = 95, 98
 
-opened = cache(open_device)
+opened = cache(open_training_device)
 
 
 class Result(NamedTuple):

@@ -11,10 +11,11 @@ from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
 from walker_tui.arrays import Array
-from walker_tui.cl.choice import open_device
+from walker_tui.cl.choice import DeviceWish
 from walker_tui.cl.device import device_errors
 from walker_tui.cl.envs import SeededEnvs
 from walker_tui.config.request import checked, from_values
+from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.envs.actions import ActionBounds, Actions
 from walker_tui.envs.device_env import device_env_for, twins
 from walker_tui.errors import InputError
@@ -58,7 +59,7 @@ class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, self.num_envs)
         self.action_space = batch_space(self.single_action_space, self.num_envs)
         self.metadata = {"autoreset_mode": mode, "render_modes": []}
-        device = open_device(config.device, config.opencl.lanes)
+        device = open_training_device(DeviceWish(config.device, config.opencl.lanes))
         self._envs: SeededEnvs | None = SeededEnvs(device, kind, self.num_envs, config.max_steps)
         self._mode = mode
         self._ended: Array | None = None  # the envs that wait for a reset; None before the first

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from helpers import on_device
+from helpers import on_device, opened
 
 from walker_tui.checks.shaping import check_shaping
 from walker_tui.config.request import Request, from_values
@@ -33,6 +33,6 @@ def test_a_shaping_without_a_kernel_is_still_applied_to_device_envs(monkeypatch)
 
     monkeypatch.setattr(CartPoleTask, "shaping", lambda *_: Sevens())
     request = Request(from_values({"env": "CartPole-v1", "env_backend": "opencl"}, "a test"))
-    trainer = BackendChain(request, describe(request.recipe())).first()
+    trainer = BackendChain(request, describe(request.recipe()), lambda _: opened()).first()
     trainer.iterate(0, 0.0)
     assert (trainer.learner.get_rollout().reward == 7).all()

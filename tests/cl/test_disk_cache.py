@@ -17,10 +17,9 @@ SOURCE = "__kernel void count(__global int *out) { out[0] = 7; }"
 # In a process of its own, because drivers read their caches once, and crash on a damaged one.
 TRIAL = """
 import sys
-from walker_tui.cl.choice import open_device
+from walker_tui.cl.choice import DeviceWish, open_device
 from walker_tui.cl.probe import trial_gflops
-open_device(sys.argv[1])
-trial_gflops(int(sys.argv[1]))
+trial_gflops(open_device(DeviceWish(sys.argv[1]), trial_gflops))
 """
 DAMAGES = {
     "emptied": lambda content: b"",

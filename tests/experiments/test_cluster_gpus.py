@@ -31,7 +31,8 @@ def test_a_run_reserves_a_gpu_if_it_will_use_one(nodes, settings, gpus, monkeypa
 
     reserved, trials = [], []
 
-    def choose_device(wanted):
+    def choose_device(wish, _):
+        wanted = wish.name
         trials.append(wanted)
         if wanted == "absent":
             raise InputError("no OpenCL device matches")

@@ -15,7 +15,8 @@ from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.bench.figures import Figure, Work, missing, ratio, time_in_turns
 from walker_tui.bench.setting import WARM_UP_STEPS, Setting, training_work
 from walker_tui.children import Child
-from walker_tui.cl.choice import open_device
+from walker_tui.cl.choice import DeviceWish
+from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.machine import usable_cores
 from walker_tui.tasks.walker.ids import WALKER
 
@@ -145,7 +146,8 @@ def _pinned_rate(device_choice: str | None, cores: int) -> float:
     if not _pinned_work:  # before the runtime counts the cores
         os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:cores])
         os.environ["POCL_MAX_PTHREAD_COUNT"] = str(cores)
-        setting = Setting(open_device(device_choice), device_choice, repeats=1, seeds=0)
+        device = open_training_device(DeviceWish(device_choice))
+        setting = Setting(device, device_choice, repeats=1, seeds=0)
         _pinned_work.append(training_work(setting.trainer(), WARM_UP_STEPS))
     return time_in_turns({"ours": _pinned_work[0]}, 1)["ours"][0]
 

@@ -3,14 +3,15 @@
 import ctypes
 import os
 import sys
+from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from walker_tui.children import Child
 from walker_tui.cl import disk_cache
 from walker_tui.cl.device import Device, device_errors
-from walker_tui.cl.probe import trial_gflops
 from walker_tui.cl.runtime import (
     DeviceInfo,
     all_devices,
@@ -19,6 +20,9 @@ from walker_tui.cl.runtime import (
     prepare_runtimes,
 )
 from walker_tui.errors import ChildError, DeviceError, InputError
+
+# Runs in a child process. It raises `DeviceError`, or says how much work it did in a second.
+Trial = Callable[[Device], float]
 
 ADVICE = {
     "linux": "install your GPU's OpenCL driver, or PoCL (apt install pocl-opencl-icd)",
@@ -44,8 +48,19 @@ def advice() -> str:
 @dataclass(frozen=True)
 class DeviceTrial:
     device: DeviceInfo
-    gflops: float = 0.0
+    rate: float = 0.0
     fault: str | None = None
+
+
+class DeviceWish(NamedTuple):
+    name: str | None = None  # a number from `doctor`, or part of a device's or its platform's name
+    lanes: int | None = None
+    passed_over: tuple[int, ...] = ()  # the numbers of devices that have failed
+
+
+@device_errors()
+def _run_trial(trial: Trial, index: int, lanes: int | None) -> float:
+    return trial(Device(all_devices()[index], lanes))
 
 
 class Prober:
@@ -61,9 +76,9 @@ class Prober:
         except ChildError as crash:
             raise DeviceError(f"OpenCL could not list its devices ({crash}): {advice()}") from crash
 
-    def trial(self, device: DeviceInfo) -> DeviceTrial:
+    def trial(self, trial: Trial, device: DeviceInfo, lanes: int | None = None) -> DeviceTrial:
         try:
-            return DeviceTrial(device, self._child.call(trial_gflops, device.index))
+            return DeviceTrial(device, self._child.call(_run_trial, trial, device.index, lanes))
         except (DeviceError, ChildError) as fault:
             self._child.close()
             self._child = Child()
@@ -71,11 +86,6 @@ class Prober:
 
     def close(self) -> None:
         self._child.close()
-
-
-def try_all_devices() -> list[DeviceTrial]:
-    with closing(Prober()) as prober:
-        return [prober.trial(device) for device in prober.devices()]
 
 
 def _cpu_preference(device: DeviceInfo) -> bool:
@@ -91,7 +101,7 @@ def best_of(trials: list[DeviceTrial]) -> DeviceInfo:
         raise DeviceError(f"no OpenCL device works ({faults or 'none was found'}): {advice()}")
     cpus = sorted((a for a in working if a.device.is_cpu), key=lambda a: _cpu_preference(a.device))
     others = [trial for trial in working if not trial.device.is_cpu]
-    return max(cpus[:1] + others, key=lambda trial: trial.gflops).device
+    return max(cpus[:1] + others, key=lambda trial: trial.rate).device
 
 
 def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]:
@@ -107,34 +117,34 @@ def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]
     return matches
 
 
-def choose_device(wanted: str | None) -> DeviceInfo:
+def choose_device(wish: DeviceWish, trial: Trial) -> DeviceInfo:
     with closing(Prober()) as prober:
         trials: list[DeviceTrial] = []
-        for device in sorted(_matching(prober.devices(), wanted), key=_cpu_preference):
+        for device in sorted(_matching(prober.devices(), wish.name), key=_cpu_preference):
             have_cpu = any(a.device.is_cpu and a.fault is None for a in trials)
-            if not (device.is_cpu and have_cpu):
-                trials.append(prober.trial(device))
+            if not ((device.is_cpu and have_cpu) or device.index in wish.passed_over):
+                trials.append(prober.trial(trial, device, wish.lanes))
     return best_of(trials)
 
 
-def _memo(wanted: str | None) -> Path:
+def _memo(wish: DeviceWish, trial: Trial) -> Path:
     """A file whose name changes with the set of installed drivers."""
     settings = {name: value for name, value in os.environ.items() if name.startswith("OCL_ICD")}
     settings.setdefault("OCL_ICD_FILENAMES", str(embedded_runtime()))
     vendors = sorted(Path("/etc/OpenCL/vendors").glob("*.icd"))
-    return disk_cache.entry("devices", (wanted, sorted(settings.items()), vendors))
+    return disk_cache.entry("devices", (wish, trial.__name__, sorted(settings.items()), vendors))
 
 
 @device_errors()
-def open_device(wanted: str | None = None, lanes: int | None = None) -> Device:
-    """`wanted` is a number from `doctor`, or part of a device's or its platform's name."""
-    memo = _memo(wanted)
+def open_device(wish: DeviceWish, trial: Trial) -> Device:
+    """The best device at `trial`, of those that pass it."""
+    memo, lanes = _memo(wish, trial), wish.lanes
     if remembered := disk_cache.load(memo):
         devices = list_devices()
         for info in devices:
             if _signature(devices, info) == remembered:
                 return Device(all_devices()[info.index], lanes)
-    chosen = choose_device(wanted)
+    chosen = choose_device(wish, trial)
     devices = list_devices()
     if str(chosen) not in map(str, devices[chosen.index :][:1]):
         raise DeviceError(f"{chosen} is hidden, because this process loaded OpenCL before us")

@@ -17,6 +17,7 @@ from pyopencl.tools import ImmediateAllocator, MemoryPool
 from walker_tui.arrays import Array
 from walker_tui.cl import disk_cache, pocl_cache
 from walker_tui.cl.programs import built_program
+from walker_tui.cl.runtime import all_devices
 from walker_tui.cl.shape import KernelShape, usable_units
 from walker_tui.cl.usage import DeviceUsage
 from walker_tui.errors import DeviceError, InputError
@@ -101,6 +102,7 @@ class Kernel:
 class Device:
     def __init__(self, handle: cl.Device, lanes: int | None = None) -> None:
         self.name = f"{' '.join(handle.name.split())} ({handle.platform.name.strip()})"
+        self.index = all_devices().index(handle)
         self.shape = KernelShape.for_device(handle, lanes)
         self.is_cpu = bool(handle.type & cl.device_type.CPU)
         self.memory_bytes, self.largest_buffer = handle.global_mem_size, handle.max_mem_alloc_size
@@ -124,6 +126,13 @@ class Device:
 
     def build(self, sources: Sequence[Source], defines: Mapping[str, object]) -> dict[str, Kernel]:
         """The kernels of `sources`, joined in order after the common ones."""
+        source = self.program_text(sources, defines)
+        if source not in self._programs:
+            kernels = self._compile(source).all_kernels()
+            self._programs[source] = {each.function_name: Kernel(self, each) for each in kernels}
+        return self._programs[source]
+
+    def program_text(self, sources: Sequence[Source], defines: Mapping[str, object]) -> str:
         shape = self.shape
         hint = "float16" if self.is_cpu and shape.is_gpu else "real"
         defines = {"LANES": shape.lanes, "GROUP_SIZE": shape.group_size, "HINT": hint, **defines}
@@ -133,11 +142,7 @@ class Device:
                 lines += [f'#line 1 "struct {each.name}"', each.declaration(shape.lanes)]
             else:
                 lines += [f'#line 1 "{Path(each).name}"', kernel_source(each)]
-        source = "\n".join(lines)
-        if source not in self._programs:
-            kernels = self._compile(source).all_kernels()
-            self._programs[source] = {each.function_name: Kernel(self, each) for each in kernels}
-        return self._programs[source]
+        return "\n".join(lines)
 
     def _compile(self, source: str) -> cl.Program:
         started = time.perf_counter()

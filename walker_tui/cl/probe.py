@@ -1,11 +1,10 @@
-"""A device's trial. Call it in a child process, because a faulty driver can abort."""
+"""A device's trial for work that is only matrix products."""
 
 import time
 
 import numpy as np
 
-from walker_tui.cl.device import Device, device_errors
-from walker_tui.cl.runtime import all_devices
+from walker_tui.cl.device import Device
 from walker_tui.cl.shape import BATCH, TILE_ROWS
 from walker_tui.errors import DeviceError
 
@@ -14,10 +13,8 @@ ROUNDS = 32
 REPEATS = 4
 
 
-@device_errors()
-def trial_gflops(index: int) -> float:
+def trial_gflops(device: Device) -> float:
     """The speed of our matrix product, split as the learner would split it on this device."""
-    device = Device(all_devices()[index])
     slices = device.shape.groups
     defines: dict[str, object] = {"BATCH": BATCH, "WIDTH": WIDTH, "TILE_ROWS": TILE_ROWS}
     defines |= {"TILE_VECTORS": device.shape.tile_vectors, "ACTIVATION": "IDENTITY"}

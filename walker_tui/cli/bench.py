@@ -7,9 +7,10 @@ import torch
 from walker_tui.bench import arithmetic, solving, throughput
 from walker_tui.bench.figures import Figure
 from walker_tui.bench.setting import Setting
-from walker_tui.cl.choice import open_device
+from walker_tui.cl.choice import DeviceWish
 from walker_tui.cl.device import device_errors
 from walker_tui.cli.options import Count
+from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.machine import usable_cores
 from walker_tui.report import MISSING, count
 from walker_tui.runs.files import to_json
@@ -51,7 +52,7 @@ def run(
     json
         Print one JSON document.
     """
-    setting = Setting(open_device(device), device, repeats, seeds)
+    setting = Setting(open_training_device(DeviceWish(device)), device, repeats, seeds)
     machine = {"device": setting.device.name, "cores": usable_cores()}
     machine["torch_threads"] = torch.get_num_threads()
     if not json:

@@ -2,9 +2,11 @@ from contextlib import nullcontext
 from dataclasses import asdict
 
 from walker_tui.checks.suite import all_findings
-from walker_tui.cl.choice import open_device
+from walker_tui.cl.choice import DeviceWish, open_device
 from walker_tui.cl.device import device_errors
+from walker_tui.cl.probe import trial_gflops
 from walker_tui.config.request import Request, from_values
+from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.engine.validation.finding import Finding
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.host.making import describe
@@ -29,7 +31,9 @@ def run(*, env: str = DEFAULT_ENV, device: str | None = None, json: bool = False
     envs_aside = stdout_to_stderr if json else nullcontext  # an env may print
     with envs_aside():
         facts = describe(Request(from_values({"env": env}, "--env")).recipe())
-    opened = open_device(device)
+    # A named device is checked even if it fails the trial of training, to show what is wrong.
+    wish = DeviceWish(device)
+    opened = open_device(wish, trial_gflops) if device else open_training_device(wish)
     findings: list[Finding] = []
     if not json:
         print(f"Checking {opened.name}")

@@ -1,10 +1,13 @@
 import platform
+from contextlib import closing
 from dataclasses import asdict
 from importlib import metadata
 
-from walker_tui.cl.choice import DeviceTrial, advice, best_of, try_all_devices
+from walker_tui.cl.choice import DeviceTrial, Prober, advice, best_of
 from walker_tui.cl.disk_cache import cache_directory, cache_problem
+from walker_tui.cl.probe import trial_gflops
 from walker_tui.cl.runtime import embedded_runtime
+from walker_tui.engine.training.device_trial import updates_per_second
 from walker_tui.errors import DeviceError
 from walker_tui.machine import free_memory, usable_cores
 from walker_tui.report import size
@@ -22,9 +25,13 @@ def run(*, json: bool = False) -> int:
         Print one JSON document.
     """
     trials: list[DeviceTrial] = []
+    gflops: list[float] = []
     chosen = problem = None
     try:
-        trials = try_all_devices()
+        with closing(Prober()) as prober:
+            found = prober.devices()
+            gflops = [prober.trial(trial_gflops, device).rate for device in found]
+            trials = [prober.trial(updates_per_second, device) for device in found]
         chosen = best_of(trials)
     except DeviceError as error:
         problem = str(error)
@@ -32,7 +39,9 @@ def run(*, json: bool = False) -> int:
 
     if json:
         devices = [
-            asdict(each.device) | {"gflops": each.gflops, "fault": each.fault} for each in trials
+            asdict(each.device)
+            | {"gflops": speed, "updates_per_second": each.rate, "fault": each.fault}
+            for each, speed in zip(trials, gflops, strict=True)
         ]
         document = {
             "system": platform.platform(),
@@ -54,9 +63,9 @@ def run(*, json: bool = False) -> int:
     print(", ".join(f"{name} {version}" for name, version in versions.items()))
     print(f"Embedded runtime: {embedded_runtime() or 'not installed'}")
     print(cache_problem() or f"Kernel cache: {cache_directory()}", end="\n\n")
-    for trial in trials:
+    for trial, speed in zip(trials, gflops, strict=True):
         device = trial.device
-        verdict = trial.fault or f"works, {trial.gflops:.0f} GFLOP/s in a short trial"
+        verdict = trial.fault or f"works: {1000 / trial.rate:.1f} ms an update, {speed:.0f} GFLOP/s"
         print(f"{'*' if device == chosen else ' '} {device.index}: {device}")
         print(f"     driver {device.driver}, {device.compute_units} compute units, ", end="")
         print(f"{size(device.memory_bytes)}\n     {verdict}")

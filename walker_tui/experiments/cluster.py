@@ -15,9 +15,10 @@ from urllib.parse import urlsplit
 
 import ray
 
-from walker_tui.cl.choice import choose_device
+from walker_tui.cl.choice import DeviceWish, choose_device
 from walker_tui.config.schema import Config
 from walker_tui.engine.run.summary import Summary
+from walker_tui.engine.training.device_trial import updates_per_second
 from walker_tui.envs.device_env import twins
 from walker_tui.errors import ClusterError, DeviceError, InputError, Stopped, WalkerError
 from walker_tui.experiments.worker import CORES_PER_RUN, Job, Watcher, warm_worker
@@ -94,7 +95,7 @@ def _opens_device(config: Config) -> bool:
 
 def _chooses_gpu(wanted: str | None) -> bool:
     try:
-        return not choose_device(wanted).is_cpu
+        return not choose_device(DeviceWish(wanted), updates_per_second).is_cpu
     except (DeviceError, InputError):  # the run will say so itself
         return False
 

@@ -10,6 +10,7 @@ from queue import SimpleQueue
 from typing import Protocol
 
 from walker_tui.children import Child
+from walker_tui.cl.choice import DeviceWish
 from walker_tui.config.request import Request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.run.control import Control
@@ -59,7 +60,7 @@ class _WorkerProcess:
         resume = job.run_dir if has_begun(job.run_dir) else None
         config = job.request.config()
         if config.device and config.backends != ["torch"]:  # if there is none, no trial is to blame
-            cls.helpers.open_device(config.device, config.opencl.lanes)
+            cls.helpers.open_device(DeviceWish(config.device, config.opencl.lanes))
         cls.control = Control(job.request, job.run_dir, resume, cls.helpers)
         gc.collect()  # so that the last run's buffers go back to the pool
         cls.control.start()

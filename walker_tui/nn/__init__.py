@@ -22,12 +22,14 @@ _shared: list[LayerKernels] = []
 def configure(**settings: object) -> None:
     """Starts afresh, with empty caches. It takes the config keys `device`, `opencl_min_elements`
     and `opencl`, which is a mapping."""
-    from walker_tui.cl.choice import open_device
+    from walker_tui.cl.choice import DeviceWish, open_device
+    from walker_tui.cl.probe import trial_gflops
     from walker_tui.config.request import checked, from_values
     from walker_tui.nn.kernels import layer_kernels
 
     config = checked(from_values(settings, "configure()"))
-    _shared[:] = [layer_kernels(open_device(config.device, config.opencl.lanes), config)]
+    device = open_device(DeviceWish(config.device, config.opencl.lanes), trial_gflops)
+    _shared[:] = [layer_kernels(device, config)]
 
 
 def stats() -> LayerUsage:

@@ -8,7 +8,7 @@ from contextlib import closing
 import numpy as np
 import onnxruntime
 import pytest
-from helpers import last, read_json, read_rows, same_tensors, training_returns
+from helpers import last, opened, read_json, read_rows, same_tensors, training_returns
 from toy_envs import Spot
 
 import walker_tui
@@ -101,7 +101,9 @@ def test_a_stop_in_a_rollout_keeps_the_weights_with_their_optimiser():
         if is_stopping:
             raise Stopped
 
-    chain = BackendChain(request, describe(request.recipe()), while_playing=while_playing)
+    chain = BackendChain(
+        request, describe(request.recipe()), lambda _: opened(), while_playing=while_playing
+    )
     with closing(chain):
         trainer = chain.first()
         trainer.iterate(0, 0.0)

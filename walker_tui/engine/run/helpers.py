@@ -8,6 +8,7 @@ from walker_tui.children import RestartingChild
 from walker_tui.host.output import Transcript
 
 if TYPE_CHECKING:
+    from walker_tui.cl.choice import DeviceWish
     from walker_tui.cl.device import Device
     from walker_tui.engine.evaluation.stock_players import StockPlayers
 
@@ -18,7 +19,7 @@ class Helpers:
     def __init__(self) -> None:
         self.transcript = Transcript()  # of these children, and of the run that has them
         self._started = ExitStack()
-        self._devices: dict[tuple[str | None, int | None], Device] = {}
+        self._devices: dict[DeviceWish, Device] = {}
 
     @cached_property
     def torch_child(self) -> RestartingChild:
@@ -30,12 +31,12 @@ class Helpers:
 
         return self._started.enter_context(closing(StockPlayers(self.transcript)))
 
-    def open_device(self, wanted: str | None, lanes: int | None) -> "Device":
-        from walker_tui.cl.choice import open_device
+    def open_device(self, wish: "DeviceWish") -> "Device":
+        from walker_tui.engine.training.device_trial import open_training_device
 
-        if (wanted, lanes) not in self._devices:
-            self._devices[wanted, lanes] = open_device(wanted, lanes)
-        device = self._devices[wanted, lanes]
+        if wish not in self._devices:
+            self._devices[wish] = open_training_device(wish)
+        device = self._devices[wish]
         device.pool.free_held()  # the last run's buffers
         return device
 

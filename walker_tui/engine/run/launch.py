@@ -70,7 +70,7 @@ def _run(
     trainer = stack.enter_context(closing(chain)).first()
     if failure := chain.first_failure:
         platform = trainer.resources.platform
-        channel.warn(f"Falling back to {platform}, which is far slower: {failure}")
+        channel.warn(f"Falling back to {platform}, which is slower: {failure}")
     if trainer.resources.device and (problem := cache_problem()):
         channel.note(problem)
     if resumption:

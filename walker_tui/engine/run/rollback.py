@@ -75,8 +75,10 @@ class Rollback:
         successor.load(self.trusted.tensors)
         run.trainer = successor
         run.candidates.load(self.trusted.tensors, self.trusted.progress, run.schedule_share)
+        now = successor.resources.platform
+        place = now.device if now.backend == failed.resources.backend else now.backend
         run.channel.warn(
-            f"Continuing on {successor.resources.backend} from step "
+            f"Continuing on {place} from step "
             f"{run.progress.steps:,}, the last validated state, because {cause}"
         )
         run.note_platform()
@@ -86,15 +88,15 @@ class Rollback:
 
         So where training may have blown up, the kernels get a second trial, on new weights.
         """
-        run, validator = self._run, self._active_validator
-        if not run.trainer.resources.needs_validation:
+        run, resources, validator = self._run, self._run.trainer.resources, self._active_validator
+        if not resources.needs_validation:
             return True
         rates = [run.config.lr, *(each.before for each in run.past.changes if each.key == "lr")]
         if not (validator and (self._looked_unstable or max(rates) > HIGH_LR)):
             return False
         gentle = run.config.model_copy(update={"lr": HARMLESS_LR})
         try:
-            trainer = chain.build(gentle, run.trainer.resources.backend)
+            trainer = chain.build(gentle, resources.backend, resources.device)
             trainer.iterate(0, 0.0)
             return validator.acquits(trainer)
         except BackendFault:

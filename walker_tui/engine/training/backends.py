@@ -1,12 +1,11 @@
 """The only place that chooses a backend, and where the physics runs."""
 
-from collections.abc import Callable
-from functools import cached_property
-from itertools import product
+from collections.abc import Callable, Iterator
+from itertools import islice, product
 from typing import Any, Literal
 
 from walker_tui.children import Listener
-from walker_tui.cl.choice import open_device
+from walker_tui.cl.choice import DeviceWish
 from walker_tui.cl.device import Device, device_errors
 from walker_tui.config.request import Request
 from walker_tui.config.schema import Backend, Config
@@ -21,24 +20,29 @@ from walker_tui.errors import DeviceError, InputError, TwinMismatch
 from walker_tui.plugins import all_algorithms, task_for
 
 Physics = Literal["opencl", "gymnasium"]
-Opener = Callable[[str | None, int | None], Device]
+Opener = Callable[[DeviceWish], Device]
 
 
 class BackendChain:
-    """Builds a trainer on the first backend that works, and later on the ones after it."""
+    """Builds a trainer on the first backend that works, and later on the ones after it.
+
+    Each device is tried before a slower backend is.
+    """
 
     def __init__(
         self,
         request: Request,
         facts: EnvFacts,
-        opener: Opener = open_device,
+        opener: Opener,
         while_playing: Callable[[], None] = lambda: None,
         listener: Listener | None = None,
     ) -> None:
         self._request, self._facts, self._listener = request, facts, listener
         self._open_device, self._while_playing = opener, while_playing
         self._algorithm = all_algorithms()[request.config().algorithm]
-        self._opened: Device | DeviceError | None = None
+        self._opened: list[Device] = []  # the best first
+        self._no_more: DeviceError | None = None
+        self._mismatches: dict[Device, TwinMismatch | None] = {}
         self._resources: Resources | None = None
         self.first_failure: DeviceError | None = None  # why `first` had to pass over a backend
 
@@ -50,23 +54,50 @@ class BackendChain:
                 f"but {asked.env} has Box"
             )
         for backend, physics in product(asked.backends, self._physics_choices(asked)):
-            try:
-                on_gpu = physics == "opencl" and not self._device(asked).is_cpu
-                config = self._request.config(physics == "gymnasium", on_gpu)
-                if physics == "opencl" and self._twin_mismatch:
-                    raise self._twin_mismatch
-                return self.build(config.model_copy(update={"env_backend": physics}), backend)
-            except DeviceError as error:
-                if asked.device is not None and not isinstance(error, TwinMismatch):
-                    raise
-                self.first_failure = self.first_failure or error
+            needs_device = backend != "torch" or physics == "opencl"
+            for device in self._devices() if needs_device else [None]:
+                try:
+                    return self._first_on(device, backend, physics)
+                except TwinMismatch as mismatch:
+                    self.first_failure = self.first_failure or mismatch
+                    break
+                except DeviceError as error:
+                    if asked.device is not None:
+                        raise
+                    self.first_failure = self.first_failure or error
+            if self._no_more and not self._opened and asked.device is not None:
+                raise self._no_more
+            self.first_failure = self.first_failure or self._no_more
         assert self.first_failure
         raise self.first_failure
 
+    def _first_on(self, device: Device | None, backend: Backend, physics: Physics) -> Trainer[Any]:
+        on_gpu = False
+        if device and physics == "opencl":
+            on_gpu = not device.is_cpu
+            if device not in self._mismatches:
+                self._mismatches[device] = self._twin_mismatch(device)
+            if mismatch := self._mismatches[device]:
+                raise mismatch
+        config = self._request.config(physics == "gymnasium", on_gpu)
+        return self.build(config.model_copy(update={"env_backend": physics}), backend, device)
+
     def after(self, failed: Trainer[Any]) -> Trainer[Any] | None:
-        backends = failed.config.backends
-        later = backends[backends.index(failed.resources.backend) + 1 :]
-        return self.build(failed.config, later[0]) if later else None
+        config, backend, device = failed.config, failed.resources.backend, failed.resources.device
+        if device:
+            for other in islice(self._devices(), self._opened.index(device) + 1, None):
+                try:
+                    return self.build(config, backend, other)
+                except DeviceError as error:
+                    if self._listener:
+                        self._listener.warn(f"{other.name} cannot take the run over: {error}")
+        later = config.backends[config.backends.index(backend) + 1 :]
+        if not later:
+            return None
+        needs_device = later[0] != "torch" or config.env_backend == "opencl"
+        if needs_device and (device := device or next(self._devices(), None)) is None:
+            return None
+        return self.build(config, later[0], device if needs_device else None)
 
     def close(self) -> None:
         if self._resources:
@@ -83,36 +114,40 @@ class BackendChain:
             return [config.env_backend]
         return ["opencl", "gymnasium"] if has_kernel else ["gymnasium"]
 
-    @cached_property
     @device_errors()
-    def _twin_mismatch(self) -> TwinMismatch | None:
+    def _twin_mismatch(self, device: Device) -> TwinMismatch | None:
         """A task's own kernels have `check` and the tests, which take too long for every start."""
-        config, kind = self._request.config(), device_env_for(self._facts)
-        if kind is None or type(kind) in task_for(config.env).device_envs:
+        kind = device_env_for(self._facts)
+        if kind is None or type(kind) in task_for(self._facts.recipe.id).device_envs:
             return None
         try:
-            doubt = vouch_for(self._device(config), kind)
+            doubt = vouch_for(device, kind)
         except TwinMismatch as mismatch:
             return mismatch
         if doubt and self._listener:
             self._listener.warn(doubt)
         return None
 
-    def _device(self, config: Config) -> Device:
-        if self._opened is None:
+    def _devices(self) -> Iterator[Device]:
+        """Each is opened when the ones before it have failed. A named device has no successor."""
+        config = self._request.config()
+        yield from list(self._opened)
+        while not (self._no_more or (self._opened and config.device is not None)):
+            passed_over = tuple(device.index for device in self._opened)
+            wish = DeviceWish(config.device, config.opencl.lanes, passed_over)
             try:
-                self._opened = self._open_device(config.device, config.opencl.lanes)
+                device = self._open_device(wish)
             except DeviceError as error:
-                self._opened = error
-        if isinstance(self._opened, DeviceError):
-            raise self._opened
-        return self._opened
+                self._no_more = error
+            else:
+                if device.index in passed_over:  # the caller has only this one
+                    return
+                self._opened.append(device)
+                yield device
 
     @device_errors()
-    def build(self, config: Config, backend: Backend) -> Trainer[Any]:
+    def build(self, config: Config, backend: Backend, device: Device | None) -> Trainer[Any]:
         self.close()
-        needs_device = backend != "torch" or config.env_backend == "opencl"
-        device = self._device(config) if needs_device else None
         self._resources = resources = Resources(
             config,
             self._facts,

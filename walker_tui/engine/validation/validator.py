@@ -79,17 +79,17 @@ class LiveValidator:
         self._due = self._started + max(PERIOD_SECONDS, cost / SHARE_OF_TIME)
 
         quantity, error_now = max(errors.items(), key=lambda item: item[1])
-        status = self.status
+        status, passes = self.status, error_now <= TOLERANCE
         if status.worst_error is None or error_now > status.worst_error:
             status = replace(status, worst_error=error_now, worst_quantity=quantity)
         self.status = replace(
             status,
-            state="passed" if error_now <= TOLERANCE else "failed",
+            state="passed" if passes and status.state != "failed" else "failed",
             checks=status.checks + 1,
             checked_at=time.time(),
             seconds=status.seconds + cost,
         )
-        if self.status.state == "passed":
+        if passes:
             self._before_verdict = self.status
         else:
             raise BackendFault(
