@@ -40,10 +40,11 @@ class Setting:
 
 def training_work(trainer: Trainer[Any], warm_up_steps: int = 0) -> Work:
     """Collecting and learning, as at the start of a budget."""
-    numbers = count()
+    shares = [0.0] * (trainer.queueing.most_updates if trainer.queueing else 1)
+    numbers = count(0, len(shares))
 
     def work() -> float:
-        return trainer.iterate(next(numbers), 0.0).steps
+        return sum(each.steps for each in trainer.iterate_many(next(numbers), shares))
 
     while warm_up_steps > 0:
         warm_up_steps -= int(work())

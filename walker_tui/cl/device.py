@@ -3,8 +3,9 @@
 import time
 import weakref
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
 from typing import Any, cast
@@ -61,6 +62,22 @@ class Buffer:
             raise ValueError(f"{array.nbytes} bytes do not fit {self.purpose}'s {self.nbytes}")
         cl.enqueue_copy(self.queue, self.memory, np.ascontiguousarray(array))
 
+    def copy_from(self, other: "Buffer") -> None:
+        cl.enqueue_copy(self.queue, self.memory, other.memory, byte_count=self.nbytes)
+
+
+Event = cl.Event
+
+
+@dataclass
+class Profile:
+    is_on: bool = False
+    launches: list[tuple[str, Event]] = field(default_factory=list)  # with each kernel's name
+
+
+def busy_seconds(finished: Iterable[Event]) -> float:
+    return 1e-9 * sum(event.profile.end - event.profile.start for event in finished)
+
 
 Argument = Buffer | cl.Buffer | int | float | np.void | None
 
@@ -76,6 +93,7 @@ class Kernel:
 
     def __init__(self, device: "Device", kernel: cl.Kernel) -> None:
         self._queue, self._kernel, self._has_run = device.queue, kernel, False
+        self._profile = device.profile
         asked: Any = kernel.get_work_group_info(
             cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.queue.device
         )
@@ -83,7 +101,7 @@ class Kernel:
         # On a CPU each work-item is a whole task, and big groups overflow PoCL's stack.
         self._group = (self._group_size,) if asked[0] or device.is_cpu else None
 
-    def __call__(self, tasks: int, *arguments: Argument) -> None:
+    def __call__(self, tasks: int, *arguments: Argument) -> Event:
         """A task is a work-group's, if the kernel fixes a group's size, and else a work-item's."""
         if not self._has_run:
             # Declared types spare pyopencl a slow guess at every launch.
@@ -91,12 +109,15 @@ class Kernel:
         values: list[Any] = [
             each.memory if isinstance(each, Buffer) else each for each in arguments
         ]
-        self._kernel(self._queue, (tasks * self._group_size,), self._group, *values)
+        event = self._kernel(self._queue, (tasks * self._group_size,), self._group, *values)
         if not self._has_run:
             self._has_run = True
             if self._queue.device.platform.name == pocl_cache.PLATFORM:
                 self._queue.finish()
                 pocl_cache.record(self._kernel.function_name)
+        if self._profile.is_on:
+            self._profile.launches.append((self._kernel.function_name, event))
+        return event
 
 
 class Device:
@@ -108,12 +129,14 @@ class Device:
         self.memory_bytes, self.largest_buffer = handle.global_mem_size, handle.max_mem_alloc_size
         self.cores = usable_units(handle)
         self.context = cl.Context([handle])  # the queue alone does not keep it alive
-        self.queue = cl.CommandQueue(self.context)
+        timed = cl.command_queue_properties.PROFILING_ENABLE
+        self.queue = cl.CommandQueue(self.context, None, timed)
         self.pool = MemoryPool(ImmediateAllocator(self.queue))
         self._buffers: weakref.WeakSet[Buffer] = weakref.WeakSet()
         self._requests = self._reuses = self._kernel_cache_bytes = 0
         self._programs: dict[str, dict[str, Kernel]] = {}
         self._build_seconds = 0.0
+        self.profile = Profile()
 
     def buffer(self, purpose: str, dtype: DTypeLike, *shape: int) -> Buffer:
         idle_blocks = self.pool.held_blocks

@@ -5,10 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from walker_tui.arrays import Tensors
-from walker_tui.cl.device import Argument, Buffer, Kernel
+from walker_tui.arrays import Array, Tensors
+from walker_tui.cl.device import Argument, Buffer, Event, Kernel
 from walker_tui.cl.envs import ResidentEnvs
-from walker_tui.cl.lanes import from_lanes
 from walker_tui.cl.nn.model import DeviceModel
 from walker_tui.cl.nn.policy_heads import policy_head_kernel
 from walker_tui.cl.shape import FILLING_ROWS
@@ -21,6 +20,7 @@ from walker_tui.structs import Field, Source, Struct
 ENV_STEP_FLOPS = 40_000  # about what the heaviest built-in env takes
 MOST_GPU_STEPS_PER_LAUNCH = 200  # a lone work-item is slow, however little it has to do
 
+NORMALISER_LIMITS = ("variance_floor", "clip")
 LAUNCH = Struct.of_scalars(
     "Launch", seed="u4", step_limit="i4", env_count="i4", first_step="i4", end_step="i4"
 )
@@ -37,7 +37,7 @@ class DeviceActor:
         self._group_size = self._device.shape.env_group_size
         self._batch = batch = envs.lanes * self._group_size
         inputs = (model.architecture.inputs,)
-        members = [Field("mean", inputs), Field("scale", inputs), Field("clip")]
+        members = [Field("mean", inputs), Field("variance", inputs), *map(Field, NORMALISER_LIMITS)]
         normaliser = Struct("Normaliser", members, has_lanes=False)
         head_file, head_defines = policy_head_kernel(model.architecture)
         self.kernels = self._device.build(
@@ -56,7 +56,7 @@ class DeviceActor:
             },
         )
         self._normaliser_struct = normaliser
-        self._normaliser = self._device.buffer("weights", normaliser.dtype())
+        self.normaliser = self._device.buffer("weights", normaliser.dtype())
         self._workspaces = self._new_workspaces(envs)
 
     def _groups(self, envs: ResidentEnvs) -> int:
@@ -73,19 +73,21 @@ class DeviceActor:
         rows = shape.rows_per_launch(2 * self._layout.size + ENV_STEP_FLOPS)
         return max(1, min(rows // max(envs.count, FILLING_ROWS), MOST_GPU_STEPS_PER_LAUNCH))
 
+    def set_normaliser(self, normaliser: Normaliser) -> None:
+        struct = self._normaliser_struct
+        members = {field.name: getattr(normaliser, field.name) for field in struct.fields}
+        self.normaliser.write(np.array(struct.value(**members)))
+
     def run(
         self,
         kernel: Kernel,
         parameters: Buffer,
-        normaliser: Normaliser,
         envs: ResidentEnvs,
         steps: int,
         arguments: Sequence[Argument],
-    ) -> None:
+    ) -> list[Event]:
         """The kernel's first five arguments are those of `play`, and `arguments` follow."""
-        mean, scale = normaliser.shift_and_scale
-        value = self._normaliser_struct.value(mean=mean, scale=scale, clip=normaliser.clip)
-        self._normaliser.write(np.array(value))
+        launches = []
         if self._workspaces.shape[0] < self._groups(envs):
             self._workspaces = self._new_workspaces(envs)
         for first, end in pairwise([*range(0, steps, self._steps_per_launch(envs, steps)), steps]):
@@ -96,8 +98,9 @@ class DeviceActor:
                 first_step=first,
                 end_step=end,
             )
-            shared = (parameters, self._normaliser, envs.buffer, self._workspaces, launch)
-            kernel(self._groups(envs), *shared, *arguments)
+            shared = (parameters, self.normaliser, envs.buffer, self._workspaces, launch)
+            launches.append(kernel(self._groups(envs), *shared, *arguments))
+        return launches
 
     def new_endings(self, envs: ResidentEnvs, steps: int) -> Buffer:
         return self._device.buffer("rollout", ENDINGS.dtype(envs.lanes), steps, envs.blocks)
@@ -111,13 +114,15 @@ class DeviceActor:
         endings = self.new_endings(envs, 1)
         parameters = self._device.buffer("scratch", "f4", self._layout.learned_size)
         parameters.write(self._layout.pack(weights))
-        self.run(self.kernels["play"], parameters, normaliser, envs, step_limit, [endings])
-        return read_episodes(endings, count)
+        self.set_normaliser(normaliser)
+        self.run(self.kernels["play"], parameters, envs, step_limit, [endings])
+        return episodes_in(endings.read(), count)
 
 
-def read_episodes(endings: Buffer, envs: int) -> list[Episode]:
-    blocks = endings.read()
-    scores, lengths = (from_lanes(blocks[name], envs, axis=1) for name in ("score", "steps"))
+def episodes_in(endings: Array, envs: int) -> list[Episode]:
+    """`endings` is [step, block] of `ENDINGS`."""
+    by_env = (endings[name].reshape(len(endings), -1)[:, :envs] for name in ("score", "steps"))
+    scores, lengths = by_env
     ended = lengths > 0
     return list(map(Episode, scores[ended].tolist(), lengths[ended].tolist()))
 

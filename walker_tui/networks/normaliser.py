@@ -26,10 +26,13 @@ class Normaliser:
     def clip(self) -> float:
         return OBSERVATION_CLIP if self.is_on else float(np.finfo(np.float32).max)
 
+    @property
+    def variance_floor(self) -> float:
+        return VARIANCE_FLOOR if self.is_on else 0.0
+
     @cached_property
     def shift_and_scale(self) -> Array:
-        variance = self.variance + VARIANCE_FLOOR if self.is_on else self.variance
-        return np.array([self.mean, variance**-0.5], np.float32)
+        return np.array([self.mean, (self.variance + self.variance_floor) ** -0.5], np.float32)
 
     def apply(self, observations: Array) -> Array:
         shift, scale = self.shift_and_scale

@@ -37,7 +37,6 @@ class RunLogs:
 
     def add_update(self, steps: int, values: dict[str, float]) -> None:
         self._updates.add({"steps": steps, **values})
-        self.add_scalars(steps, "train", values)
 
     def add_scalars(self, steps: int, section: str, scalars: dict[str, float]) -> None:
         event = Event(step=steps)

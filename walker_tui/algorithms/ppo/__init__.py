@@ -45,7 +45,7 @@ class PPO(Algorithm[PPOConfig]):
         return actor_and_critic(facts, config)
 
     def trainer(self, config: PPOConfig, resources: Resources) -> Trainer[PPOConfig]:
-        from walker_tui.algorithms.ppo.trainer import build_trainer
+        from walker_tui.algorithms.ppo.building import build_trainer
 
         return build_trainer(config, resources)
 

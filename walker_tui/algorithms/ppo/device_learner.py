@@ -1,5 +1,6 @@
 """The whole PPO update in kernels. The host shuffles block numbers and reads statistics."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,8 +27,8 @@ from walker_tui.structs import Source, Struct
 
 KERNELS = Path(__file__).with_name("kernels")
 
-# Of one block of envs. Squares are about the block's own mean, because returns can be far larger
-# than their spread.
+# Of one block of envs, or of all. Squares are about their own mean, because returns can be far
+# larger than their spread.
 MOMENTS = Struct.of_scalars(
     "Moments",
     count="f4",
@@ -51,12 +52,16 @@ def _loss_program(architecture: Architecture) -> LossProgram:
     return LossProgram(sources, defines, Losses._fields)
 
 
-def _pooled(moments: Array, name: str) -> tuple[float, float]:
-    """The mean and the variance over all blocks."""
-    fields = ("count", f"{name}_mean", f"{name}_squares")
-    counts, means, squares = (moments[field].astype(np.float64) for field in fields)
-    mean = counts @ means / counts.sum()
-    return float(mean), float((squares.sum() + counts @ (means - mean) ** 2) / counts.sum())
+def report_of(sums: Sequence[float], pooled: Array) -> UpdateReport:
+    """From the loss kernel's statistics, and a record with the fields of `MOMENTS`."""
+    count, *totals = sums
+    samples, target_mean = float(pooled["count"]), float(pooled["target_mean"])
+    target_variance = float(pooled["target_squares"]) / samples
+    return UpdateReport(
+        Losses(*(total / count for total in totals)),
+        explained_variance(float(pooled["advantage_squares"]) / samples, target_variance),
+        target_variance + target_mean**2,
+    )
 
 
 class DeviceLearner:
@@ -65,6 +70,7 @@ class DeviceLearner:
         blocks = steps * self.rollout.blocks
         self.model = DeviceModel(device, architecture, _loss_program(architecture), blocks)
         self._moments = device.buffer("scratch", MOMENTS.dtype(), self.rollout.blocks)
+        self.pooled = device.buffer("scratch", MOMENTS.dtype())
         self._scaling = device.buffer("scratch", ADVANTAGE_SCALING.dtype())
 
     def set_rollout(self, rollout: Rollout) -> None:
@@ -74,31 +80,34 @@ class DeviceLearner:
         return self.rollout.read()
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
+        self.queue_update(settings, self.shuffled(settings.epochs, [random]), 0)
+        return report_of([1, *self.model.take_statistics()], self.pooled.read())
+
+    def shuffled(self, epochs: int, randoms: Sequence[np.random.Generator]) -> Buffer:
+        """The order of the blocks in each epoch, for one update from each generator."""
+        blocks = self.rollout.steps * self.rollout.blocks
+        orders = [random.permutation(blocks) for random in randoms for _ in range(epochs)]
+        return self._uploaded(np.concatenate(orders))
+
+    def queue_update(self, settings: UpdateSettings, order: Buffer, slot: int) -> None:
+        """It takes the order of the update numbered `slot`, and leaves the model's statistics."""
         rollout = self.rollout
         blocks = rollout.steps * rollout.blocks
         bounds = minibatch_bounds(blocks, rollout.steps * rollout.envs, settings.mini_batch_size)
         minibatches = [
             range(epoch * blocks + start, epoch * blocks + end)
-            for epoch in range(settings.epochs)
+            for epoch in range(slot * settings.epochs, (slot + 1) * settings.epochs)
             for start, end in pairwise(bounds)
         ]
-        shuffled = np.concatenate([random.permutation(blocks) for _ in range(settings.epochs)])
-        order = self._uploaded(shuffled)
-        # From here to the reading of the losses, the host only queues work.
         self._estimate_advantages(settings)
-        losses = self._learn(order, minibatches, settings)
-
-        moments = self._moments.read()
-        _, advantage_variance = _pooled(moments, "advantage")
-        target_mean, target_variance = _pooled(moments, "target")
-        explained = explained_variance(advantage_variance, target_variance)
-        return UpdateReport(losses, explained, target_variance + target_mean**2)
+        self._learn(order, minibatches, settings)
 
     def step_on(self, chosen: Array, settings: UpdateSettings) -> MinibatchResult:
         self._estimate_advantages(settings)
         (advantages,) = self.rollout.read_fields("advantage")
         blocks = self.rollout.set_weights(chosen)
-        losses = self._learn(self._uploaded(blocks), [range(len(blocks))], settings)
+        self._learn(self._uploaded(blocks), [range(len(blocks))], settings)
+        losses = Losses(*self.model.take_statistics())
         return MinibatchResult(advantages, losses, self.model.last_gradients())
 
     def _estimate_advantages(self, settings: UpdateSettings) -> None:
@@ -111,14 +120,14 @@ class DeviceLearner:
             settings.gamma,
             settings.lam,
         )
-        kernels["find_advantage_scaling"](1, self._moments, rollout.blocks, self._scaling)
+        kernels["pool_moments"](1, self._moments, rollout.blocks, self.pooled, self._scaling)
 
     def _uploaded(self, block_order: Array) -> Buffer:
         order = self.model.device.buffer("scratch", np.int32, len(block_order))
         order.write(block_order.astype(np.int32))
         return order
 
-    def _learn(self, order: Buffer, minibatches: list[range], settings: UpdateSettings) -> Losses:
+    def _learn(self, order: Buffer, minibatches: list[range], settings: UpdateSettings) -> None:
         model = self.model
         coefficients = COEFFICIENTS.value(
             clip=settings.clip, entropy=settings.entropy_coef, value=settings.vf_coef
@@ -127,4 +136,3 @@ class DeviceLearner:
         for minibatch in minibatches:
             model.compute_gradient(model.kernels["ppo_loss"], minibatch, *arguments)
             model.step(settings.optimiser)
-        return Losses(*model.take_statistics())

@@ -9,24 +9,17 @@ from functools import partial
 import numpy as np
 
 from walker_tui.algorithms.ppo.config import PPOConfig
-from walker_tui.algorithms.ppo.data import Collector, Learner, UpdateSettings
-from walker_tui.algorithms.ppo.device_learner import DeviceLearner
-from walker_tui.algorithms.ppo.fused_collector import FusedCollector
-from walker_tui.algorithms.ppo.horizon import TimeLimit
-from walker_tui.algorithms.ppo.host_collector import HostCollector
-from walker_tui.algorithms.ppo.networks import actor_and_critic, critic_of, initial_weights
+from walker_tui.algorithms.ppo.data import Collector, Learner, UpdateReport, UpdateSettings
+from walker_tui.algorithms.ppo.networks import critic_of, initial_weights
 from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
 from walker_tui.arrays import Tensors
-from walker_tui.engine.policy import Policy
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
-from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.transition import Episode
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import OptimiserSettings
 from walker_tui.networks.policy_heads import LOG_STD
-from walker_tui.plugins import task_for
 from walker_tui.schedules import between
 
 # Each use of random numbers has its own stream.
@@ -88,18 +81,36 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         if adjusted:
             self.weights |= adjusted
             self.model.set_weights(self.weights)
+        self._check_finite(report)
+        learning_seconds = time.perf_counter() - collected
+        return self._iteration(report, episodes, lr, collected - started, learning_seconds)
 
-        losses = report.losses._asdict()
-        check_finite(losses | self.weights | {"normaliser": self.normaliser.mean}, number)
+    def _check_finite(self, report: UpdateReport) -> None:
+        values = report.losses._asdict() | self.weights | {"normaliser": self.normaliser.mean}
+        check_finite(values, self._number)
+
+    def _iteration(
+        self,
+        report: UpdateReport,
+        episodes: list[Episode],
+        lr: float,
+        collecting_seconds: float,
+        learning_seconds: float,
+    ) -> Iteration:
         self._recent_kl.append(report.losses.approx_kl)
+        others = {"explained_variance": report.explained_variance, "lr": lr}
         return Iteration(
-            steps=config.rollout_steps * config.num_envs,
+            steps=self.config.rollout_steps * self.config.num_envs,
             episodes=episodes,
-            metrics=losses | {"explained_variance": report.explained_variance, "lr": lr},
-            collecting_seconds=collected - started,
-            learning_seconds=time.perf_counter() - collected,
+            metrics=report.losses._asdict() | others,
+            collecting_seconds=collecting_seconds,
+            learning_seconds=learning_seconds,
             diagnosis=KL_ADVICE if sum(self._recent_kl) / KL_UPDATES > KL_LIMIT else "",
         )
+
+    @staticmethod
+    def _gain_rate(number: int) -> float:
+        return max(GAIN_RATE, 1 / (number + 1))
 
     def _rescaled_critic_head(self, target_mean_square: float) -> Tensors:
         """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
@@ -107,7 +118,7 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
             return {}
         (head,) = critic_of(self.model.architecture).heads
         is_first = self._reward_gain == 1 and not self._acting_weights[head.weight].any()
-        rate = 1.0 if is_first else max(GAIN_RATE, 1 / (self._number + 1))
+        rate = 1.0 if is_first else self._gain_rate(self._number)
         factor = (1 - rate + rate * target_mean_square / self.config.reward.scale**2) ** -0.5
         self._reward_gain *= factor
         # What the head made of the first rewards, of unknown size, is not worth keeping.
@@ -126,24 +137,25 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
                 )
         return changed
 
-    def _capped_log_std(self, budget_used: float, floor: float) -> Tensors:
+    def _log_std_ceiling(self, budget_used: float, floor: float) -> float:
         """Left to itself, noise fades too slowly for a short run to end with precise actions."""
         config = self.config
-        if config.max_log_std is None or LOG_STD not in self.weights:
-            return {}
+        if config.max_log_std is None:
+            return math.inf
         ceiling = between(config.initial_log_std, config.max_log_std, budget_used**CEILING_POWER)
-        return {LOG_STD: np.minimum(self.weights[LOG_STD], max(ceiling, floor))}
+        return max(ceiling, floor)
+
+    def _capped_log_std(self, budget_used: float, floor: float) -> Tensors:
+        ceiling = self._log_std_ceiling(budget_used, floor)
+        if ceiling == math.inf or LOG_STD not in self.weights:
+            return {}
+        return {LOG_STD: np.minimum(self.weights[LOG_STD], ceiling)}
 
     def prepare_check(self) -> Check:
         settings = update_settings(self.config, CHECKING_LR)
         random = self.random(CHECK_STREAM, self._number)
         step = record_step(self.learner, self._acting_weights, settings, random)
         return partial(compare_with_torch, step)
-
-    def evaluate_on_device(self, policy: Policy, count: int, seed: int) -> list[Episode]:
-        if isinstance(self._collector, FusedCollector):
-            return self._collector.actor.play(policy.weights, policy.normaliser, count, seed)
-        return super().evaluate_on_device(policy, count, seed)
 
     def state(self) -> Tensors:
         gain = {"reward_gain": np.array(self._reward_gain)} if self._reward_gain != 1 else {}
@@ -152,36 +164,3 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)
         self._reward_gain = float(state.get("reward_gain", 1.0))
-
-
-def time_limit(config: PPOConfig, facts: EnvFacts) -> TimeLimit | None:
-    """An episode that `max_steps` cuts short would go on when scored, so it always bootstraps."""
-    cuts_short = (config.max_steps or math.inf) < (facts.step_limit or math.inf)
-    return None if config.bootstrap_time_outs or cuts_short else TimeLimit(config.gamma)
-
-
-def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
-    facts, device = resources.facts, resources.learner_device
-    architecture = actor_and_critic(facts, config)
-    learner: Learner
-    if device:
-        learner = DeviceLearner(device, architecture, config.rollout_steps, config.num_envs)
-    else:
-        from walker_tui.algorithms.ppo.torch_learner import TorchLearner
-
-        learner = TorchLearner(resources.torch_model(architecture))
-
-    collector: Collector
-    shaping, limit = task_for(config.env).shaping(config, 0.0), time_limit(config, facts)
-    if (
-        isinstance(learner, DeviceLearner)
-        and shaping.kernel_file
-        and (resident := resources.resident_envs())
-    ):
-        collector = FusedCollector(learner, resident, shaping, limit)
-    else:
-        envs = resources.env_groups()
-        collector = HostCollector(
-            learner, envs, facts.actions, config.rollout_steps, config.seed, limit
-        )
-    return PPOTrainer(config, resources, learner, collector)

@@ -92,7 +92,7 @@ class DeviceModel:
         muon_floats = layout.muon_workspace().nbytes() // 4
         self._muon_workspaces = floats("scratch", len(architecture.hidden_layers), muon_floats)
         self._slice_statistics = floats("scratch", self.slices, len(self._statistic_names))
-        self._statistics = floats("scratch", len(self._statistic_names))
+        self.statistics = floats("scratch", len(self._statistic_names))
 
     def _build(self, loss: LossProgram) -> dict[str, Kernel]:
         layout = self.layout
@@ -153,7 +153,7 @@ class DeviceModel:
             self.noise,
             self._gradient,
             self._group_squares,
-            self._statistics,
+            self.statistics,
         )
 
     def last_gradients(self) -> Tensors:
@@ -162,8 +162,8 @@ class DeviceModel:
 
     def take_statistics(self) -> list[float]:
         """The loss's, as means over the samples since the last call."""
-        count, *sums = self._statistics.read().tolist()
-        self._statistics.clear()
+        count, *sums = self.statistics.read().tolist()
+        self.statistics.clear()
         return [total / count for total in sums]
 
     def step(self, settings: OptimiserSettings) -> None:

@@ -3,12 +3,12 @@
 import math
 import time
 from collections import deque
+from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import psutil
 
 from walker_tui.config.schema import Config
@@ -75,22 +75,48 @@ class Recorder:
             self.metrics = earlier.metrics
         self.rewind(steps)
 
-    def add_iteration(self, progress: Progress, iteration: Iteration, budget_used: float) -> None:
+    def add_iterations(
+        self, progress: Progress, iterations: Sequence[Iteration], budget_used: float
+    ) -> None:
+        """They began at `progress`, and have just ended together."""
         now = self._clock.seconds("training")
-        worked = now - self._marks[-1][0]
-        self._marks.append((now, progress.steps))
+        worked, steps = now - self._marks[-1][0], sum(each.steps for each in iterations)
+        self._marks.append((now, progress.steps + steps))
         while now - self._marks[1][0] > RATE_SECONDS:
             self._marks.popleft()
         then, steps_then = self._marks[0]
+        rate = (progress.steps + steps - steps_then) / (now - then)
 
+        seconds = self._clock.active_seconds
+        for iteration in iterations:
+            progress = progress.after(iteration)
+            self._add_row(progress, iteration, seconds, rate)
+        self._logs.add_scalars(progress.steps, "train", self.metrics)
+        # A trainer's own clock runs on while the process is suspended.
+        self.add_seconds("collecting", min(sum(i.collecting_seconds for i in iterations), worked))
+        self.add_seconds("learning", min(sum(i.learning_seconds for i in iterations), worked))
+
+        before = self._channel.snapshot
+        stall = self._stalls.diagnose(self.metrics["training_return"], progress.steps, budget_used)
+        may_level_off = before.solved is not None or self._task.may_level_off
+        diagnosis = iterations[-1].diagnosis or ("" if may_level_off else stall)
+        if diagnosis != before.diagnosis:
+            self._channel.publish(diagnosis=diagnosis)
+            if diagnosis:
+                self._channel.note(diagnosis)
+
+    def _add_row(
+        self, progress: Progress, iteration: Iteration, seconds: float, steps_per_second: float
+    ) -> None:
         self._recent.extend(iteration.episodes)
         scores, lengths = zip(*self._recent or [(math.nan, math.nan)], strict=True)
+        mean = sum(scores) / len(scores)
         self.metrics = {
             "update": progress.updates,
-            "seconds": self._clock.active_seconds,
-            "steps_per_second": (progress.steps - steps_then) / (now - then),
-            "training_return": sum(scores) / len(scores),
-            "training_return_std": float(np.std(scores)),
+            "seconds": seconds,
+            "steps_per_second": steps_per_second,
+            "training_return": mean,
+            "training_return_std": math.dist(scores, [mean] * len(scores)) / len(scores) ** 0.5,
             "episode_length": sum(lengths) / len(lengths),
             **iteration.metrics,
             "process_mb": self._process_bytes / 1e6,
@@ -100,18 +126,6 @@ class Recorder:
         self._logs.add_update(progress.steps, self.metrics)
         first_number = progress.episodes - len(iteration.episodes) + 1
         self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
-        # A trainer's own clock runs on while the process is suspended.
-        self.add_seconds("collecting", min(iteration.collecting_seconds, worked))
-        self.add_seconds("learning", min(iteration.learning_seconds, worked))
-
-        before = self._channel.snapshot
-        stall = self._stalls.diagnose(self.metrics["training_return"], progress.steps, budget_used)
-        may_level_off = before.solved is not None or self._task.may_level_off
-        diagnosis = iteration.diagnosis or ("" if may_level_off else stall)
-        if diagnosis != before.diagnosis:
-            self._channel.publish(diagnosis=diagnosis)
-            if diagnosis:
-                self._channel.note(diagnosis)
 
     def add_seconds(self, work: str, seconds: float) -> None:
         self._phase_seconds[work] += seconds

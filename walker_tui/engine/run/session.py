@@ -1,8 +1,11 @@
 """The run loop: iterate, validate, save and test, until a stop rule is met."""
 
+from functools import reduce
+
 from walker_tui.cl.device import device_errors
 from walker_tui.engine.evaluation.evaluator import FIRST_TEST_SEED
 from walker_tui.engine.run.memory_watch import MemoryWatch
+from walker_tui.engine.run.progress import Progress
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.rollback import Rollback
 from walker_tui.engine.run.saver import Saver
@@ -109,12 +112,14 @@ class Session:
     def _iterate(self) -> None:
         run = self._run
         run.candidates.before_update(run.trainer, run.counts)
-        iteration = run.trainer.iterate(run.progress.updates, run.schedule_share)
+        before = run.progress
+        iterations = run.trainer.iterate_many(before.updates, run.next_schedule_shares())
         run.trainer.resources.end_update()
-        run.progress = run.progress.after(iteration)
-        run.candidates.after_update(iteration.episodes, run.progress.updates)
-        self._recorder.add_iteration(run.progress, iteration, run.schedule_share)
-        self._rollback.after_update(looks_unstable=bool(iteration.diagnosis))
+        run.progress = reduce(Progress.after, iterations, before)
+        episodes = [episode for each in iterations for episode in each.episodes]
+        run.candidates.after_update(episodes, run.progress.updates)
+        self._recorder.add_iterations(before, iterations, run.schedule_share)
+        self._rollback.after_update(looks_unstable=any(each.diagnosis for each in iterations))
         if self._saver.is_due:
             self._saver.save()
             if warning := self._memory.new_warning(self._channel.snapshot.history):

@@ -15,6 +15,8 @@ from walker_tui.runs.record import Record
 from walker_tui.runs.snapshot import Change, Validation
 from walker_tui.runs.writer import RunDirectory
 
+QUEUED_SHARE = 0.05  # of the updates so far, so that an early solve is still seen when it comes
+
 
 @dataclass
 class RunState:
@@ -44,6 +46,17 @@ class RunState:
     def schedule_share(self) -> float:
         """The share of the budget that schedules follow."""
         return self.budget_shares[0]
+
+    def next_schedule_shares(self) -> list[float]:
+        """One for each update that is to be made before the session looks again."""
+        queueing, config, progress = self.trainer.queueing, self.config, self.progress
+        if queueing is None or config.max_episodes:
+            return [self.schedule_share]
+        count = max(1, min(queueing.most_updates, int(QUEUED_SHARE * progress.updates)))
+        if not config.steps:
+            return [self.schedule_share] * count
+        starts = range(progress.steps, config.steps, queueing.steps_each)
+        return [steps / config.steps for steps in starts[:count]]
 
     @property
     def has_met_until(self) -> bool:

@@ -1,9 +1,9 @@
 """What a run asks of an algorithm: one iteration at a time, and its state."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 
@@ -34,13 +34,26 @@ class Iteration:
     diagnosis: str = ""  # in plain words, if training is going badly
 
 
+class Queueing(NamedTuple):
+    """For a trainer that gains from being asked for several updates at once."""
+
+    most_updates: int
+    steps_each: int
+
+
 class Trainer(ABC, Generic[ConfigT]):
+    queueing: Queueing | None = None
+
     def __init__(self, config: ConfigT, resources: Resources) -> None:
         self.config, self.resources = config, resources
 
     @abstractmethod
     def iterate(self, number: int, budget_used: float) -> Iteration:
         """Collects and learns. Its random numbers depend on the seed and `number` alone."""
+
+    def iterate_many(self, number: int, shares: Sequence[float]) -> list[Iteration]:
+        """An iteration for each share of the budget, with the results of as many calls."""
+        return [self.iterate(each, share) for each, share in enumerate(shares, number)]
 
     @abstractmethod
     def policy(self) -> Policy: ...

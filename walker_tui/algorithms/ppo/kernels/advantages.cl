@@ -39,23 +39,32 @@ KERNEL void estimate_advantages(__global Samples *rollout, __global Moments *mom
                                .target_squares = sum_lanes(target_squares)};
 }
 
+// Every lane holds the same number.
+INLINE float group_total(float x, __local Shared *shared) { return group_sum(x, shared) / LANES; }
+
 // One work-group pools the blocks' moments, to standardise the advantages.
-GROUP_KERNEL void find_advantage_scaling(__global const Moments *moments, int blocks,
-                                         __global AdvantageScaling *scaling) {
+GROUP_KERNEL void pool_moments(__global const Moments *moments, int blocks,
+                               __global Moments *pooled, __global AdvantageScaling *scaling) {
     __local Shared shared;
-    float count = 0.0f, sum = 0.0f, squares = 0.0f;
+    float count = 0.0f, sum = 0.0f, target_sum = 0.0f, squares = 0.0f, target_squares = 0.0f;
     FOR_GROUP(block, blocks) {
         count += moments[block].count;
         sum += moments[block].count * moments[block].advantage_mean;
+        target_sum += moments[block].count * moments[block].target_mean;
     }
-    // Every lane holds the same number.
-    count = group_sum(count, &shared) / LANES;
-    float mean = group_sum(sum, &shared) / LANES / count;
+    count = group_total(count, &shared);
+    float mean = group_total(sum, &shared) / count;
+    float target_mean = group_total(target_sum, &shared) / count;
     FOR_GROUP(block, blocks) {
-        float deviation = moments[block].advantage_mean - mean;
-        squares += moments[block].advantage_squares + moments[block].count * deviation * deviation;
+        __global const Moments *own = &moments[block];
+        float deviation = own->advantage_mean - mean;
+        float target_deviation = own->target_mean - target_mean;
+        squares += own->advantage_squares + own->count * deviation * deviation;
+        target_squares += own->target_squares + own->count * target_deviation * target_deviation;
     }
-    float variance = group_sum(squares, &shared) / LANES / count;
-    if (LOCAL_ID == 0)
-        *scaling = (AdvantageScaling){mean, 1.0f / sqrt(variance + ADVANTAGE_EPSILON)};
+    squares = group_total(squares, &shared);
+    target_squares = group_total(target_squares, &shared);
+    if (LOCAL_ID != 0) return;
+    *pooled = (Moments){count, mean, squares, target_mean, target_squares};
+    *scaling = (AdvantageScaling){mean, 1.0f / sqrt(squares / count + ADVANTAGE_EPSILON)};
 }

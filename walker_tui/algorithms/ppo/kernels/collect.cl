@@ -12,13 +12,16 @@ INLINE real value_of_input(__global const float *parameters, __global Activation
 GROUP_KERNEL void collect(__global const float *parameters, __global const Normaliser *normaliser,
                           __global Envs *all_envs, __global Activations *workspaces, Launch launch,
                           __global Endings *endings, __global Samples *rollout,
-                          __global CentredSums *all_sums, Shaping shaping, TimeLimit limit,
-                          int rollout_steps, int rollout_number) {
+                          __global CentredSums *all_sums, Shaping shaping,
+                          __global const float *reward_gain, TimeLimit limit, int rollout_steps,
+                          int rollout_number, int slot) {
     __local Shared shared;
     int block = get_global_id(0), blocks = (launch.env_count + LANES - 1) / LANES;
     bool has_envs = GROUP_SIZE == 1 || block < blocks;
     __global Envs *envs = &all_envs[block];
     __global Activations *activations = &workspaces[GROUP_ID];
+    endings += slot * rollout_steps * blocks;
+    shaping.scale *= *reward_gain;
     if (has_envs) start_new_envs(envs, launch.seed, block);
     Stream stream = open_stream(launch.seed, ACTION_STREAM, block, rollout_number);
     skip_draws(&stream, launch.first_step * DRAWS_PER_ACTION);

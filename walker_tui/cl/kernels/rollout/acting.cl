@@ -15,6 +15,10 @@ INLINE void scale_to_env(real *action) {
     }
 }
 
+INLINE float input_scale(__global const Normaliser *normaliser, int i) {
+    return 1.0f / native_sqrt(normaliser->variance[i] + normaliser->variance_floor);
+}
+
 // Leaves the normalised observation as the network's input, and in `centred` the observation less
 // the normaliser's mean.
 INLINE void observe_as_input(__global const Envs *envs, __global const Normaliser *normaliser,
@@ -23,7 +27,7 @@ INLINE void observe_as_input(__global const Envs *envs, __global const Normalise
     for (int i = 0; i < OBSERVATIONS; i++) {
         centred[i] -= normaliser->mean[i];
         *lanes_at(activations->input, i, LOCAL_ID)
-            = bounded(centred[i] * normaliser->scale[i], -normaliser->clip, normaliser->clip);
+            = bounded(centred[i] * input_scale(normaliser, i), -normaliser->clip, normaliser->clip);
     }
 }
 

@@ -1,0 +1,47 @@
+"""Puts together the learner, the collector and the trainer that suit a run's resources."""
+
+import math
+
+from walker_tui.algorithms.ppo.config import PPOConfig
+from walker_tui.algorithms.ppo.data import Learner
+from walker_tui.algorithms.ppo.device_learner import DeviceLearner
+from walker_tui.algorithms.ppo.fused_collector import FusedCollector
+from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer, updates_at_once
+from walker_tui.algorithms.ppo.horizon import TimeLimit
+from walker_tui.algorithms.ppo.host_collector import HostCollector
+from walker_tui.algorithms.ppo.networks import actor_and_critic
+from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.engine.training.resources import Resources
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.plugins import task_for
+
+
+def time_limit(config: PPOConfig, facts: EnvFacts) -> TimeLimit | None:
+    """An episode that `max_steps` cuts short would go on when scored, so it always bootstraps."""
+    cuts_short = (config.max_steps or math.inf) < (facts.step_limit or math.inf)
+    return None if config.bootstrap_time_outs or cuts_short else TimeLimit(config.gamma)
+
+
+def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
+    facts, device = resources.facts, resources.learner_device
+    architecture = actor_and_critic(facts, config)
+    learner: Learner
+    if device:
+        learner = DeviceLearner(device, architecture, config.rollout_steps, config.num_envs)
+    else:
+        from walker_tui.algorithms.ppo.torch_learner import TorchLearner
+
+        learner = TorchLearner(resources.torch_model(architecture))
+
+    shaping, limit = task_for(config.env).shaping(config, 0.0), time_limit(config, facts)
+    if (
+        isinstance(learner, DeviceLearner)
+        and shaping.kernel_file
+        and (resident := resources.resident_envs())
+    ):
+        slots = updates_at_once(config, learner.model.layout.size)
+        fused = FusedCollector(learner, resident, shaping, limit, slots)
+        return FusedTrainer(config, resources, learner, fused)
+    envs, steps = resources.env_groups(), config.rollout_steps
+    collector = HostCollector(learner, envs, facts.actions, steps, config.seed, limit)
+    return PPOTrainer(config, resources, learner, collector)
