@@ -64,7 +64,7 @@ class Walker(DeviceEnv):
             *_files("body", "boxes"),
             *(terrain, FEET, BODY, BEAM, state),
             *_files("terrain", "course", "contacts", "hull"),
-            *_files("rows", "velocity", "position", "impact", "laser", "env"),
+            *_files("rows", "sweeps", "velocity", "position", "impact", "laser", "env"),
         ]
 
     def defines(self) -> dict[str, object]:

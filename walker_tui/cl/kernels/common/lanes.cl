@@ -86,11 +86,9 @@ INLINE real sum_each(real vectors[LANES]) {
 }
 
 // Transposes LANES by LANES numbers. Each pass moves one bit of the column's number to the row's.
-INLINE void transpose_block(__global const float *from, int from_step, __global float *to,
-                            int to_step) {
-    real rows[LANES], passed[LANES];
-    UNROLL for (int i = 0; i < LANES; i++) rows[i] = load_lanes(from + i * from_step);
+INLINE void transpose_lanes(real rows[LANES]) {
 #if LANES > 1
+    real passed[LANES];
     UNROLL for (int bit = 1; bit < LANES; bit *= 2) {
         UNROLL for (int i = 0; i < LANES / 2; i++) {
             passed[i] = evens_of(rows[2 * i], rows[2 * i + 1]);
@@ -99,5 +97,12 @@ INLINE void transpose_block(__global const float *from, int from_step, __global 
         UNROLL for (int i = 0; i < LANES; i++) rows[i] = passed[i];
     }
 #endif
+}
+
+INLINE void transpose_block(__global const float *from, int from_step, __global float *to,
+                            int to_step) {
+    real rows[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) rows[i] = load_lanes(from + i * from_step);
+    transpose_lanes(rows);
     UNROLL for (int i = 0; i < LANES; i++) store_lanes(rows[i], to + i * to_step);
 }

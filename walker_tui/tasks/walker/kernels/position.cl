@@ -8,7 +8,7 @@
 // Box2D can spend all its sweeps on a last trace of error, and one such lane would hold up
 // the rest. After these sweeps, only a gross error keeps a lane going, unless its joints
 // began torn apart, as after a reset: there the last sweeps decide how far the knees buckle.
-#define STRICT_SWEEPS 8
+#define STRICT_SWEEPS 4
 #define GROSS_ERROR 0.03f
 #define TORN_APART 0.18f
 

@@ -1,4 +1,5 @@
-// Velocity constraints as rows, solved one at a time (projected Gauss-Seidel).
+// Velocity constraints as rows. sweeps.cl solves a whole walker's, and a landing limb's are solved
+// here, one at a time (projected Gauss-Seidel).
 //
 // `motion` is in coordinates whose mass matrix is the identity, so a row's Jacobian says both how
 // it measures speed and how its impulse changes the motion. DOFS are degrees of freedom.
@@ -9,28 +10,27 @@ typedef struct {
     real jacobian[DOFS];
     real mass;  // zero in the lanes where the row does not apply
     real impulse;
-    real previous, direction;  // the impulse before this sweep, and its update direction
 } Row;
 
 typedef struct {
     Row normal, friction;
 } ContactRows;
 
-INLINE real row_speed(const Row *row, const real *motion, int dofs) {
+INLINE real dot_product(const real *a, const real *b, int dofs) {
     // Two sums halve the wait on each other's results.
-    real sums[2] = {row->jacobian[0] * motion[0], row->jacobian[1] * motion[1]};
-    UNROLL for (int i = 2; i < dofs; i++) sums[i & 1] += row->jacobian[i] * motion[i];
+    real sums[2] = {a[0] * b[0], a[1] * b[1]};
+    UNROLL for (int i = 2; i < dofs; i++) sums[i & 1] += a[i] * b[i];
     return sums[0] + sums[1];
 }
 
 INLINE void start_row(Row *row, mask applies, int dofs) {
-    row->mass = applies ? 1.0f / row_speed(row, row->jacobian, dofs) : (real)0.0f;
-    row->impulse = row->previous = row->direction = 0.0f;
+    row->mass = applies ? 1.0f / dot_product(row->jacobian, row->jacobian, dofs) : (real)0.0f;
+    row->impulse = 0.0f;
 }
 
 // The total impulse that would bring the row's speed to zero.
 INLINE real stopping_impulse(const Row *row, const real *motion, int dofs) {
-    return row->impulse - row->mass * row_speed(row, motion, dofs);
+    return row->impulse - row->mass * dot_product(row->jacobian, motion, dofs);
 }
 
 INLINE void set_impulse(Row *row, real impulse, real *motion, int dofs) {
@@ -45,28 +45,4 @@ INLINE void solve_contact(ContactRows *rows, real *motion, int dofs) {
     real most = FRICTION * normal;
     real friction = bounded(stopping_impulse(&rows->friction, motion, dofs), -most, most);
     set_impulse(&rows->friction, friction, motion, dofs);
-}
-
-// Under a straight leg, plain sweeps creep: each pushes a light shin that the next pushes
-// back. Momentum from the last sweeps cures that (nonsmooth nonlinear conjugate gradients,
-// after Silcowitz-Hansen, Niebe and Erleben).
-#define MAX_BETA 1.5f
-
-INLINE real momentum_factor(real last_change, real change) {
-    return change < MAX_BETA * last_change ? change / last_change : (real)0.0f;
-}
-
-INLINE real squared_change(const Row *row) {
-    real change = row->impulse - row->previous;
-    return change * change;
-}
-
-INLINE void add_momentum(real *value, real *previous, real *direction, real beta) {
-    *value += beta * *direction;
-    *direction = *value - *previous;
-    *previous = *value;
-}
-
-INLINE void add_row_momentum(Row *row, real beta) {
-    add_momentum(&row->impulse, &row->previous, &row->direction, beta);
 }

@@ -15,9 +15,16 @@ INLINE whole read_heights(__global const Terrain *terrain, real x, int count, re
     whole first = to_whole(bounded(x * (1.0f / TERRAIN_STEP), 0.0f, TERRAIN_STORED - count));
     int firsts[LANES];
     store_lanes(first, firsts);
-    for (int lane = 0; lane < LANES; lane++)
-        UNROLL for (int i = 0; i < count; i++)
-            ((float *)&heights[i])[lane] = terrain->height[lane][firsts[lane] + i];
+    // A vector from each lane's row, and then a transposition, beats copying number by number.
+    // It may read past the last row, into the members that follow the state.
+    UNROLL for (int start = 0; start < count; start += LANES) {
+        real rows[LANES];
+        UNROLL for (int lane = 0; lane < LANES; lane++)
+            rows[lane] = load_lanes(terrain->height[lane] + firsts[lane] + start);
+        transpose_lanes(rows);
+        UNROLL for (int i = 0; i < LANES; i++)
+            if (start + i < count) heights[start + i] = rows[i];
+    }
     return first;
 }
 

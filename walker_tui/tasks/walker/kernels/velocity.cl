@@ -4,7 +4,6 @@
 // exactly, because the unknowns are the whole walker's velocity and the five spins, and only
 // motors and contacts are iterated.
 
-#define VELOCITY_SWEEPS 20
 #define MOTOR_TORQUE 80.0f
 #define TOTAL_MASS (mass_of(HULL) + LEGS * (mass_of(LEFT_THIGH) + mass_of(LEFT_SHIN)))
 
@@ -96,87 +95,66 @@ INLINE void scatter_motion(const Linkage *linkage, const real *motion, Body *bod
     }
 }
 
-INLINE void prepare_contact_row(const Linkage *linkage, int limb, Vec arm, Vec direction,
-                                mask touching, Row *row) {
+INLINE void contact_row(const Linkage *linkage, int limb, Vec arm, Vec direction, real *jacobian) {
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++) {
         angular[link] = central_lever(limb, link) * vec_cross(linkage->axis[link], direction);
         if (link == limb) angular[link] += vec_cross(arm, direction);
     }
-    to_motion(linkage, direction, angular, row->jacobian);
-    start_row(row, touching, DOFS);
+    to_motion(linkage, direction, angular, jacobian);
 }
 
-typedef struct {
-    Row row;
-    real drive;  // the impulse that takes the joint from rest to its target speed
-    real cap;
-    Limits limits;
-} Motor;
+// Each lane's contacts take its first rows, whatever their limbs, because rows are costly.
+INLINE void add_contact_rows(const Linkage *linkage, const Body *bodies, const Contacts *contacts,
+                             Constraints *constraints) {
+    whole taken = 0;
+    constraints->contacts = 0;
+    for (int i = 0; i < contacts->count; i++) {
+        const Contact *contact = &contacts->at[i];
+        int limb = contacts->limb[i];
+        Vec arm = contact_arm(contact, bodies[limb].pose, linkage->rot[limb]);
+        real normal[DOFS], friction[DOFS];
+        contact_row(linkage, limb, arm, contact->normal, normal);
+        contact_row(linkage, limb, arm, left_of(contact->normal), friction);
+        for (int place = 0; place < MOST_CONTACTS; place++) {
+            mask fits = contact->touching & (taken == place);
+            bool is_new = place == constraints->contacts;
+            if (is_new && !any_lane(fits)) break;
+            real (*rows)[DOFS] = &constraints->jacobian[JOINTS + 2 * place];
+            UNROLL for (int d = 0; d < DOFS; d++) {
+                rows[0][d] = where(fits, normal[d], is_new ? (real)0.0f : rows[0][d]);
+                rows[1][d] = where(fits, friction[d], is_new ? (real)0.0f : rows[1][d]);
+            }
+            constraints->contacts += is_new;
+        }
+        taken = contact->touching ? taken + 1 : taken;
+    }
+}
 
 // An action's sign picks the target speed, and its size caps the torque.
-INLINE void prepare_motor(const Linkage *linkage, int joint, real action, Limits limits,
-                          Motor *motor) {
+INLINE void add_motor_row(const Linkage *linkage, int joint, real action, Limits limits,
+                          Constraints *constraints) {
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++)
         angular[link] = link == joint + 1 ? 1.0f : link == parent_of(joint) ? -1.0f : 0.0f;
-    to_motion(linkage, vec(0.0f, 0.0f), angular, motor->row.jacobian);
-    start_row(&motor->row, EVERY_LANE, BODIES);
-    motor->drive = motor->row.mass * top_speed(joint) * sign_of(action);
-    motor->cap = MOTOR_TORQUE * STEP_SECONDS * smaller(absolute(action), 1.0f);
-    motor->limits = limits;
-}
-
-INLINE void solve_motor(Motor *motor, real *motion) {
-    real stopping = stopping_impulse(&motor->row, motion, BODIES);
-    real impulse = bounded(stopping + motor->drive, -motor->cap, motor->cap);
-    impulse = motor->limits.at_lower ? larger(impulse, stopping) : impulse;
-    impulse = motor->limits.at_upper ? smaller(impulse, stopping) : impulse;
-    set_impulse(&motor->row, impulse, motion, BODIES);
+    to_motion(linkage, vec(0.0f, 0.0f), angular, constraints->jacobian[joint]);
+    constraints->motors[joint]
+        = (Motor){top_speed(joint) * sign_of(action),
+                  MOTOR_TORQUE * STEP_SECONDS * smaller(absolute(action), 1.0f),
+                  where(limits.at_lower, 0.0f, MAXFLOAT), where(limits.at_upper, 0.0f, MAXFLOAT)};
 }
 
 OUTLINED void solve_velocities(Body *bodies, const real *actions, const Limits *limits,
                                const Contacts *contacts) {
     Linkage linkage;
     prepare_linkage(bodies, &linkage);
-
-    Motor motors[JOINTS];
-    for (int joint = 0; joint < JOINTS; joint++)
-        prepare_motor(&linkage, joint, actions[joint], limits[joint], &motors[joint]);
-
-    ContactRows rows[JOINTS * LIMB_CONTACTS];
-    for (int i = 0; i < contacts->count; i++) {
-        const Contact *contact = &contacts->at[i];
-        int limb = contacts->limb[i];
-        Vec arm = contact_arm(contact, bodies[limb].pose, linkage.rot[limb]);
-        prepare_contact_row(&linkage, limb, arm, contact->normal, contact->touching,
-                            &rows[i].normal);
-        prepare_contact_row(&linkage, limb, arm, left_of(contact->normal), contact->touching,
-                            &rows[i].friction);
-    }
+    Constraints constraints;
+    UNROLL for (int joint = 0; joint < JOINTS; joint++)
+        add_motor_row(&linkage, joint, actions[joint], limits[joint], &constraints);
+    add_contact_rows(&linkage, bodies, contacts, &constraints);
 
     real motion[DOFS];
     gather_motion(&linkage, bodies, motion);
-    real previous[DOFS], direction[DOFS], last_change = 0.0f;
-    UNROLL for (int i = 0; i < DOFS; i++) previous[i] = motion[i], direction[i] = 0.0f;
-    for (int sweep = 1;; sweep++) {
-        for (int joint = 0; joint < JOINTS; joint++) solve_motor(&motors[joint], motion);
-        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, DOFS);
-        if (sweep == VELOCITY_SWEEPS) break;
-
-        real change = 0.0f;
-        for (int joint = 0; joint < JOINTS; joint++) change += squared_change(&motors[joint].row);
-        for (int i = 0; i < contacts->count; i++)
-            change += squared_change(&rows[i].normal) + squared_change(&rows[i].friction);
-        real beta = momentum_factor(last_change, change);
-        last_change = change;
-        for (int joint = 0; joint < JOINTS; joint++) add_row_momentum(&motors[joint].row, beta);
-        for (int i = 0; i < contacts->count; i++) {
-            add_row_momentum(&rows[i].normal, beta);
-            add_row_momentum(&rows[i].friction, beta);
-        }
-        UNROLL for (int i = 0; i < DOFS; i++)
-            add_momentum(&motion[i], &previous[i], &direction[i], beta);
-    }
+    solve_constraints(&constraints, motion);
     scatter_motion(&linkage, motion, bodies);
 }
