@@ -26,10 +26,11 @@ def brief(monkeypatch):
 def test_every_part_gives_figures_in_one_document(capsys):
     assert main(["bench", "--json", "--repeats=1", "--seeds=1"]) == 0
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)["figures"]}
-    assert len({row["part"] for row in rows.values()}) == 8
+    assert len({row["part"] for row in rows.values()}) == 10
     assert all(row["median"] > 0 if row["samples"] else row["remark"] for row in rows.values())
     over_theirs = rows["Training"]["median"] / rows["Stable-Baselines3"]["median"]
     assert rows["Training over Stable-Baselines3"]["median"] == pytest.approx(over_theirs)
+    assert rows["  in collect"]["median"] < rows["Time in kernels, during a run"]["median"] <= 100
     assert rows["To 300: stock score"]["median"] >= 300
 
 

@@ -1,5 +1,6 @@
 """What every part of the benchmark shares."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import count
@@ -25,15 +26,15 @@ class Setting:
     seeds: int
     cleanups: ExitStack = field(default_factory=ExitStack)
 
-    def _request(self, settings: dict[str, object]) -> Request:
+    def request(self, settings: dict[str, object]) -> Request:
         chosen = {"device": self.device_choice, "compute_chain": "opencl"}
         return Request(from_values(chosen | settings, "bench"))
 
     def config(self) -> Config:
-        return self._request({}).config()
+        return self.request({}).config()
 
     def trainer(self, **settings: object) -> Trainer[Any]:
-        request = self._request(settings)
+        request = self.request(settings)
         chain = BackendChain(request, describe(request.recipe()), lambda *_: self.device)
         return self.cleanups.enter_context(closing(chain)).first()
 
@@ -48,4 +49,16 @@ def training_work(trainer: Trainer[Any], warm_up_steps: int = 0) -> Work:
 
     while warm_up_steps > 0:
         warm_up_steps -= int(work())
+    return work
+
+
+def stock_work(env: Any, actions: Sequence[Any]) -> Work:
+    env.reset(seed=0)
+
+    def work() -> float:
+        for action in actions:
+            if any(env.step(action)[2:4]):
+                env.reset()
+        return len(actions)
+
     return work

@@ -13,7 +13,7 @@ import numpy as np
 
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.bench.figures import Figure, Work, missing, ratio, time_in_turns
-from walker_tui.bench.setting import WARM_UP_STEPS, Setting, training_work
+from walker_tui.bench.setting import WARM_UP_STEPS, Setting, stock_work, training_work
 from walker_tui.children import Child
 from walker_tui.cl.choice import DeviceWish
 from walker_tui.engine.training.device_trial import open_training_device
@@ -36,16 +36,7 @@ def _random_actions(*shape: int) -> Any:
 
 
 def _stock_work() -> Work:
-    env, actions = gymnasium.make(WALKER), _random_actions(STOCK_STEPS)
-    env.reset(seed=0)
-
-    def work() -> float:
-        for action in actions:
-            if any(env.step(action)[2:4]):
-                env.reset()
-        return len(actions)
-
-    return work
+    return stock_work(gymnasium.make(WALKER), _random_actions(STOCK_STEPS))
 
 
 def _vector_work(envs: Any, count: int) -> Work:

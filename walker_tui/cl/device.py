@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pyopencl as cl
@@ -69,10 +69,16 @@ class Buffer:
 Event = cl.Event
 
 
+class Launch(NamedTuple):
+    kernel: str
+    tasks: int
+    event: Event
+
+
 @dataclass
 class Profile:
     is_on: bool = False
-    launches: list[tuple[str, Event]] = field(default_factory=list)  # with each kernel's name
+    launches: list[Launch] = field(default_factory=list)
 
 
 def busy_seconds(finished: Iterable[Event]) -> float:
@@ -93,7 +99,7 @@ class Kernel:
 
     def __init__(self, device: "Device", kernel: cl.Kernel) -> None:
         self._queue, self._kernel, self._has_run = device.queue, kernel, False
-        self._profile = device.profile
+        self._name, self._profile = kernel.function_name, device.profile
         asked: Any = kernel.get_work_group_info(
             cl.kernel_work_group_info.COMPILE_WORK_GROUP_SIZE, device.queue.device
         )
@@ -114,9 +120,9 @@ class Kernel:
             self._has_run = True
             if self._queue.device.platform.name == pocl_cache.PLATFORM:
                 self._queue.finish()
-                pocl_cache.record(self._kernel.function_name)
+                pocl_cache.record(self._name)
         if self._profile.is_on:
-            self._profile.launches.append((self._kernel.function_name, event))
+            self._profile.launches.append(Launch(self._name, tasks, event))
         return event
 
 

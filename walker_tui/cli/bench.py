@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 
-from walker_tui.bench import arithmetic, solving, throughput
+from walker_tui.bench import arithmetic, cheap_env, profile, solving, throughput
 from walker_tui.bench.figures import Figure
 from walker_tui.bench.setting import Setting
 from walker_tui.cl.choice import DeviceWish
@@ -15,13 +15,26 @@ from walker_tui.machine import usable_cores
 from walker_tui.report import MISSING, count
 from walker_tui.runs.files import to_json
 
-Part = Literal["peak", "physics", "update", "layers", "training", "host", "scaling", "solve"]
+Part = Literal[
+    "peak",
+    "physics",
+    "update",
+    "layers",
+    "training",
+    "profile",
+    "cartpole",
+    "host",
+    "scaling",
+    "solve",
+]
 PARTS = {
     "peak": arithmetic.peak,
     "physics": throughput.physics,
     "update": arithmetic.update,
     "layers": arithmetic.layers,
     "training": throughput.training,
+    "profile": profile.profile,
+    "cartpole": cheap_env.cartpole,
     "host": throughput.host,
     "scaling": throughput.scaling,
     "solve": solving.solve,

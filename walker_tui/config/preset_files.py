@@ -49,24 +49,30 @@ def preset_descriptions() -> dict[str, str]:
     return {name: _text(name).splitlines()[0].removeprefix("# ") for name in names}
 
 
-def presets_beneath(asked: Config, host_physics: bool, on_gpu: bool) -> Settings:
-    """What lies between the defaults and the user's own settings. Later presets win."""
-    task, algorithm = task_for(asked.env), all_algorithms()[asked.algorithm]
+def over_presets(asked: Settings, config: Config, host_physics: bool, on_gpu: bool) -> Settings:
+    """The settings that were asked for, which give `config`, laid over the presets that apply."""
+    task, algorithm = task_for(config.env), all_algorithms()[config.algorithm]
     physics = "gymnasium" if host_physics else "opencl"
-    tuned = (
-        each.name
+    fitting = (
+        each
         for each in (*task.tuned_presets, *algorithm.tuned_presets)
-        if each.physics in (None, physics) and _fits(preset(each.name), asked)
+        if each.physics in (None, physics) and _fits(preset(each.name), config)
     )
+    tuned = next(fitting, None)
     names = [
         None if task.suits_defaults else GENERAL,
         HOST if host_physics else None,
         algorithm.preset,
         task.preset,
-        next(tuned, None),
-        task.gpu_preset if on_gpu else None,
+        tuned and tuned.name,
     ]
-    return {key: setting for name in names if name for key, setting in preset(name).items()}
+    beneath = {key: setting for name in names if name for key, setting in preset(name).items()}
+    if on_gpu and (name := (tuned and tuned.on_gpu) or task.gpu_preset):
+        # The task's other presets were tuned on CPUs, so they give way even if they were named.
+        siblings = [preset(file.stem) for file in task.folder.glob("presets/*.yaml")]
+        own = {k: v for k, v in asked.items() if all(each.get(k) != v for each in siblings)}
+        return beneath | asked | preset(name) | own
+    return beneath | asked
 
 
 def _fits(settings: Settings, config: Config) -> bool:

@@ -17,7 +17,7 @@ from walker_tui.config.env_kwargs import (
 )
 from walker_tui.config.keys import all_keys, full_config_class
 from walker_tui.config.other_names import Translation, converted, renamed, translations
-from walker_tui.config.preset_files import preset, preset_names, presets_beneath
+from walker_tui.config.preset_files import over_presets, preset, preset_names
 from walker_tui.config.schema import Config
 from walker_tui.config.stored_values import (
     WAYS_TO_GIVE_AGAIN,
@@ -124,7 +124,7 @@ def _translations(settings: Settings) -> list[Translation]:
 
 
 def _resolved(asked: Settings, host_physics: bool, on_gpu: bool) -> Config:
-    settings = presets_beneath(checked(asked), host_physics, on_gpu) | asked
+    settings = over_presets(asked, checked(asked), host_physics, on_gpu)
     clock = asked.get("minutes")
     if clock and clock.value is not None and "steps" not in asked:
         settings["steps"] = Setting(None, clock.origin)

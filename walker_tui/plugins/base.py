@@ -34,6 +34,7 @@ class TunedPreset(NamedTuple):
 
     name: str
     physics: Literal["opencl", "gymnasium"] | None = None  # only with this `env_backend`
+    on_gpu: str | None = None  # the preset that takes the place of the task's `gpu_preset`
 
 
 class Plugin(Generic[ConfigT]):

@@ -27,6 +27,7 @@ DEVICE_EVALUATION_STEPS = 250_000  # between two, at most
 DEVICE_EVALUATION_SHARE = 0.05  # of the steps so far, so that quick solves can be told apart
 FIRST_DEVICE_EPISODES = 32  # only a policy that passes these gets the rest
 DEVICE_EPISODES = 256
+GPU_EVALUATION_SHARE = 0.25  # of the time, at most
 
 ROUTINE_SECONDS = 60.0
 ROUTINE_SHARE = 0.1  # of the time, at most
@@ -43,6 +44,7 @@ class Schedule:
     routine_at_seconds: float  # of training
     attempt_at_seconds: float = 0.0
     device_evaluation_at_steps: int = 0
+    device_evaluation_at_seconds: float = 0.0  # of training; only a GPU waits for this
     owes_attempt: bool = False  # the goal looks met, and no test has yet said whether it is
 
 
@@ -108,7 +110,10 @@ class Evaluator:
         if trainer.config.env_backend == "gymnasium":
             has_waited = self._clock.seconds("training") >= schedule.attempt_at_seconds
             schedule.owes_attempt = has_waited and training_return >= self.goal
-        elif steps >= schedule.device_evaluation_at_steps:
+        elif (
+            steps >= schedule.device_evaluation_at_steps
+            and self._clock.seconds("training") >= schedule.device_evaluation_at_seconds
+        ):
             interval = min(DEVICE_EVALUATION_STEPS, int(DEVICE_EVALUATION_SHARE * steps))
             interval = max(interval, self._task.device_score_interval)
             schedule.device_evaluation_at_steps = (steps // interval + 1) * interval
@@ -117,12 +122,19 @@ class Evaluator:
         return schedule.owes_attempt
 
     def _passes_on_device(self, trainer: Trainer[Any], steps: int, threshold: float) -> bool:
-        policy = trainer.policy()
-        with self._clock.during("testing"):
-            if np.mean(device_scores(trainer, policy, FIRST_DEVICE_EPISODES, steps)) < threshold:
-                return False
-            scores = device_scores(trainer, policy, DEVICE_EPISODES, steps)
-        return cautious_mean(scores) >= threshold
+        policy, device, clock = trainer.policy(), trainer.resources.device, self._clock
+        # An episode's steps follow each other, so a GPU plays many no slower than a few.
+        on_gpu, started = device is not None and not device.is_cpu, clock.seconds("testing")
+        with clock.during("testing"):
+            passes = (
+                on_gpu
+                or np.mean(device_scores(trainer, policy, FIRST_DEVICE_EPISODES, steps))
+                >= threshold
+            ) and cautious_mean(device_scores(trainer, policy, DEVICE_EPISODES, steps)) >= threshold
+        if on_gpu:
+            rest = (clock.seconds("testing") - started) * (1 / GPU_EVALUATION_SHARE - 1)
+            self.schedule.device_evaluation_at_seconds = clock.seconds("training") + rest
+        return bool(passes)
 
     def may_beat_best(self, trainer: Trainer[Any], policy: Policy, steps: int) -> bool:
         """False only if the device's physics shows that it does not."""

@@ -34,7 +34,7 @@ class WalkerTask(Task[WalkerConfig]):
     config_keys = WalkerConfig
     format_1_config = {"reward.fall_power": 2, "reward.last_metre_cost": 0}  # noqa: RUF012
     suits_defaults = True
-    tuned_presets = (TunedPreset("hardcore", "opencl"),)
+    tuned_presets = (TunedPreset("hardcore", "opencl", "hardcore-gpu"),)
     gpu_preset = "gpu"
     preset_aliases = {LASER_WALKER: "laser"}  # noqa: RUF012
 
