@@ -36,3 +36,16 @@ def test_an_env_gets_its_preset_and_others_the_general_one():
     assert on_host("env=Pendulum-v1", "gamma=0.5").gamma == 0.5
     assert on_host("env=Acrobot-v1").reward.normalise and not on_host().reward.normalise
     assert on_host("env=CartPole-v1").num_envs == on_host("env=Acrobot-v1").num_envs
+
+
+@pytest.mark.parametrize("name", ["walker", "quick", "laser", "hardcore"])
+def test_a_named_walker_preset_gives_way_to_a_gpus_sizes_but_the_user_does_not(name):
+    on_cpu, on_gpu = (make_request(name, {}).config(on_gpu=each) for each in (False, True))
+    assert on_gpu.num_envs >= 8192 > on_cpu.num_envs and on_gpu.gamma == 0.99
+    assert (on_gpu.hidden, on_gpu.until, on_gpu.laser) == (
+        on_cpu.hidden,
+        on_cpu.until,
+        on_cpu.laser,
+    )
+    own = make_request(name, from_assignments(["num_envs=512"]))
+    assert own.config(on_gpu=True).num_envs == 512

@@ -126,14 +126,15 @@ def test_only_the_env_sees_clipped_actions():
 
 
 @pytest.mark.parametrize("what", ["observation", "reward"])
-def test_a_nan_from_the_env_stops_with_its_cause(what):
-    value = [1]
-    rig = Rig("torch", **{what.replace("reward", "pay"): lambda env: value[0]})
-    rig.trainer.iterate(0, 0.0)
-    value[0] = np.nan
+def test_one_nan_from_the_env_stops_with_its_cause(what):
+    def one_nan(env):
+        return np.nan if env.total == 3 * STEPS + 2 else 1  # after the trial of a new env
+
+    rig = Rig("torch", **{what.replace("reward", "pay"): one_nan})
+    rig.train(3)
     before = rig.trainer.policy()
     with pytest.raises(WalkerError, match=f"the env returned an? {what} that is NaN"):
-        rig.trainer.iterate(1, 0.0)
+        rig.trainer.iterate(3, 0.0)
     assert rig.trainer.policy().normaliser is before.normaliser
 
 

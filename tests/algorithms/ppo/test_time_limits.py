@@ -5,12 +5,12 @@ import pytest
 from helpers import opened
 from ppo_helpers import NETWORK, UNIT, WALKER, config_for, fresh_learner, settings_for
 
+from walker_tui.algorithms.ppo.building import time_limit
 from walker_tui.algorithms.ppo.fused_collector import FusedCollector
 from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.algorithms.ppo.torch_learner import TorchLearner
-from walker_tui.algorithms.ppo.trainer import time_limit
 from walker_tui.cl.envs import SteppedEnvs
 from walker_tui.engine.data.env_groups import LocalEnvs
 from walker_tui.networks.in_torch import TorchModel

@@ -28,11 +28,12 @@ class Players:
             yield EpisodeResult(score, 1, "terminated", None)
 
 
-def trainer(device_score=320.0):
+def trainer(device_score=320.0, is_cpu=True):
     return SimpleNamespace(
         config=Config(env_backend="opencl"),
         evaluate_on_device=lambda policy, count, seed: [Episode(device_score, 1)] * count,
         policy=lambda: None,
+        resources=SimpleNamespace(device=SimpleNamespace(is_cpu=is_cpu)),
     )
 
 
@@ -82,3 +83,24 @@ def test_the_device_score_needs_a_margin_which_a_failed_test_widens(evaluator):
     assert evaluator.may_meet_goal(trainer(device_score=307), 2 * DEVICE_EVALUATION_STEPS, 0)
     evaluator.test(trainer(device_score=307), [280.0] * 100, 1, 300, print)
     assert not evaluator.may_meet_goal(trainer(device_score=307), 3 * DEVICE_EVALUATION_STEPS, 0)
+
+
+@pytest.mark.parametrize(("is_cpu", "evaluations"), [(True, 12), (False, 4)])
+def test_a_gpu_evaluates_for_a_share_of_the_time(monkeypatch, players, is_cpu, evaluations):
+    """Each evaluation takes a second, and so does the training between two chances."""
+    now, evaluated_at = [0.0], []
+    monkeypatch.setattr("walker_tui.engine.clock.awake_seconds", lambda: now[0])
+
+    def evaluate(policy, count, seed):
+        now[0] += 1
+        evaluated_at.append(now[0])
+        return [Episode(0.0, 1)] * count
+
+    clock, poor = Clock(), trainer(is_cpu=is_cpu)
+    poor.evaluate_on_device = evaluate
+    evaluator = Evaluator(clock, on_device().facts, None, players, print)
+    with clock.during("training"):
+        for chance in range(1, 13):
+            now[0] += 1
+            assert not evaluator.may_meet_goal(poor, chance * DEVICE_EVALUATION_STEPS, 0.0)
+    assert len(evaluated_at) == evaluations

@@ -13,7 +13,7 @@ from tensorboard.backend.event_processing.event_accumulator import EventAccumula
 
 import walker_tui
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
-from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer
 from walker_tui.engine.evaluation.stock_players import StockPlayers
 from walker_tui.engine.run.stock_tests import StockTests
 from walker_tui.engine.validation.validator import LiveValidator
@@ -104,13 +104,13 @@ def test_a_disk_that_is_full_at_the_end_sends_the_run_elsewhere(monkeypatch):
 
 
 def test_a_deleted_run_is_rescued_with_all_its_files(run_copy, monkeypatch):
-    best, iterate = (run_copy / "best.safetensors").read_bytes(), PPOTrainer.iterate
+    best, iterate = (run_copy / "best.safetensors").read_bytes(), FusedTrainer.iterate_many
 
     def deleting(*arguments):
         shutil.rmtree(run_copy, ignore_errors=True)
         return iterate(*arguments)
 
-    monkeypatch.setattr(PPOTrainer, "iterate", deleting)
+    monkeypatch.setattr(FusedTrainer, "iterate_many", deleting)
     monkeypatch.setattr(StockTests, "at_the_end", lambda self: None)
     with pytest.raises(WalkerError, match="the whole run is saved in") as caught:
         walker_tui.train(resume=run_copy, steps=12_288)
@@ -154,10 +154,10 @@ def test_an_opencl_error_moves_on_or_names_the_checkpoint(monkeypatch):
         pyopencl.Buffer(learner.model.device.context, pyopencl.mem_flags.READ_WRITE, 0)
 
     with monkeypatch.context() as patch:
-        patch.setattr(DeviceLearner, "update", failing)
-        summary = walker_tui.train(TINY, run_dir="moved")
+        patch.setattr(DeviceLearner, "queue_update", failing)
+        summary = walker_tui.train(TINY, device="0", run_dir="moved")
         with pytest.raises(WalkerError, match=r"INVALID_BUFFER_SIZE.*resume from run/last"):
-            walker_tui.train(TINY, backend="opencl", run_dir="run")
+            walker_tui.train(TINY, backend="opencl", device="0", run_dir="run")
     assert summary["backend"] == "torch" and "INVALID_BUFFER_SIZE" in summary["warnings"][0]
 
     later = walker_tui.train(resume="moved", steps=12_288)

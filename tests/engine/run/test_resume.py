@@ -6,7 +6,7 @@ import pytest
 from helpers import POLE, TINY, control_for, last, read_json, read_rows, same_tensors
 
 import walker_tui
-from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer
 from walker_tui.cli import main
 from walker_tui.config.request import Request
 from walker_tui.engine.evaluation import device_scores
@@ -22,15 +22,15 @@ pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
 def stopped_run(monkeypatch, settings=TINY, commands=()):
     """Stops after two of its five updates."""
-    control, iterate = control_for(settings), PPOTrainer.iterate
+    control, iterate = control_for(settings), FusedTrainer.iterate_many
 
-    def iterate_and_ask(trainer, number, budget_used):
+    def iterate_and_ask(trainer, number, shares):
         for command in [commands, [Command("stop")]][number]:
             control.send(command)
-        return iterate(trainer, number, budget_used)
+        return iterate(trainer, number, shares)
 
     with monkeypatch.context() as patch:
-        patch.setattr(PPOTrainer, "iterate", iterate_and_ask)
+        patch.setattr(FusedTrainer, "iterate_many", iterate_and_ask)
         assert control.start().result()["steps"] == 4096
     return Path("run")
 

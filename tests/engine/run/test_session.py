@@ -5,6 +5,7 @@ from helpers import ENDLESS, TINY, last, read_json, read_rows, same_tensors, wai
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import walker_tui
+from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer
 from walker_tui.config.request import make_request
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.runs.commands import Command
@@ -95,7 +96,7 @@ def test_a_directory_with_a_run_or_a_trainer_is_refused(tiny_run):
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(monkeypatch):
-    monkeypatch.setattr("walker_tui.algorithms.ppo.trainer.PPOTrainer.iterate", lambda *_: 1 / 0)
+    monkeypatch.setattr(FusedTrainer, "iterate_many", lambda *_: 1 / 0)
     with pytest.raises(WalkerError, match=r"ZeroDivisionError.*train\.log"):
         walker_tui.train(TINY, run_dir="run")
     assert "Traceback" in Path("run/train.log").read_text()

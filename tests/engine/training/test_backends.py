@@ -3,10 +3,13 @@
 import pytest
 from helpers import on_device, opened
 
+from walker_tui.cl.device import Device
+from walker_tui.cl.runtime import all_devices
 from walker_tui.cli import main
 from walker_tui.config.preset_files import preset
 from walker_tui.config.request import Request
 from walker_tui.engine.training.backends import BackendChain
+from walker_tui.errors import DeviceError
 
 
 @pytest.mark.slow
@@ -20,3 +23,17 @@ def test_a_gpu_gets_its_preset(monkeypatch):
 def test_continuous_actions_are_refused_by_name(capsys):
     assert main(["train", "--set=algorithm=rainbow"]) == 2
     assert "BipedalWalker-v3 has Box" in capsys.readouterr().err
+
+
+def test_a_device_that_cannot_build_gives_way_to_the_next():
+    def refuse(*_):
+        raise DeviceError("no compiler")
+
+    broken = Device(all_devices()[0])
+    broken.index, broken.build = 99, refuse
+    chain = BackendChain(
+        Request({}), on_device().facts, lambda wish: opened() if wish.passed_over else broken
+    )
+    resources = chain.first().resources
+    assert (resources.backend, resources.device) == ("opencl", opened())
+    assert str(chain.first_failure) == "no compiler"

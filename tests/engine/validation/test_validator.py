@@ -8,6 +8,7 @@ from helpers import read_json, read_rows
 
 import walker_tui
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
+from walker_tui.cl.runtime import list_devices
 from walker_tui.engine.validation.comparison import relative_error
 from walker_tui.engine.validation.validator import LiveValidator
 from walker_tui.errors import WalkerError
@@ -22,6 +23,7 @@ NAN_GRADIENT = ("2.0f * coefficient * error", "NAN")
 BRIEF = {"env": "CartPole-v1", "num_envs": 32, "update_interval": 2048, "steps": 10_240, "lr": 1e-5}
 # Normalised rewards start the critic at zero, where the first gradients are too small to compare.
 BRIEF |= {"reward.normalise": False}
+BRIEF |= {"device": "0"}  # else each other device is tried before the next backend
 
 
 @pytest.mark.slow
@@ -67,7 +69,7 @@ def test_with_no_next_backend_it_saves_and_fails(plant_fault):
 
 
 def test_a_late_fault_returns_to_the_last_validated_state(monkeypatch):
-    update, passes_within = DeviceLearner.update, LiveValidator.passes_within
+    update, passes_within = DeviceLearner.queue_update, LiveValidator.passes_within
     calls = []
 
     def failing_update(learner, *arguments):
@@ -78,7 +80,7 @@ def test_a_late_fault_returns_to_the_last_validated_state(monkeypatch):
             )
         return update(learner, *arguments)
 
-    monkeypatch.setattr(DeviceLearner, "update", failing_update)
+    monkeypatch.setattr(DeviceLearner, "queue_update", failing_update)
     monkeypatch.setattr(LiveValidator, "passes_within", lambda self, _: passes_within(self, 100))
     monkeypatch.setattr("walker_tui.engine.validation.validator.PERIOD_SECONDS", 1e6)
     summary = walker_tui.train(BRIEF, run_dir="run")
@@ -86,3 +88,22 @@ def test_a_late_fault_returns_to_the_last_validated_state(monkeypatch):
     assert [int(row["update"]) for row in read_rows("run/progress.csv")] == [1, 2, 3, 4, 5]
     episodes = [int(row["episode"]) for row in read_rows("run/training_log.csv")]
     assert episodes == list(range(1, summary["episodes"] + 1))
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(len(list_devices()) < 2, reason="needs a second OpenCL device")
+def test_the_next_device_takes_over_before_a_slower_backend(monkeypatch):
+    update, devices = DeviceLearner.queue_update, []
+
+    def wrong_on_the_first(learner, *arguments):
+        model = learner.model
+        devices.append(model.device.name)
+        if devices[0] == devices[-1]:
+            model.parameters.write(np.full(model.parameters.shape, np.nan, np.float32))
+        update(learner, *arguments)
+
+    monkeypatch.setattr(DeviceLearner, "queue_update", wrong_on_the_first)
+    summary = walker_tui.train(BRIEF | {"device": None}, run_dir="run")
+    assert (summary["backend"], summary["validation"]) == ("opencl", "failed")
+    assert summary["device"] == devices[-1] != devices[0] and summary["validation_checks"]
+    assert f"Continuing on {devices[-1]} from step 0" in summary["warnings"][0]

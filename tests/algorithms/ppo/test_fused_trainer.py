@@ -1,0 +1,65 @@
+"""Updates that the device concludes by itself, against those that the host concludes."""
+
+import numpy as np
+import pytest
+from helpers import POLE, last, read_rows, same_tensors
+from ppo_helpers import config_for
+
+import walker_tui
+from walker_tui.algorithms.ppo.building import build_trainer
+from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.engine.training.resources import Resources
+from walker_tui.host.making import describe
+
+ADJUSTED = {"compensate_normaliser": True, "reward": {"normalise": True}, "max_log_std": -4}
+CASES = {
+    "walker": {},
+    "adjusted walker": ADJUSTED | {"min_log_std": -5},
+    "cartpole": ADJUSTED | {"env": "CartPole-v1", "activation": "tanh"},
+    "raw cartpole": {"env": "CartPole-v1", "activation": "tanh", "normalise_observations": False},
+}
+SHARES = [0.2, 0.4, 0.6]
+
+
+def fused(device, settings):
+    sizes = {"num_envs": 20, "update_interval": 80, "env_backend": "opencl", "optimiser": "adam"}
+    config = config_for(**sizes | settings)
+    return build_trainer(config, Resources(config, describe(config.recipe()), "opencl", device))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_kernel_concludes_an_update_as_the_host_does(any_device, case):
+    ours, parts = fused(any_device, CASES[case]), fused(any_device, CASES[case])
+    twin = PPOTrainer(parts.config, parts.resources, parts.learner, parts._fused)
+    for number, share in enumerate(SHARES):
+        twin.load(ours.state())  # so that rounding does not build up
+        got, wanted = ours.iterate(number, share), twin.iterate(number, share)
+        assert got.metrics == pytest.approx(wanted.metrics, rel=1e-3, abs=1e-5, nan_ok=True)
+        state = ours.state()
+        assert state.keys() == twin.state().keys()
+        for name, tensor in twin.state().items():
+            assert state[name] == pytest.approx(tensor, rel=1e-3, abs=2e-5), name
+
+
+@pytest.mark.parametrize("case", ["adjusted walker", "cartpole"])
+def test_queueing_changes_no_bit(device, case):
+    singly, together = fused(device, CASES[case]), fused(device, CASES[case])
+    wanted = [singly.iterate(number, share) for number, share in enumerate(SHARES)]
+    got = together.iterate_many(0, SHARES)
+    assert same_tensors(together.state(), singly.state())
+    for ours, theirs in zip(got, wanted, strict=True):
+        np.testing.assert_equal((ours.metrics, ours.episodes), (theirs.metrics, theirs.episodes))
+    assert max(together.prepare_check()().values()) < 1e-3
+
+
+@pytest.mark.usefixtures("short_stock_tests")
+def test_a_run_that_queues_logs_every_update_and_keeps_its_budget(monkeypatch):
+    settings = POLE | {"num_envs": 16, "update_interval": 64, "steps": 64 * 103, "until": 1000}
+    walker_tui.train(settings, run_dir="queued")
+    monkeypatch.setattr("walker_tui.engine.run.state.QUEUED_SHARE", 0)
+    walker_tui.train(settings, run_dir="single")
+    rows = read_rows("queued/progress.csv")
+    assert [int(row["update"]) for row in rows] == [*range(1, 104)]
+    assert len({row["seconds"] for row in rows}) < len(rows), "some should end together"
+    assert same_tensors(last("queued").tensors, last("single").tensors)
+    assert read_rows("queued/training_log.csv") == read_rows("single/training_log.csv")
