@@ -47,8 +47,19 @@ def fresh_learner(device, architecture, steps, envs):
     return learner
 
 
+class OneAtATime(FusedCollector):
+    """It has the method of a `Collector`, which updates the normaliser on the host."""
+
+    def collect(self, normaliser, number, shaping):
+        self.load(normaliser, 1.0)
+        self.queue_rollout(0, number, shaping)
+        by_block, steps = self._sums.read(), self._learner.rollout.steps * self.envs.count
+        sums, squares = (by_block[name].sum(0, dtype=np.float64) for name in ("sum", "squares"))
+        return self.episodes(1)[0], normaliser.updated(steps, sums, squares)
+
+
 def collected(device, steps, envs, step_limit=1600):
     """A learner that holds a rollout, the episodes that ended, and the next normaliser."""
     learner, shaping = fresh_learner(device, NETWORK, steps, envs), WalkerShaping(0.5, fall=-7.0)
-    collector = FusedCollector(learner, ResidentEnvs(device, WALKER, envs, 1, step_limit), shaping)
+    collector = OneAtATime(learner, ResidentEnvs(device, WALKER, envs, 1, step_limit), shaping)
     return learner, *collector.collect(UNIT, 0, shaping)

@@ -37,12 +37,13 @@ def visit(browser):
 @contextmanager
 def served(run, host="127.0.0.1", port=0, board_fps=2):
     server, address = open_server(run, host, port, board_fps)
-    Thread(target=server.serve_forever, args=(0.05,)).start()
+    thread = Thread(target=server.serve_forever, args=(0.05,))
+    thread.start()
     try:
         yield address, server.port
     finally:
         server.shutdown()
-        server.server_close()
+        thread.join()  # it closes the port as it ends
 
 
 def test_it_follows_a_run_and_says_when_it_is_stale(visit, headless):

@@ -56,6 +56,7 @@ class DeviceWish(NamedTuple):
     name: str | None = None  # a number from `doctor`, or part of a device's or its platform's name
     lanes: int | None = None
     passed_over: tuple[int, ...] = ()  # the numbers of devices that have failed
+    for_physics: bool = True  # else it will only learn
 
 
 @device_errors()
@@ -93,11 +94,15 @@ def _cpu_preference(device: DeviceInfo) -> bool:
     return "Intel" not in device.platform
 
 
+def _faults(trials: list[DeviceTrial]) -> str:
+    return "; ".join(f"{trial.device}: {trial.fault}" for trial in trials if trial.fault)
+
+
 def best_of(trials: list[DeviceTrial]) -> DeviceInfo:
     """The preferred CPU runtime, unless another kind of device is faster."""
     working = [trial for trial in trials if trial.fault is None]
     if not working:
-        faults = "; ".join(f"{trial.device}: {trial.fault}" for trial in trials)
+        faults = _faults(trials)
         raise DeviceError(f"no OpenCL device works ({faults or 'none was found'}): {advice()}")
     cpus = sorted((a for a in working if a.device.is_cpu), key=lambda a: _cpu_preference(a.device))
     others = [trial for trial in working if not trial.device.is_cpu]
@@ -118,13 +123,17 @@ def _matching(devices: list[DeviceInfo], wanted: str | None) -> list[DeviceInfo]
 
 
 def choose_device(wish: DeviceWish, trial: Trial) -> DeviceInfo:
+    return best_of(_trials(wish, trial))
+
+
+def _trials(wish: DeviceWish, trial: Trial) -> list[DeviceTrial]:
     with closing(Prober()) as prober:
         trials: list[DeviceTrial] = []
         for device in sorted(_matching(prober.devices(), wish.name), key=_cpu_preference):
             have_cpu = any(a.device.is_cpu and a.fault is None for a in trials)
             if not ((device.is_cpu and have_cpu) or device.index in wish.passed_over):
                 trials.append(prober.trial(trial, device, wish.lanes))
-    return best_of(trials)
+    return trials
 
 
 def _memo(wish: DeviceWish, trial: Trial) -> Path:
@@ -139,19 +148,25 @@ def _memo(wish: DeviceWish, trial: Trial) -> Path:
 def open_device(wish: DeviceWish, trial: Trial) -> Device:
     """The best device at `trial`, of those that pass it."""
     memo, lanes = _memo(wish, trial), wish.lanes
-    if remembered := disk_cache.load(memo):
-        devices = list_devices()
-        for info in devices:
-            if _signature(devices, info) == remembered:
-                return Device(all_devices()[info.index], lanes)
-    chosen = choose_device(wish, trial)
-    devices = list_devices()
-    if str(chosen) not in map(str, devices[chosen.index :][:1]):
-        raise DeviceError(f"{chosen} is hidden, because this process loaded OpenCL before us")
-    disk_cache.store(memo, _signature(devices, chosen))
-    return Device(all_devices()[chosen.index], lanes)
+    signature, _, faults = (disk_cache.load(memo) or b"").decode().partition("\n")
+    devices = list_devices() if signature else []
+    chosen = next((info for info in devices if _signature(devices, info) == signature), None)
+    if chosen is None:
+        trials = _trials(wish, trial)
+        chosen, devices = best_of(trials), list_devices()
+        if str(chosen) not in map(str, devices[chosen.index :][:1]):
+            raise DeviceError(f"{chosen} is hidden, because this process loaded OpenCL before us")
+        faults = _faults(trials)
+        disk_cache.store(memo, f"{_signature(devices, chosen)}\n{faults}".encode())
+    device = Device(all_devices()[chosen.index], lanes)
+    device.rivals_faults = faults
+    return device
 
 
-def _signature(devices: list[DeviceInfo], chosen: DeviceInfo) -> bytes:
+def forget_choices() -> None:
+    disk_cache.clear("devices")
+
+
+def _signature(devices: list[DeviceInfo], chosen: DeviceInfo) -> str:
     """Changes when a device or a driver does, which calls for a new trial."""
-    return repr((chosen.index, [(str(device), device.driver) for device in devices])).encode()
+    return repr((chosen.index, [(str(device), device.driver) for device in devices]))

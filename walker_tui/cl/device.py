@@ -143,6 +143,7 @@ class Device:
         self._programs: dict[str, dict[str, Kernel]] = {}
         self._build_seconds = 0.0
         self.profile = Profile()
+        self.rivals_faults = ""  # of the devices that failed the trial which this one won
 
     def buffer(self, purpose: str, dtype: DTypeLike, *shape: int) -> Buffer:
         idle_blocks = self.pool.held_blocks

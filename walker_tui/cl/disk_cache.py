@@ -39,6 +39,10 @@ def store(path: Path, content: bytes) -> None:
         path.write_bytes(hashlib.sha256(content).digest() + content)
 
 
+def clear(folder: str) -> None:
+    shutil.rmtree(cache_directory() / folder, ignore_errors=True)  # as in `store`
+
+
 def stored_bytes() -> int:
     """Of our own compiled kernels, and not of those that a driver keeps."""
     try:

@@ -2,9 +2,8 @@ from contextlib import nullcontext
 from dataclasses import asdict
 
 from walker_tui.checks.suite import all_findings
-from walker_tui.cl.choice import DeviceWish, open_device
+from walker_tui.cl.choice import DeviceWish
 from walker_tui.cl.device import device_errors
-from walker_tui.cl.probe import trial_gflops
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.engine.validation.finding import Finding
@@ -32,8 +31,7 @@ def run(*, env: str = DEFAULT_ENV, device: str | None = None, json: bool = False
     with envs_aside():
         facts = describe(Request(from_values({"env": env}, "--env")).recipe())
     # A named device is checked even if it fails the trial of training, to show what is wrong.
-    wish = DeviceWish(device)
-    opened = open_device(wish, trial_gflops) if device else open_training_device(wish)
+    opened = open_training_device(DeviceWish(device, for_physics=device is None))
     findings: list[Finding] = []
     if not json:
         print(f"Checking {opened.name}")

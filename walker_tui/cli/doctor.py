@@ -3,7 +3,7 @@ from contextlib import closing
 from dataclasses import asdict
 from importlib import metadata
 
-from walker_tui.cl.choice import DeviceTrial, Prober, advice, best_of
+from walker_tui.cl.choice import DeviceTrial, Prober, advice, best_of, forget_choices
 from walker_tui.cl.disk_cache import cache_directory, cache_problem
 from walker_tui.cl.probe import trial_gflops
 from walker_tui.cl.runtime import embedded_runtime
@@ -27,11 +27,15 @@ def run(*, json: bool = False) -> int:
     trials: list[DeviceTrial] = []
     gflops: list[float] = []
     chosen = problem = None
+    forget_choices()
     try:
         with closing(Prober()) as prober:
             found = prober.devices()
-            gflops = [prober.trial(trial_gflops, device).rate for device in found]
-            trials = [prober.trial(updates_per_second, device) for device in found]
+            products = [prober.trial(trial_gflops, device) for device in found]
+            trials = [
+                p if p.fault else prober.trial(updates_per_second, p.device) for p in products
+            ]
+        gflops = [each.rate for each in products]
         chosen = best_of(trials)
     except DeviceError as error:
         problem = str(error)

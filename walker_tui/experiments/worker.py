@@ -60,7 +60,7 @@ class _WorkerProcess:
         resume = job.run_dir if has_begun(job.run_dir) else None
         config = job.request.config()
         if config.device and config.backends != ["torch"]:  # if there is none, no trial is to blame
-            cls.helpers.open_device(DeviceWish(config.device, config.opencl.lanes))
+            cls.helpers.open_device(DeviceWish(config.device, for_physics=False))
         cls.control = Control(job.request, job.run_dir, resume, cls.helpers)
         gc.collect()  # so that the last run's buffers go back to the pool
         cls.control.start()

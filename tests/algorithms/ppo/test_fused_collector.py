@@ -3,9 +3,16 @@
 import numpy as np
 import pytest
 from helpers import on_device
-from ppo_helpers import NETWORK, UNIT, WALKER, architecture_for, collected, fresh_learner
+from ppo_helpers import (
+    NETWORK,
+    UNIT,
+    WALKER,
+    OneAtATime,
+    architecture_for,
+    collected,
+    fresh_learner,
+)
 
-from walker_tui.algorithms.ppo.fused_collector import FusedCollector
 from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
@@ -52,7 +59,7 @@ def test_the_finish_line_may_count_as_a_time_out(device, fused, bootstrap_finish
     walkers.load(state)
     shaping = WalkerShaping(fall=-7.0, bootstrap_finish=bootstrap_finish)
     if fused:
-        collector = FusedCollector(learner, walkers, shaping)
+        collector = OneAtATime(learner, walkers, shaping)
     else:
         collector = HostCollector(learner, LocalEnvs(walkers), WALKER.facts.actions, 2, 1)
     collector.collect(UNIT, 0, shaping)
@@ -78,7 +85,7 @@ def test_the_kernel_shapes_rewards_as_the_host_does(device):
         fall_bonus_scale=0.25,
         metre_cost=3.0,
     )
-    collector = FusedCollector(learner, ResidentEnvs(device, kind, 17, 1), shaping)
+    collector = OneAtATime(learner, ResidentEnvs(device, kind, 17, 1), shaping)
     collector.collect(Normaliser.identity(25), 0, shaping)
     rollout, stepped, bonuses = learner.get_rollout(), SteppedEnvs(device, kind, 17, 1), []
     stepped.observe()
@@ -97,7 +104,7 @@ def test_choices_are_drawn_with_their_probabilities(any_device):
     weights = learner.model.weights()
     weights[head.weight][:], weights[head.bias][:] = 0, np.log([0.2, 0.8])
     learner.model.set_weights(weights)
-    collector = FusedCollector(learner, ResidentEnvs(any_device, kind, 100, 1), Shaping())
+    collector = OneAtATime(learner, ResidentEnvs(any_device, kind, 100, 1), Shaping())
     collector.collect(Normaliser.identity(4), 0, Shaping())
     rollout = learner.get_rollout()
     assert rollout.action.mean() == pytest.approx(0.8, abs=0.02)

@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
-from helpers import POLE, last, read_rows, same_tensors
-from ppo_helpers import config_for
+from helpers import POLE, last, opened, read_rows, same_tensors
+from ppo_helpers import OneAtATime, config_for
 
 import walker_tui
 from walker_tui.algorithms.ppo.building import build_trainer
-from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer
+from walker_tui.algorithms.ppo.host_trainer import HostTrainer
 from walker_tui.engine.training.resources import Resources
+from walker_tui.errors import BackendFault
 from walker_tui.host.making import describe
 
 ADJUSTED = {"compensate_normaliser": True, "reward": {"normalise": True}, "max_log_std": -4}
@@ -27,10 +29,15 @@ def fused(device, settings):
     return build_trainer(config, Resources(config, describe(config.recipe()), "opencl", device))
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_the_kernel_concludes_an_update_as_the_host_does(any_device, case):
-    ours, parts = fused(any_device, CASES[case]), fused(any_device, CASES[case])
-    twin = PPOTrainer(parts.config, parts.resources, parts.learner, parts._fused)
+@pytest.mark.parametrize(
+    ("case", "lanes"),
+    [*((case, None) for case in CASES), pytest.param("adjusted walker", 1, marks=pytest.mark.slow)],
+)
+def test_the_kernel_concludes_an_update_as_the_host_does(device_index, case, lanes):
+    device = opened(device_index, lanes)
+    ours, parts = fused(device, CASES[case]), fused(device, CASES[case])
+    parts._collector.__class__ = OneAtATime
+    twin = HostTrainer(parts.config, parts.resources, parts.learner, parts._collector)
     for number, share in enumerate(SHARES):
         twin.load(ours.state())  # so that rounding does not build up
         got, wanted = ours.iterate(number, share), twin.iterate(number, share)
@@ -55,11 +62,26 @@ def test_queueing_changes_no_bit(device, case):
 @pytest.mark.usefixtures("short_stock_tests")
 def test_a_run_that_queues_logs_every_update_and_keeps_its_budget(monkeypatch):
     settings = POLE | {"num_envs": 16, "update_interval": 64, "steps": 64 * 103, "until": 1000}
+    iterate, sizes = FusedTrainer.iterate_many, set()
+
+    def counted(trainer, number, shares):
+        sizes.add(len(shares))
+        return iterate(trainer, number, shares)
+
+    monkeypatch.setattr(FusedTrainer, "iterate_many", counted)
     walker_tui.train(settings, run_dir="queued")
+    assert sizes >= {1, 2, 3, 4}
     monkeypatch.setattr("walker_tui.engine.run.state.QUEUED_SHARE", 0)
     walker_tui.train(settings, run_dir="single")
     rows = read_rows("queued/progress.csv")
     assert [int(row["update"]) for row in rows] == [*range(1, 104)]
-    assert len({row["seconds"] for row in rows}) < len(rows), "some should end together"
+    assert np.all(np.diff([float(row["seconds"]) for row in rows]) > 0)
     assert same_tensors(last("queued").tensors, last("single").tensors)
     assert read_rows("queued/training_log.csv") == read_rows("single/training_log.csv")
+
+
+def test_weights_that_are_not_finite_are_reported_and_crash_nothing(device):
+    trainer = fused(device, {})
+    trainer.model.set_weights({name: np.nan * each for name, each in trainer.weights.items()})
+    with pytest.raises(BackendFault, match=r"not finite after update 1$"):
+        trainer.iterate_many(0, SHARES)

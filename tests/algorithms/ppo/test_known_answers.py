@@ -9,9 +9,10 @@ from ppo_helpers import config_for
 
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
 from walker_tui.algorithms.ppo.host_collector import HostCollector
+from walker_tui.algorithms.ppo.host_trainer import HostTrainer
 from walker_tui.algorithms.ppo.networks import actor_and_critic, critic_of
 from walker_tui.algorithms.ppo.torch_learner import TorchLearner
-from walker_tui.algorithms.ppo.trainer import PPOTrainer, update_settings
+from walker_tui.algorithms.ppo.trainer import update_settings
 from walker_tui.engine.data.env_groups import LocalEnvs
 from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.shaping import Shaping
@@ -60,7 +61,7 @@ class Rig:
         envs = LocalEnvs(GymnasiumEnvs(facts.recipe, range(ENVS), 1, LIMIT))
         self.collector = HostCollector(self.learner, envs, facts.actions, STEPS, config.seed)
         resources = Resources(config, facts, backend)
-        self.trainer = PPOTrainer(config, resources, self.learner, self.collector)
+        self.trainer = HostTrainer(config, resources, self.learner, self.collector)
 
     def train(self, updates=150):
         for number in range(updates):

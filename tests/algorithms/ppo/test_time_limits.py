@@ -3,10 +3,9 @@
 import numpy as np
 import pytest
 from helpers import opened
-from ppo_helpers import NETWORK, UNIT, WALKER, config_for, fresh_learner, settings_for
+from ppo_helpers import NETWORK, UNIT, WALKER, OneAtATime, config_for, fresh_learner, settings_for
 
 from walker_tui.algorithms.ppo.building import time_limit
-from walker_tui.algorithms.ppo.fused_collector import FusedCollector
 from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.networks import critic_of
@@ -29,7 +28,7 @@ def test_nothing_is_expected_after_a_time_out_and_less_as_it_nears(is_fused, gam
     learner.model.set_weights(weights)
     walkers, shaping = SteppedEnvs(opened(), WALKER, ENVS, 1, LIMIT), WalkerShaping(0.0)
     if is_fused:
-        collector = FusedCollector(learner, walkers, shaping, TimeLimit(gamma))
+        collector = OneAtATime(learner, walkers, shaping, TimeLimit(gamma))
     else:
         envs, actions = LocalEnvs(walkers), WALKER.facts.actions
         collector = HostCollector(learner, envs, actions, STEPS, 1, TimeLimit(gamma))

@@ -31,6 +31,7 @@ BRIEF = {"algorithm": "rainbow", "steps": 1024, "epochs_per_update": 2, "hidden"
 BRIEF |= {"env": "CartPole-v1", "rainbow.learning_starts": 256}
 
 
+@pytest.mark.slow
 def test_it_learns_on_the_device_without_importing_torch():
     script = (
         "import sys, walker_tui;"

@@ -65,7 +65,7 @@ def test_a_fault_in_hubers_loss_is_caught(plant_fault):
 )
 def test_a_run_goes_on_in_torch_after_a_fault(plant_fault, chain, fault):
     plant_fault(*fault)
-    summary = walker_tui.train(BRIEF, compute_chain=chain, run_dir="run")
+    summary = walker_tui.train(BRIEF, compute_chain=chain, device="0", run_dir="run")
     assert (summary["backend"], summary["validation"], summary["steps"]) == (
         "torch",
         "failed",

@@ -5,7 +5,7 @@ import pytest
 from helpers import control_for
 
 import walker_tui
-from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.algorithms.ppo.host_trainer import HostTrainer
 from walker_tui.engine.evaluation.peak import Stretch
 from walker_tui.envs.transition import Episode
 from walker_tui.runs.commands import Command
@@ -21,7 +21,7 @@ PREFERENCES = [-1, -0.5, 9, -9, -9, -9, -9, -9]
 
 @pytest.mark.parametrize("stop_after", [None, 2, 5])
 def test_a_peak_of_one_update_is_kept_with_or_without_a_stop(monkeypatch, stop_after):
-    control, iterate = control_for(SETTINGS), PPOTrainer.iterate
+    control, iterate = control_for(SETTINGS), HostTrainer.iterate
 
     def scripted(trainer, number, budget_used):
         iteration = iterate(trainer, number, budget_used)
@@ -32,7 +32,7 @@ def test_a_peak_of_one_update_is_kept_with_or_without_a_stop(monkeypatch, stop_a
             control.send(Command("stop"))
         return iteration
 
-    monkeypatch.setattr(PPOTrainer, "iterate", scripted)
+    monkeypatch.setattr(HostTrainer, "iterate", scripted)
     summary = control.start().result()
     if stop_after:
         summary = walker_tui.train(resume="run", env=SETTINGS["env"])

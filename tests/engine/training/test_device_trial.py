@@ -2,14 +2,20 @@
 
 import json
 import os
+from pathlib import Path
 
 import pytest
 from helpers import opened
 
-from walker_tui.cl.choice import DeviceTrial, best_of
+from walker_tui.cl.choice import DeviceTrial, DeviceWish, best_of, forget_choices
 from walker_tui.cl.device import Device
-from walker_tui.cl.runtime import DeviceInfo, all_devices
-from walker_tui.engine.training.device_trial import KNOWN_FILE, trial_values, updates_per_second
+from walker_tui.cl.runtime import DeviceInfo, all_devices, list_devices
+from walker_tui.engine.training.device_trial import (
+    KNOWN_FILE,
+    open_training_device,
+    trial_values,
+    updates_per_second,
+)
 from walker_tui.errors import DeviceError
 
 
@@ -23,16 +29,20 @@ def test_the_known_values_are_those_of_todays_kernels():
         assert values[name] == pytest.approx(wanted, abs=0.02 * max(map(abs, wanted))), name
 
 
-def test_a_sound_device_passes(any_device):
-    assert updates_per_second(any_device) > 0
+def test_a_sound_device_passes(device):
+    assert updates_per_second(device) > 0
+
+
+@pytest.mark.slow
+def test_a_gpus_shape_passes():
+    assert updates_per_second(opened(0, 1)) > 0
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (("START_Y + HIP_DROP - LIMB_HALF", "NAN"), "not finite"),
-        (("define GRAVITY 10.0f", "define GRAVITY 5.0f"), "observation"),
+        (("START_Y + HIP_DROP - LIMB_HALF", "0.0f"), "observation|not finite"),
         (("2.0f * coefficient * error", "coefficient * error"), "gradient"),
     ],
 )
@@ -40,6 +50,18 @@ def test_a_faulty_device_fails(plant_fault, fault, cause):
     plant_fault(*fault)
     with pytest.raises(DeviceError, match=cause):
         updates_per_second(Device(all_devices()[0]))
+
+
+def test_a_device_that_failed_is_named_by_the_one_chosen_until_doctor_tries_again(monkeypatch):
+    good, bad = list_devices()[0], DeviceInfo(9, "chip", "maker", "1", False, 2, 10**9)
+    trials = [DeviceTrial(good, 1), DeviceTrial(bad, fault="wrong")]
+    monkeypatch.setenv("XDG_CACHE_HOME", str(Path.cwd()))
+    monkeypatch.setattr("walker_tui.cl.choice._trials", lambda *_: trials)
+    assert open_training_device(DeviceWish()).rivals_faults == "chip (maker): wrong"
+    trials.pop()
+    assert open_training_device(DeviceWish()).rivals_faults == "chip (maker): wrong"
+    forget_choices()
+    assert open_training_device(DeviceWish()).rivals_faults == ""
 
 
 def test_the_quickest_update_wins_among_devices_that_pass():

@@ -9,6 +9,7 @@ from walker_tui.algorithms.ppo.fused_collector import FusedCollector
 from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer, updates_at_once
 from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.host_collector import HostCollector
+from walker_tui.algorithms.ppo.host_trainer import HostTrainer
 from walker_tui.algorithms.ppo.networks import actor_and_critic
 from walker_tui.algorithms.ppo.trainer import PPOTrainer
 from walker_tui.engine.training.resources import Resources
@@ -44,4 +45,4 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
         return FusedTrainer(config, resources, learner, fused)
     envs, steps = resources.env_groups(), config.rollout_steps
     collector = HostCollector(learner, envs, facts.actions, steps, config.seed, limit)
-    return PPOTrainer(config, resources, learner, collector)
+    return HostTrainer(config, resources, learner, collector)

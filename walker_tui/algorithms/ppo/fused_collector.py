@@ -97,13 +97,3 @@ class FusedCollector:
         """Those that ended in each of the first slots."""
         endings = self._endings.read().reshape(self.slots, -1, self.envs.blocks)
         return [episodes_in(each, self.envs.count) for each in endings[:slots]]
-
-    def collect(
-        self, normaliser: Normaliser, number: int, shaping: Shaping
-    ) -> tuple[list[Episode], Normaliser]:
-        """One rollout, for a trainer that concludes its updates on the host."""
-        self.load(normaliser, 1.0)
-        self.queue_rollout(0, number, shaping)
-        by_block, steps = self._sums.read(), self._learner.rollout.steps * self.envs.count
-        sums, squares = (by_block[name].sum(0, dtype=np.float64) for name in ("sum", "squares"))
-        return self.episodes(1)[0], normaliser.updated(steps, sums, squares)

@@ -17,19 +17,22 @@ from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Iteration, Queueing
 from walker_tui.envs.transition import Episode
 
-# A pause waits for all that is queued. This much takes two cores about 0.05 s.
-QUEUED_FLOPS = 1.2e10
+# A pause waits for all that is queued. This much takes two cores up to a tenth of a second.
+QUEUED_FLOPS = 1.5e10
+MINIBATCH_FLOPS = 3e7  # what its launches and its optimiser's step are worth
 MOST_QUEUED = 16
 
 
 def updates_at_once(config: PPOConfig, parameters: int) -> int:
-    per_step = ENV_STEP_FLOPS + parameters * (2 + 6 * config.epochs_per_update)
+    """From sizes and not from the clock, so that a run's tests fall on the same steps each time."""
+    per_epoch = 6 * parameters + MINIBATCH_FLOPS / config.mini_batch_size
+    per_step = ENV_STEP_FLOPS + 2 * parameters + config.epochs_per_update * per_epoch
     affordable = QUEUED_FLOPS // (per_step * config.rollout_steps * config.num_envs)
     return max(1, min(int(affordable), MOST_QUEUED))
 
 
 class FusedTrainer(PPOTrainer):
-    """What `PPOTrainer` adjusts between two updates, conclude.cl adjusts here."""
+    """What `HostTrainer` adjusts between two updates, conclude.cl adjusts here."""
 
     def __init__(
         self,
@@ -38,8 +41,8 @@ class FusedTrainer(PPOTrainer):
         learner: DeviceLearner,
         collector: FusedCollector,
     ) -> None:
-        super().__init__(config, resources, learner, collector)
-        self._learner, self._fused = learner, collector
+        super().__init__(config, resources, learner, collector.envs)
+        self._learner, self._collector = learner, collector
         self._acting = learner.model.device.buffer("weights", "f4", learner.model.layout.size)
         self.queueing = Queueing(collector.slots, config.rollout_steps * config.num_envs)
 
@@ -47,7 +50,7 @@ class FusedTrainer(PPOTrainer):
         return self.iterate_many(number, [budget_used])[0]
 
     def iterate_many(self, number: int, shares: Sequence[float]) -> list[Iteration]:
-        config, learner, collector = self.config, self._learner, self._fused
+        config, learner, collector = self.config, self._learner, self._collector
         model, started = learner.model, time.perf_counter()
         randoms = [self.random(SHUFFLE_STREAM, number + slot) for slot in range(len(shares))]
         order = learner.shuffled(config.epochs_per_update, randoms)
@@ -71,7 +74,7 @@ class FusedTrainer(PPOTrainer):
         seconds = (time.perf_counter() - started) / len(shares)
         collecting_seconds = min(seconds, busy_seconds(collecting) / len(shares))
         results = [report_of(report["sums"].tolist(), report) for report in reports]
-        self._check_finite(results[-1])
+        self._check_finite(results)
         return [
             self._iteration(result, ended, lr, collecting_seconds, seconds - collecting_seconds)
             for result, ended, lr in zip(results, episodes, rates, strict=True)
@@ -94,4 +97,4 @@ class FusedTrainer(PPOTrainer):
         )
 
     def evaluate_on_device(self, policy: Policy, count: int, seed: int) -> list[Episode]:
-        return self._fused.actor.play(policy.weights, policy.normaliser, count, seed)
+        return self._collector.actor.play(policy.weights, policy.normaliser, count, seed)

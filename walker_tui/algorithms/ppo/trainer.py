@@ -1,25 +1,22 @@
-"""One iteration of PPO: collect a rollout, and then learn from it."""
+"""What PPO's two trainers share: the schedules, the reports, the check and the state."""
 
 import math
-import time
 from collections import deque
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
 
 from walker_tui.algorithms.ppo.config import PPOConfig
-from walker_tui.algorithms.ppo.data import Collector, Learner, UpdateReport, UpdateSettings
-from walker_tui.algorithms.ppo.networks import critic_of, initial_weights
+from walker_tui.algorithms.ppo.data import Learner, UpdateReport, UpdateSettings
+from walker_tui.algorithms.ppo.networks import initial_weights
 from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
 from walker_tui.arrays import Tensors
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
-from walker_tui.envs.transition import Episode
-from walker_tui.networks.normaliser import Normaliser
+from walker_tui.envs.transition import Episode, Restorable
 from walker_tui.networks.optimiser import OptimiserSettings
-from walker_tui.networks.policy_heads import LOG_STD
 from walker_tui.schedules import between
 
 # Each use of random numbers has its own stream.
@@ -50,44 +47,24 @@ def update_settings(config: PPOConfig, lr: float, budget_used: float = 1.0) -> U
 
 
 class PPOTrainer(ModelTrainer[PPOConfig]):
+    """A subclass adds `iterate`: collect a rollout, learn from it, and adjust the networks."""
+
     def __init__(
-        self, config: PPOConfig, resources: Resources, learner: Learner, collector: Collector
+        self, config: PPOConfig, resources: Resources, learner: Learner, envs: Restorable
     ) -> None:
         random = np.random.default_rng([config.seed, WEIGHTS_STREAM, 0])
         weights = initial_weights(learner.model.architecture, config, random)
-        super().__init__(config, resources, learner.model, collector.envs, weights)
-        self.learner, self._collector = learner, collector
+        super().__init__(config, resources, learner.model, envs, weights)
+        self.learner = learner
         self._acting_weights = weights
         self._number, self._reward_gain = 0, 1.0
         self._recent_kl: deque[float] = deque(maxlen=KL_UPDATES)
 
-    def iterate(self, number: int, budget_used: float) -> Iteration:
-        config, lr = self.config, self.learning_rate(budget_used)
-        shaping = self.shaping(budget_used)
-        shaping = replace(shaping, scale=self._reward_gain * shaping.scale)
-        started, old_normaliser = time.perf_counter(), self.normaliser
-        episodes, self.normaliser = self._collector.collect(self.normaliser, number, shaping)
-        collected = time.perf_counter()
-
-        settings = update_settings(config, lr, budget_used)
-        report = self.learner.update(settings, self.random(SHUFFLE_STREAM, number))
-        self._number, self._acting_weights = number, self.weights
-        self.weights = self.model.weights()
-        adjusted = (
-            self._rescaled_critic_head(report.target_mean_square)
-            | self._compensated_first_layers(old_normaliser)
-            | self._capped_log_std(budget_used, settings.optimiser.head_floor)
-        )
-        if adjusted:
-            self.weights |= adjusted
-            self.model.set_weights(self.weights)
-        self._check_finite(report)
-        learning_seconds = time.perf_counter() - collected
-        return self._iteration(report, episodes, lr, collected - started, learning_seconds)
-
-    def _check_finite(self, report: UpdateReport) -> None:
-        values = report.losses._asdict() | self.weights | {"normaliser": self.normaliser.mean}
-        check_finite(values, self._number)
+    def _check_finite(self, reports: Sequence[UpdateReport]) -> None:
+        """They are those of the latest updates."""
+        for number, report in enumerate(reports, self._number + 1 - len(reports)):
+            check_finite(report.losses._asdict(), number)
+        check_finite(self.weights | {"normaliser": self.normaliser.mean}, self._number)
 
     def _iteration(
         self,
@@ -112,31 +89,6 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
     def _gain_rate(number: int) -> float:
         return max(GAIN_RATE, 1 / (number + 1))
 
-    def _rescaled_critic_head(self, target_mean_square: float) -> Tensors:
-        """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
-        if not (self.config.reward.normalise and target_mean_square > 0):
-            return {}
-        (head,) = critic_of(self.model.architecture).heads
-        is_first = self._reward_gain == 1 and not self._acting_weights[head.weight].any()
-        rate = 1.0 if is_first else self._gain_rate(self._number)
-        factor = (1 - rate + rate * target_mean_square / self.config.reward.scale**2) ** -0.5
-        self._reward_gain *= factor
-        # What the head made of the first rewards, of unknown size, is not worth keeping.
-        kept = 0.0 if is_first else factor
-        return {name: self.weights[name] * kept for name in head.shapes()}
-
-    def _compensated_first_layers(self, old: Normaliser) -> Tensors:
-        """Else the normaliser's drift moves the policy, and small updates cannot keep up."""
-        changed: Tensors = {}
-        if self.config.compensate_normaliser and old.count:
-            for network in self.model.architecture.networks:
-                names = network.layers[0].weight, network.layers[0].bias
-                weight, bias = (self.weights[name] for name in names)
-                changed.update(
-                    zip(names, self.normaliser.carry_over(weight, bias, old), strict=True)
-                )
-        return changed
-
     def _log_std_ceiling(self, budget_used: float, floor: float) -> float:
         """Left to itself, noise fades too slowly for a short run to end with precise actions."""
         config = self.config
@@ -144,12 +96,6 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
             return math.inf
         ceiling = between(config.initial_log_std, config.max_log_std, budget_used**CEILING_POWER)
         return max(ceiling, floor)
-
-    def _capped_log_std(self, budget_used: float, floor: float) -> Tensors:
-        ceiling = self._log_std_ceiling(budget_used, floor)
-        if ceiling == math.inf or LOG_STD not in self.weights:
-            return {}
-        return {LOG_STD: np.minimum(self.weights[LOG_STD], ceiling)}
 
     def prepare_check(self) -> Check:
         settings = update_settings(self.config, CHECKING_LR)

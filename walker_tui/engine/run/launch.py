@@ -71,8 +71,11 @@ def _run(
     if failure := chain.first_failure:
         platform = trainer.resources.platform
         channel.warn(f"Falling back to {platform}, which is slower: {failure}")
-    if trainer.resources.device and (problem := cache_problem()):
-        channel.note(problem)
+    if device := trainer.resources.device:
+        if problem := cache_problem():
+            channel.note(problem)
+        if faults := device.rivals_faults:
+            channel.note(f"Not used: {faults}. `walker-tui doctor` tries each device again")
     if resumption:
         restore.load_trainer(trainer, resumption)
 

@@ -87,9 +87,9 @@ class Recorder:
         then, steps_then = self._marks[0]
         rate = (progress.steps + steps - steps_then) / (now - then)
 
-        seconds = self._clock.active_seconds
+        seconds = self._clock.active_seconds - worked
         for iteration in iterations:
-            progress = progress.after(iteration)
+            progress, seconds = progress.after(iteration), seconds + worked / len(iterations)
             self._add_row(progress, iteration, seconds, rate)
         self._logs.add_scalars(progress.steps, "train", self.metrics)
         # A trainer's own clock runs on while the process is suspended.

@@ -60,7 +60,8 @@ class BackendChain:
                     return self._first_on(device, backend, physics)
                 except TwinMismatch as mismatch:
                     self.first_failure = self.first_failure or mismatch
-                    break
+                    if device and device.is_cpu:  # then the kernel is at fault, and not a driver
+                        break
                 except DeviceError as error:
                     if asked.device is not None:
                         raise
@@ -72,13 +73,7 @@ class BackendChain:
         raise self.first_failure
 
     def _first_on(self, device: Device | None, backend: Backend, physics: Physics) -> Trainer[Any]:
-        on_gpu = False
-        if device and physics == "opencl":
-            on_gpu = not device.is_cpu
-            if device not in self._mismatches:
-                self._mismatches[device] = self._twin_mismatch(device)
-            if mismatch := self._mismatches[device]:
-                raise mismatch
+        on_gpu = physics == "opencl" and device is not None and not device.is_cpu
         config = self._request.config(physics == "gymnasium", on_gpu)
         return self.build(config.model_copy(update={"env_backend": physics}), backend, device)
 
@@ -95,9 +90,8 @@ class BackendChain:
         if not later:
             return None
         needs_device = later[0] != "torch" or config.env_backend == "opencl"
-        if needs_device and (device := device or next(self._devices(), None)) is None:
-            return None
-        return self.build(config, later[0], device if needs_device else None)
+        best = next(self._devices(), None) if needs_device else None
+        return None if needs_device and not best else self.build(config, later[0], best)
 
     def close(self) -> None:
         if self._resources:
@@ -131,10 +125,11 @@ class BackendChain:
     def _devices(self) -> Iterator[Device]:
         """Each is opened when the ones before it have failed. A named device has no successor."""
         config = self._request.config()
+        for_physics = "opencl" in self._physics_choices(config)
         yield from list(self._opened)
         while not (self._no_more or (self._opened and config.device is not None)):
             passed_over = tuple(device.index for device in self._opened)
-            wish = DeviceWish(config.device, config.opencl.lanes, passed_over)
+            wish = DeviceWish(config.device, config.opencl.lanes, passed_over, for_physics)
             try:
                 device = self._open_device(wish)
             except DeviceError as error:
@@ -148,6 +143,11 @@ class BackendChain:
     @device_errors()
     def build(self, config: Config, backend: Backend, device: Device | None) -> Trainer[Any]:
         self.close()
+        if device and config.env_backend == "opencl":
+            if device not in self._mismatches:
+                self._mismatches[device] = self._twin_mismatch(device)
+            if mismatch := self._mismatches[device]:
+                raise mismatch
         self._resources = resources = Resources(
             config,
             self._facts,

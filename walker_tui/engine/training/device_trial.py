@@ -13,10 +13,11 @@ import numpy as np
 
 from walker_tui.cl.choice import DeviceWish, open_device
 from walker_tui.cl.device import Device
+from walker_tui.cl.probe import trial_gflops
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.training.backends import BackendChain
 from walker_tui.engine.validation.comparison import relative_error
-from walker_tui.errors import BackendFault, DeviceError
+from walker_tui.errors import BackendFault, DeviceError, InputError
 from walker_tui.host.making import describe
 
 KNOWN_FILE = Path(__file__).with_suffix(".json")
@@ -47,7 +48,7 @@ def trial_values(device: Device, settings: dict[str, Any]) -> dict[str, list[flo
 
 
 def updates_per_second(device: Device) -> float:
-    """Of the default run, with the sizes that it would have on this device."""
+    """Of the default run, with this device's sizes, since a solve takes about as many of either."""
     known = json.loads(KNOWN_FILE.read_bytes())
     try:
         for name, values in trial_values(device, known["config"]).items():
@@ -59,10 +60,10 @@ def updates_per_second(device: Device) -> float:
                 started = time.perf_counter()
                 trainer.iterate(number, 0.0)
                 seconds.append(time.perf_counter() - started)
-    except BackendFault as fault:
+    except (BackendFault, InputError) as fault:
         raise DeviceError(f"in a trial of training, {fault}") from fault
     return 1 / min(seconds)
 
 
 def open_training_device(wish: DeviceWish) -> Device:
-    return open_device(wish, updates_per_second)
+    return open_device(wish, updates_per_second if wish.for_physics else trial_gflops)

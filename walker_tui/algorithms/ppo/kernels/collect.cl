@@ -21,7 +21,6 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
     __global Envs *envs = &all_envs[block];
     __global Activations *activations = &workspaces[GROUP_ID];
     endings += slot * rollout_steps * blocks;
-    shaping.scale *= *reward_gain;
     if (has_envs) start_new_envs(envs, launch.seed, block);
     Stream stream = open_stream(launch.seed, ACTION_STREAM, block, rollout_number);
     skip_draws(&stream, launch.first_step * DRAWS_PER_ACTION);
@@ -58,7 +57,7 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
             ended = outcome.terminated | truncated;
             cut_off = step == rollout_steps - 1 ? !terminal : ended & !terminal;
             samples->value = value;
-            samples->reward = shaped_reward(shaping, outcome, envs->steps);
+            samples->reward = *reward_gain * shaped_reward(shaping, outcome, envs->steps);
             samples->continues = where(ended | cut_off, 0.0f, 1.0f);
             samples->weight = weight;
             endings[step * blocks + block] = (Endings){envs->score, ended ? envs->steps : (whole)0};

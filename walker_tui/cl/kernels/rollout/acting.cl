@@ -11,6 +11,8 @@ INLINE void scale_to_env(real *action) {
     UNROLL for (int a = 0; a < ACTION_WIDTH; a++) {
         action[a] = bounded(ACTION_RANGE[a].centre + ACTION_RANGE[a].half_range * action[a],
                             ACTION_RANGE[a].low, ACTION_RANGE[a].high);
+        // A run that has diverged goes on until the host looks, and an env may index by its action.
+        action[a] = where(action[a] == action[a], action[a], 0.0f);
         if (ROUNDS_ACTIONS) action[a] = rint(action[a]);
     }
 }

@@ -12,7 +12,8 @@
 
 // Reads `count` heights from the point at or before `x`, and returns that point's number.
 INLINE whole read_heights(__global const Terrain *terrain, real x, int count, real *heights) {
-    whole first = to_whole(bounded(x * (1.0f / TERRAIN_STEP), 0.0f, TERRAIN_STORED - count));
+    real place = smaller(x * (1.0f / TERRAIN_STEP), TERRAIN_STORED - count);
+    whole first = to_whole(where(place > 0.0f, place, 0.0f));  // NaN too must stay in the table
     int firsts[LANES];
     store_lanes(first, firsts);
     // A vector from each lane's row, and then a transposition, beats copying number by number.

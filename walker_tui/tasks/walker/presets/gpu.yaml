@@ -5,4 +5,5 @@ steps: 100M
 num_envs: 8192
 update_interval: 65536
 mini_batch_size: 8192
+# Rollouts so short do not solve it at the gamma of `quick`.
 gamma: 0.99
