@@ -1,4 +1,4 @@
-# The defaults, which suit the walker; other envs get presets over them.
+# The defaults, which suit the walker. Other envs, and its long runs, get presets over them.
 # `walker-tui train` reads ./config.yaml if there is one, or the file that --config names.
 # Any key may be left out. Counts may be written 5M, 1e6 or 1_000_000.
 

@@ -28,7 +28,7 @@ from walker_tui import load_policy
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 REPEATS = 3
-APP_STEPS = "4.9M"
+APP_STEPS = "9M"
 PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
 RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
@@ -77,6 +77,15 @@ def full(seeds: range) -> None:
             }
         )
     report("train, by seed", rows)
+
+
+def five_minutes(seeds: range) -> None:
+    rows = []
+    for seed in seeds:
+        run = run_headless("--seed", str(seed), "--minutes", "5")
+        scores = {"best score": run["best_score"], "device score": run["device_score"]}
+        rows.append({"M steps": run["steps"] / 1e6, **scores, "eval": rescore(run)["mean"]})
+    report("train --minutes 5, by seed", rows)
 
 
 def hardcore(seeds: range, *flags: str) -> None:
@@ -247,7 +256,7 @@ def app(_: range) -> None:
 
 
 def main() -> None:
-    learning = (full, hardcore, half_hour, presets, laser, rainbow, games, sweep)
+    learning = (full, five_minutes, hardcore, half_hour, presets, laser, rainbow, games, sweep)
     parts = {part.__name__: part for part in (*learning, start, respond, app)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

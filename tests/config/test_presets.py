@@ -49,3 +49,18 @@ def test_a_named_walker_preset_gives_way_to_a_gpus_sizes_but_the_user_does_not(n
     )
     own = make_request(name, from_assignments(["num_envs=512"]))
     assert own.config(on_gpu=True).num_envs == 512
+
+
+@pytest.mark.parametrize(
+    ("assignment", "applies"),
+    [
+        ("seed=2", True),
+        ("minutes=5", True),
+        ("minutes=0.1", False),
+        ("steps=5M", False),
+        ("laser_activate_after=9", False),
+    ],
+)
+def test_only_a_long_run_without_a_laser_learns_the_efficient_gait(assignment, applies):
+    config = make_request(None, from_assignments([assignment])).config()
+    assert (config.max_log_std is not None) == applies

@@ -56,7 +56,9 @@ def over_presets(asked: Settings, config: Config, host_physics: bool, on_gpu: bo
     fitting = (
         each
         for each in (*task.tuned_presets, *algorithm.tuned_presets)
-        if each.physics in (None, physics) and _fits(preset(each.name), config)
+        if each.physics in (None, physics)
+        and _fits(preset(each.name), config)
+        and each.suits(config)
     )
     tuned = next(fitting, None)
     names = [

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, Literal, NamedTuple, TypeVar
 
@@ -35,6 +35,7 @@ class TunedPreset(NamedTuple):
     name: str
     physics: Literal["opencl", "gymnasium"] | None = None  # only with this `env_backend`
     on_gpu: str | None = None  # the preset that takes the place of the task's `gpu_preset`
+    suits: Callable[[Any], bool] = lambda config: True  # a further condition
 
 
 class Plugin(Generic[ConfigT]):

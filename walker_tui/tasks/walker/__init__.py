@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
     from walker_tui.screens.view import View
 
 
+def _is_long_and_unhurried(config: WalkerConfig) -> bool:
+    is_short = (config.steps or math.inf) < 20_000_000 or (config.minutes or math.inf) < 1
+    return not (is_short or config.max_episodes or config.laser)
+
+
 class WalkerTask(Task[WalkerConfig]):
     env_ids = (LASER_WALKER,)
     device_envs = (Walker, HardcoreWalker)
@@ -34,7 +40,10 @@ class WalkerTask(Task[WalkerConfig]):
     config_keys = WalkerConfig
     format_1_config = {"reward.fall_power": 2, "reward.last_metre_cost": 0}  # noqa: RUF012
     suits_defaults = True
-    tuned_presets = (TunedPreset("hardcore", "opencl", "hardcore-gpu"),)
+    tuned_presets = (
+        TunedPreset("efficient", "opencl", suits=_is_long_and_unhurried),
+        TunedPreset("hardcore", "opencl", on_gpu="hardcore-gpu"),
+    )
     gpu_preset = "gpu"
     preset_aliases = {LASER_WALKER: "laser"}  # noqa: RUF012
 

@@ -1,2 +1,2 @@
-# The defaults: the walker on the device, for about a minute.
+# The defaults: the walker on the device, for about half a minute.
 env: BipedalWalker-v3
