@@ -5,7 +5,7 @@ from helpers import ROOT
 
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.config.keys import all_keys, full_config_class
-from walker_tui.config.request import checked, from_assignments, make_request
+from walker_tui.config.request import Request, checked, from_assignments, make_request
 from walker_tui.config.yaml_text import parse_settings
 from walker_tui.errors import InputError
 
@@ -103,7 +103,7 @@ def test_a_file_as_an_editor_saves_it(encoding):
 
 @pytest.mark.parametrize("text", ["", "# nothing\n", "reward:\n"])
 def test_an_empty_file_or_section_changes_nothing(text):
-    assert from_file(text) == DEFAULTS
+    assert from_file(text) == Request({}).config()
 
 
 def test_merged_keys_give_way_to_a_mappings_own():

@@ -18,9 +18,6 @@ class Players:
     def __init__(self):
         self.played, self.count = 0, 1
 
-    def warm_up(self, recipe):
-        pass
-
     def play(self, policy, facts, seeds, while_waiting):
         self.played = 0
         for score in policy:

@@ -1,6 +1,8 @@
 """A fault in the kernels is caught as training runs, and the next backend takes over."""
 
+from concurrent.futures import Future
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -107,3 +109,13 @@ def test_the_next_device_takes_over_before_a_slower_backend(monkeypatch):
     assert (summary["backend"], summary["validation"]) == ("opencl", "failed")
     assert summary["device"] == devices[-1] != devices[0] and summary["validation_checks"]
     assert f"Continuing on {devices[-1]} from step 0" in summary["warnings"][0]
+
+
+def test_a_check_is_held_back_for_the_head_start_or_until_it_is_waited_for():
+    sent, verdict = [], Future()
+    verdict.set_result(({"loss": 0.0}, 0.0))
+    child = SimpleNamespace(submit=lambda *call: sent.append(call) or verdict)
+    validator = LiveValidator(child, print, head_start=1e6)
+    assert validator.start_if_due(SimpleNamespace(prepare_check=lambda: dict))
+    assert not validator.passes_within(0.0) and validator.is_busy and sent == []
+    assert validator.passes_within(0.1) and validator.status.checks == 1

@@ -62,7 +62,6 @@ class Evaluator:
         self.goal = facts.solved_score if until is None else until
         self.scores: tuple[StockScore, ...] = ()
         self._players, self._task = players, task_for(facts.recipe.id)
-        players.warm_up(facts.recipe)
         self.schedule = Schedule(
             self._task.device_score_margin,
             clock.seconds("training") + ROUTINE_SECONDS,

@@ -4,6 +4,7 @@ import traceback
 from contextlib import ExitStack, closing
 from pathlib import Path
 
+from walker_tui.config.schema import Config
 from walker_tui.engine.clock import Clock
 from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.helpers import Helpers
@@ -12,8 +13,22 @@ from walker_tui.engine.run.summary import Summary
 from walker_tui.engine.validation.validator import LiveValidator
 from walker_tui.errors import WalkerError
 from walker_tui.host.global_random import global_random_restored
+from walker_tui.plugins import task_for
 from walker_tui.runs.directory import TEXT_LOG
 from walker_tui.runs.live import check_stats_path
+
+HEAD_START_SECONDS = 3.0
+LONG_RUN_STEPS = 5_000_000
+
+
+def _head_start(config: Config) -> float:
+    """While the children load torch and the env, a run on the device is half as fast.
+
+    So they wait until it has learned the most. A short run would only wait for them at its end.
+    """
+    is_long = config.steps is None or config.steps >= LONG_RUN_STEPS
+    is_on_device = config.env_backend != "gymnasium" and task_for(config.env).device_envs
+    return HEAD_START_SECONDS if is_long and is_on_device else 0.0
 
 
 def launch(plan: RunPlan, channel: Channel, lent_helpers: Helpers | None = None) -> Summary:
@@ -34,7 +49,9 @@ def launch(plan: RunPlan, channel: Channel, lent_helpers: Helpers | None = None)
         stack.enter_context(global_random_restored())
         validator = None
         if request.config().backends != ["torch"]:
-            validator = LiveValidator(helpers.torch_child, channel.note)
+            validator = LiveValidator(
+                helpers.torch_child, channel.note, _head_start(request.config())
+            )
         return _run(plan, channel, clock, helpers, validator, stack)
 
 
@@ -82,6 +99,8 @@ def _run(
     channel.begin()
     directory = stack.enter_context(closing(plan.claim_directory()))
     try:
+        if not _head_start(trainer.config):
+            helpers.players.warm_up(facts.recipe)
         evaluator = Evaluator(clock, facts, trainer.config.until, helpers.players, channel.note)
         candidates = Candidates(clock)
         run = RunState(trainer, validator, evaluator, candidates, clock, directory, channel, record)

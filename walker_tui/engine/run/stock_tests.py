@@ -58,6 +58,8 @@ class StockTests:
     def test(self, threshold: float | None, earlier: Candidate | None = None) -> None:
         """Plays the stock episodes with the present policy, or with an `earlier` one."""
         run, evaluator, note = self._run, self._run.evaluator, self._run.channel.note
+        if run.validator:
+            run.validator.hurry()
         self._saver.save()
         tested = earlier or Candidate(run.trainer.light_state(), run.counts)
         steps, env = tested.counts["steps"], run.config.env

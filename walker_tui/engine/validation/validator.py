@@ -32,18 +32,35 @@ def _timed(check: Check) -> tuple[dict[str, float], float]:
 
 
 class LiveValidator:
-    def __init__(self, child: RestartingChild, note: Callable[[str, bool], None]) -> None:
+    def __init__(
+        self, child: RestartingChild, note: Callable[[str, bool], None], head_start: float = 0.0
+    ) -> None:
+        """Torch is not loaded for `head_start` seconds, unless `hurry` is called."""
         self.status = self._before_verdict = Validation("waiting")
         self._note = note
         self._is_asked_for = False
         self._child = child
-        self._child.submit(_load_torch)  # if this fails, so does the first check, which says why
+        self._load_at: float | None = awake_seconds() + head_start
+        self._unsent: Check | None = None
         self._pending: Future[tuple[dict[str, float], float]] | None = None
         self._started = self._due = self._gathering_seconds = 0.0
+        self._send_if_due()
+
+    def hurry(self) -> None:
+        if self._load_at is not None:
+            self._load_at = 0.0
+        self._send_if_due()
+
+    def _send_if_due(self) -> None:
+        if self._load_at is not None and awake_seconds() >= self._load_at:
+            self._child.submit(_load_torch)  # if this fails, so does the check, which says why
+            self._load_at = None
+        if self._unsent and self._load_at is None:
+            self._pending, self._unsent = self._child.submit(_timed, self._unsent), None
 
     @property
     def is_busy(self) -> bool:
-        return self._pending is not None
+        return bool(self._pending or self._unsent)
 
     @property
     def is_alive(self) -> bool:
@@ -55,17 +72,22 @@ class LiveValidator:
 
     def check_next_update(self) -> None:
         self._due, self._is_asked_for = 0.0, True
+        self.hurry()
 
     def start_if_due(self, trainer: Trainer[Any]) -> bool:
         if self.is_busy or not self.is_due:
             return False
         now = awake_seconds()
-        self._pending = self._child.submit(_timed, trainer.prepare_check())
+        self._unsent = trainer.prepare_check()
+        self._send_if_due()
         self._started, self._gathering_seconds = now, awake_seconds() - now
         return True
 
     def passes_within(self, seconds: float | None) -> bool:
         """Takes the verdict, if it comes in time. Raises `BackendFault` on a mismatch."""
+        if seconds != 0:
+            self.hurry()
+        self._send_if_due()
         if not (self._pending and wait([self._pending], seconds).done):
             return False
         verdict, self._pending = self._pending, None
@@ -103,7 +125,8 @@ class LiveValidator:
     def acquits(self, trainer: Trainer[Any]) -> bool:
         """Checks the trainer's last iteration at once. If it passes, a mismatch is struck out."""
         accused = self.status
-        self.status, self._pending, self._due = self._before_verdict, None, 0.0
+        self.status, self._due = self._before_verdict, 0.0
+        self._pending = self._unsent = None
         self.start_if_due(trainer)
         try:
             return self.passes_within(None)
@@ -113,5 +136,5 @@ class LiveValidator:
 
     def give_up(self) -> None:
         """The backend under test has failed, and no verdict on it matters any more."""
-        self._pending = None
+        self._pending = self._unsent = None
         self.status = replace(self.status, state="failed")

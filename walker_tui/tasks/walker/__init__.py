@@ -11,7 +11,7 @@ from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.shaping import Shaping
 from walker_tui.plugins.base import TunedPreset
 from walker_tui.plugins.task import CountTable, Rows, Task, register_device_vector_env
-from walker_tui.tasks.walker.config import WalkerConfig
+from walker_tui.tasks.walker.config import WalkerConfig, WalkerReward
 from walker_tui.tasks.walker.device_env import HardcoreWalker, Walker
 from walker_tui.tasks.walker.ids import FALL_REWARD, HARDCORE, LASER_WALKER, WALKER
 from walker_tui.tasks.walker.laser import Laser, laser_of
@@ -26,9 +26,10 @@ if TYPE_CHECKING:
     from walker_tui.screens.view import View
 
 
-def _is_long_and_unhurried(config: WalkerConfig) -> bool:
+def _suits_efficient(config: WalkerConfig) -> bool:
     is_short = (config.steps or math.inf) < 20_000_000 or (config.minutes or math.inf) < 1
-    return not (is_short or config.max_episodes or config.laser)
+    has_own_rewards = config.reward != WalkerReward()
+    return not (is_short or has_own_rewards or config.max_episodes or config.laser)
 
 
 class WalkerTask(Task[WalkerConfig]):
@@ -41,7 +42,7 @@ class WalkerTask(Task[WalkerConfig]):
     format_1_config = {"reward.fall_power": 2, "reward.last_metre_cost": 0}  # noqa: RUF012
     suits_defaults = True
     tuned_presets = (
-        TunedPreset("efficient", "opencl", suits=_is_long_and_unhurried),
+        TunedPreset("efficient", "opencl", suits=_suits_efficient),
         TunedPreset("hardcore", "opencl", on_gpu="hardcore-gpu"),
     )
     gpu_preset = "gpu"

@@ -1,5 +1,6 @@
 # A gait that spends little effort, for the highest score.
-# It is applied by itself to a long run with no laser. A short one would end in falls.
+# It is applied by itself to a long run with no laser and no rewards of its own.
+# A short run would end in falls.
 # Effort is charged for the noise too, so the noise fades, and a metre ends up earning little more
 # than it costs. What is left of the rewards is then small, and a fall is priced to match.
 env: BipedalWalker-v3
