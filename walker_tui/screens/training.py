@@ -32,7 +32,7 @@ from walker_tui.screens.tabs import Charts
 
 PANE_SECONDS = 0.33
 CHART_SECONDS = 1.0
-ANSWER_SECONDS = 0.05  # by when the session has usually obeyed a command
+ANSWER_SECONDS = (0.05, 0.1, 0.15)  # the session obeys a command once its queued updates are done
 LEARNING_RATE = Tunable("lr", "l", "Learning rate")
 TUNABLES = {LEARNING_RATE.key: LEARNING_RATE, **all_tunables()}
 TUNE = Binding.Group("Tune", compact=True)
@@ -130,7 +130,8 @@ class TrainingScreen(Screen[None]):
 
     def echo(self, text: str) -> None:
         self._news.echo(text, self._feed.snapshot)
-        self.set_timer(ANSWER_SECONDS, self._show_panes)
+        for seconds in ANSWER_SECONDS:
+            self.set_timer(seconds, self._show_panes)
 
     def send(self, command: Command, doing: str) -> None:
         self.echo(f"{doing}…")
