@@ -58,6 +58,7 @@ def test_a_named_walker_preset_gives_way_to_a_gpus_sizes_but_the_user_does_not(n
         ("minutes=5", True),
         ("minutes=0.1", False),
         ("steps=5M", False),
+        ("until=300", False),
         ("reward.last_fall=-50", False),
         ("laser_activate_after=9", False),
     ],

@@ -28,8 +28,9 @@ if TYPE_CHECKING:
 
 def _suits_efficient(config: WalkerConfig) -> bool:
     is_short = (config.steps or math.inf) < 20_000_000 or (config.minutes or math.inf) < 1
-    has_own_rewards = config.reward != WalkerReward()
-    return not (is_short or has_own_rewards or config.max_episodes or config.laser)
+    stops_early = (config.until or math.inf) <= 330 or config.max_episodes
+    has_own_rewards = any(getattr(config.reward, key) != usual for key, usual in WalkerReward())
+    return not (is_short or stops_early or has_own_rewards or config.laser)
 
 
 class WalkerTask(Task[WalkerConfig]):
