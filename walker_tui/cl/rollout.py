@@ -8,6 +8,7 @@ import numpy as np
 from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Argument, Buffer, Event, Kernel
 from walker_tui.cl.envs import ResidentEnvs
+from walker_tui.cl.lanes import from_lanes
 from walker_tui.cl.nn.model import DeviceModel
 from walker_tui.cl.nn.policy_heads import policy_head_kernel
 from walker_tui.cl.shape import FILLING_ROWS
@@ -121,8 +122,7 @@ class DeviceActor:
 
 def episodes_in(endings: Array, envs: int) -> list[Episode]:
     """`endings` is [step, block] of `ENDINGS`."""
-    by_env = (endings[name].reshape(len(endings), -1)[:, :envs] for name in ("score", "steps"))
-    scores, lengths = by_env
+    scores, lengths = (from_lanes(endings[name], envs, axis=1) for name in ("score", "steps"))
     ended = lengths > 0
     return list(map(Episode, scores[ended].tolist(), lengths[ended].tolist()))
 

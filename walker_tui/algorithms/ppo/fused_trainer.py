@@ -14,7 +14,7 @@ from walker_tui.cl.device import busy_seconds
 from walker_tui.cl.rollout import ENV_STEP_FLOPS
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.training.resources import Resources
-from walker_tui.engine.training.trainer import Iteration, Queueing
+from walker_tui.engine.training.trainer import Check, Iteration, Queueing
 from walker_tui.envs.transition import Episode
 
 # A pause waits for all that is queued. This much takes two cores up to a tenth of a second.
@@ -67,7 +67,6 @@ class FusedTrainer(PPOTrainer):
 
         reports = collector.reports.read()[: len(shares)]
         self._number = number + len(shares) - 1
-        self._acting_weights = model.layout.unpack(self._acting.read())
         self.weights = model.weights()
         self.normaliser, self._reward_gain = collector.read(self.normaliser, len(shares))
         episodes = collector.episodes(len(shares))
@@ -95,6 +94,10 @@ class FusedTrainer(PPOTrainer):
             is_head_new=self._reward_gain == 1 and not self.weights[head.weight].any(),
             log_std_ceiling=log_std_ceiling,
         )
+
+    def prepare_check(self) -> Check:
+        self._acting_weights = self._learner.model.layout.unpack(self._acting.read())
+        return super().prepare_check()
 
     def evaluate_on_device(self, policy: Policy, count: int, seed: int) -> list[Episode]:
         return self._collector.actor.play(policy.weights, policy.normaliser, count, seed)

@@ -121,19 +121,17 @@ class Evaluator:
         return schedule.owes_attempt
 
     def _passes_on_device(self, trainer: Trainer[Any], steps: int, threshold: float) -> bool:
-        policy, device, clock = trainer.policy(), trainer.resources.device, self._clock
-        # An episode's steps follow each other, so a GPU plays many no slower than a few.
+        device, clock = trainer.resources.device, self._clock
         on_gpu, started = device is not None and not device.is_cpu, clock.seconds("testing")
+        scores = partial(device_scores, trainer, trainer.policy(), steps=steps)
         with clock.during("testing"):
-            passes = (
-                on_gpu
-                or np.mean(device_scores(trainer, policy, FIRST_DEVICE_EPISODES, steps))
-                >= threshold
-            ) and cautious_mean(device_scores(trainer, policy, DEVICE_EPISODES, steps)) >= threshold
+            # An episode's steps follow each other, so a GPU plays many no slower than a few.
+            is_promising = on_gpu or float(np.mean(scores(FIRST_DEVICE_EPISODES))) >= threshold
+            passes = is_promising and cautious_mean(scores(DEVICE_EPISODES)) >= threshold
         if on_gpu:
             rest = (clock.seconds("testing") - started) * (1 / GPU_EVALUATION_SHARE - 1)
             self.schedule.device_evaluation_at_seconds = clock.seconds("training") + rest
-        return bool(passes)
+        return passes
 
     def may_beat_best(self, trainer: Trainer[Any], policy: Policy, steps: int) -> bool:
         """False only if the device's physics shows that it does not."""
