@@ -17,7 +17,7 @@ from walker_tui.cl.usage import LayerUsage
 from walker_tui.networks.description import Activation
 
 ACTIVATIONS = (None, "relu", "tanh")  # as `Activation` in activation.cl
-SLACK_BYTES = 256  # a tile's width: see elementwise.cl
+COMMON_FILES = ["layers/edges.cl", "layers/elementwise.cl", "layers/panels.cl"]
 CPU_TASK_ROWS = 66
 GPU_ITEM_TILE = 4  # as `ITEM_TILE` in work_group.cl
 
@@ -40,6 +40,7 @@ class LayerKernels:
         self.calls: Counter[str] = Counter()
         self._lock = RLock()
         self._transfers: list[cl.Event] = []
+        self._results: list[tuple[Array, cl.Buffer]] = []
         shape = device.shape
         if shape.is_gpu:
             side = GPU_ITEM_TILE * isqrt(shape.group_size)
@@ -52,7 +53,7 @@ class LayerKernels:
         self._groups = shape.groups
         with device_errors():
             defines: dict[str, object] = {"TASK_ROWS": self._task[0], "TASK_COLUMNS": self._task[1]}
-            self._kernels = device.build(["layers/elementwise.cl", file], defines)
+            self._kernels = device.build([*COMMON_FILES, file], defines)
 
     def forward(
         self, x: Array, weight: Array, bias: Array | None, activation: Activation | None, y: Array
@@ -60,9 +61,9 @@ class LayerKernels:
         outputs, inputs = weight.shape
         with self._operation():
             _, transposed = self.weights.get(weight, self._upload_weight)
-            offsets = None if bias is None else self.weights.get(bias, self._upload_weight)[0]
+            offsets = None if bias is None else self.weights.get(bias, self._upload_bias)[0]
             sizes = (x.size // inputs, inputs, outputs)
-            self._product(self._upload(x), (inputs, 1), transposed, sizes, y, offsets, activation)
+            self._product(self._input(x), (inputs, 1), transposed, sizes, y, offsets, activation)
 
     def backward(
         self,
@@ -79,29 +80,33 @@ class LayerKernels:
         outputs, inputs = weight.shape
         rows = x.size // inputs
         with self._operation():
-            gradient = self._activation_gradient(activation, y, y_gradient)
+            if y is None:
+                gradient = self._input(y_gradient)
+            else:
+                gradient = self.scratch.lend(y.nbytes)
+                self._activation_gradient(activation, y, y_gradient, gradient)
             if x_gradient is not None:
                 plain, _ = self.weights.get(weight, self._upload_weight)
                 self._product(gradient, (outputs, 1), plain, (rows, outputs, inputs), x_gradient)
             if weight_gradient is not None:
+                panels = self.scratch.lend(self._panel_bytes(rows, inputs))
+                self._kernels["pack"](self._groups, self._input(x), rows, inputs, panels)
                 sizes = (outputs, rows, inputs)
-                self._product(gradient, (1, outputs), self._upload(x), sizes, weight_gradient)
+                self._product(gradient, (1, outputs), panels, sizes, weight_gradient)
             if bias_gradient is not None:
-                sums = self._scratch(bias_gradient)
+                sums = self._output(bias_gradient)
                 self._kernels["sum_rows"](self._groups, gradient, rows, outputs, sums)
-                self._copy(bias_gradient, sums)
 
     def activate(self, activation: Activation, x: Array, y: Array) -> None:
         with self._operation():
-            values, kind = self._upload(x), ACTIVATIONS.index(activation)
-            self._kernels["activation_forward"](self._groups, values, x.size, kind)
-            self._copy(y, values)
+            arguments = (self._input(x), x.size, ACTIVATIONS.index(activation), self._output(y))
+            self._kernels["activation_forward"](self._groups, *arguments)
 
     def activation_backward(
         self, activation: Activation, y: Array, y_gradient: Array, x_gradient: Array
     ) -> None:
         with self._operation():
-            self._copy(x_gradient, self._activation_gradient(activation, y, y_gradient))
+            self._activation_gradient(activation, y, y_gradient, self._output(x_gradient))
 
     def usage(self) -> LayerUsage:
         caches = replace(self.weights.usage), replace(self.scratch.usage)
@@ -118,40 +123,51 @@ class LayerKernels:
         with self._lock, device_errors():
             try:
                 yield
+                for array, buffer in self._results:
+                    self._copy(array, buffer)
             finally:
                 self._queue.finish()
                 self._transfers.clear()
+                self._results.clear()
                 self.scratch.take_all_back()
 
     def _copy(self, target: Any, source: Any) -> None:
         # The event is kept because dropping it would wait for the copy.
         self._transfers.append(cl.enqueue_copy(self._queue, target, source, is_blocking=False))
 
-    def _scratch(self, like: Array) -> cl.Buffer:
-        return self.scratch.lend(like.nbytes + SLACK_BYTES)
-
-    def _upload(self, array: Array) -> cl.Buffer:
-        self._copy(buffer := self._scratch(array), array)
+    def _input(self, array: Array) -> cl.Buffer:
+        self._copy(buffer := self.scratch.lend(array.nbytes), array)
         return buffer
 
+    def _output(self, array: Array) -> cl.Buffer:
+        """It is copied into `array` as the operation ends."""
+        self._results.append((array, buffer := self.scratch.lend(array.nbytes)))
+        return buffer
+
+    def _panel_bytes(self, depth: int, columns: int) -> int:
+        return 4 * depth * (columns + -columns % self._task[1])
+
+    def _new_buffer(self, nbytes: int) -> cl.Buffer:
+        return cl.Buffer(self._context, cl.mem_flags.READ_WRITE, nbytes)
+
+    def _upload_bias(self, bias: Array, spare: list[cl.Buffer]) -> list[cl.Buffer]:
+        buffers = spare or [self._new_buffer(bias.nbytes)]
+        self._copy(buffers[0], bias)
+        return buffers
+
     def _upload_weight(self, weight: Array, spare: list[cl.Buffer]) -> list[cl.Buffer]:
-        """A matrix is kept both ways round, so that every product reads along rows."""
-        flags, nbytes = cl.mem_flags.READ_WRITE, weight.nbytes + SLACK_BYTES
-        buffers = spare or [cl.Buffer(self._context, flags, nbytes) for _ in weight.shape]
-        self._copy(buffers[0], weight)
-        if weight.ndim == 2:
-            self._kernels["transpose"](self._groups, buffers[0], *weight.shape, buffers[1])
+        """In panels both ways round: for the backward pass, and transposed for the forward one."""
+        shapes, source = (weight.shape, weight.shape[::-1]), self._input(weight)
+        buffers = spare or [self._new_buffer(self._panel_bytes(*shape)) for shape in shapes]
+        for kernel, shape, panels in zip(("pack", "pack_transposed"), shapes, buffers, strict=True):
+            self._kernels[kernel](self._groups, source, *shape, panels)
         return buffers
 
     def _activation_gradient(
-        self, activation: Activation | None, y: Array | None, y_gradient: Array
-    ) -> cl.Buffer:
-        gradient, kind = self._upload(y_gradient), ACTIVATIONS.index(activation)
-        if y is not None:
-            self._kernels["activation_backward"](
-                self._groups, gradient, self._upload(y), y.size, kind
-            )
-        return gradient
+        self, activation: Activation | None, y: Array, y_gradient: Array, into: cl.Buffer
+    ) -> None:
+        given = (self._input(y), self._input(y_gradient), y.size, ACTIVATIONS.index(activation))
+        self._kernels["activation_backward"](self._groups, *given, into)
 
     def _product(
         self,
@@ -164,8 +180,7 @@ class LayerKernels:
         activation: Activation | None = None,
     ) -> None:
         """`sizes` are the rows, the depth and the columns."""
-        (rows, _, columns), out = sizes, self._scratch(into)
+        (rows, _, columns), out = sizes, self._output(into)
         tasks = -(-rows // self._task[0]) * -(-columns // self._task[1])
         arguments = (a, *a_steps, b, bias, out, *sizes, ACTIVATIONS.index(activation))
         self._kernels["product"](tasks, *arguments)
-        self._copy(into, out)

@@ -1,4 +1,4 @@
-// out[rows][columns] = activation(a[rows][depth] * b[depth][columns] + bias).
+// out[rows][columns] = activation(a[rows][depth] * b[depth][columns] + bias), with `b` in panels.
 // A work-group takes one square of `out`.
 
 GROUP_KERNEL void product(__global const float *a, int row_step, int depth_step,
@@ -8,8 +8,9 @@ GROUP_KERNEL void product(__global const float *a, int row_step, int depth_step,
     int bands = (rows + GROUP_TILE - 1) / GROUP_TILE;
     int top = GROUP_ID % bands * GROUP_TILE, left = GROUP_ID / bands * GROUP_TILE;
     float sums[ITEM_TILE][ITEM_TILE];
-    multiply_group_tile((Strided){a, row_step, depth_step}, (Strided){b, columns, 1}, rows, depth,
-                        columns, top, left, &shared, sums);
+    Strided panel = {b + in_panels(depth, 0, left), GROUP_TILE, 1};
+    multiply_group_tile((Strided){a, row_step, depth_step}, panel, rows, depth, GROUP_TILE, top, 0,
+                        &shared, sums);
     UNROLL for (int r = 0; r < ITEM_TILE; r++)
         UNROLL for (int c = 0; c < ITEM_TILE; c++) {
             int row = tile_row(top, r), column = tile_column(left, c);
