@@ -53,6 +53,20 @@ class ResidentEnvs:
         self.lanes, self.blocks = device.shape.lanes, device.shape.blocks(count)
         self._struct = envs_struct(kind)
         self.buffer = device.buffer("envs", self._struct.dtype(self.lanes), self.blocks)
+        self._parameters = kind.parameters()
+        self._changing = [each for each in self._struct.fields if each.name not in self._parameters]
+        self._clear()
+
+    def _blank_blocks(self) -> Array:
+        blocks = np.zeros(self.blocks, self.buffer.dtype)
+        for field in self._struct.fields:
+            if field.name in self._parameters:
+                value = np.asarray(self._parameters[field.name])
+                blocks[field.name] = value if field.by_lane else value[..., None]
+        return blocks
+
+    def _clear(self) -> None:
+        self.buffer.write(self._blank_blocks())
 
     def sources(self) -> list[Source]:
         before = [outcome_struct(self.kind), "env/interface.cl"]
@@ -70,15 +84,15 @@ class ResidentEnvs:
     def state(self) -> Tensors:
         """Arrays of [env, ...], the same at every lane width."""
         blocks, state = self.buffer.read(), {}
-        for field in self._struct.fields:
+        for field in self._changing:
             stored = blocks[field.name]
             lanes_last = np.moveaxis(stored, 1, -1) if field.by_lane else stored
             state[field.name] = from_lanes(lanes_last, self.count)
         return state
 
     def load(self, state: Tensors) -> None:
-        blocks = np.zeros(self.blocks, self.buffer.dtype)
-        for field in self._struct.fields:
+        blocks = self._blank_blocks()
+        for field in self._changing:
             lanes_last = to_lanes(state[field.name], self.lanes)
             blocks[field.name] = np.moveaxis(lanes_last, -1, 1) if field.by_lane else lanes_last
         self.buffer.write(blocks)
@@ -104,7 +118,7 @@ class SteppedEnvs(ResidentEnvs):
 
     def restart(self, seed: int) -> None:
         self.seed = seed
-        self.buffer.clear()
+        self._clear()
         self._transitions.clear()
 
     def observe(self) -> Array:

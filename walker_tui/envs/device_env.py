@@ -20,6 +20,7 @@ class DeviceEnv:
 
     # Whether it reads `facts.recipe.variant`. If not, an env that has a variant stays on the host.
     follows_variant: ClassVar[bool] = False
+    follows_kwargs: ClassVar[bool] = False  # likewise, for `facts.recipe.kwargs`
     info_fields: ClassVar[Sequence[Field]] = ()  # members of `Outcome` that its kernel fills
 
     # Whether it may differ from its twin, as it must if a step draws random numbers.
@@ -37,6 +38,13 @@ class DeviceEnv:
         """Constants for the kernel."""
         return {}
 
+    def parameters(self) -> dict[str, ArrayLike]:
+        """Values for fields of `state` that the kernel only reads. They are the same in every env.
+
+        Unlike `defines`, they can change from run to run without compiling a new program.
+        """
+        return {}
+
     def read_twin(self, env: Any) -> dict[str, ArrayLike]:
         """The Gymnasium env's present state, by field. `check` steps both from it."""
         raise NotImplementedError(f"{type(self).__name__} has no read_twin")
@@ -45,14 +53,21 @@ class DeviceEnv:
     def fields(self) -> list[Field]:
         return [Field(each) if isinstance(each, str) else each for each in self.state]
 
+    @property
+    def changing_fields(self) -> list[Field]:
+        parameters = self.parameters()
+        return [field for field in self.fields if field.name not in parameters]
+
 
 def twins() -> list[str]:
     return sorted(_BY_TWIN)
 
 
 def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
-    """A kernel knows nothing of `env_kwargs` or a new registration, so those stay on the host."""
+    """An env stays on the host if its kernel knows nothing of its arguments or its registration."""
     kind, recipe = _BY_TWIN.get(facts.recipe.name), facts.recipe
-    if kind is None or recipe.kwargs or (recipe.variant is not None and not kind.follows_variant):
+    if kind is None or (recipe.kwargs and not kind.follows_kwargs):
+        return None
+    if recipe.variant is not None and not kind.follows_variant:
         return None
     return kind(facts) if vars(kind).get("twin_source") in (None, facts.source) else None

@@ -102,7 +102,7 @@ class BackendChain:
         if config.env_backend == "opencl" and not has_kernel:
             raise InputError(
                 f"env_backend is opencl, but only {', '.join(twins())} run there, "
-                f"and with no env_kwargs or options that their kernel lacks: not {config.env}"
+                f"and with no arguments or options that their kernel lacks: not {config.env}"
             )
         if config.env_backend != "auto":
             return [config.env_backend]

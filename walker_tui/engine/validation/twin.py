@@ -72,7 +72,8 @@ def record_twin(
                 ended = terminated or truncated
         states, *columns = zip(*rows, strict=True)
         stacked = {
-            f.name: np.array([each[f.name] for each in states], f.dtype) for f in kind.fields
+            f.name: np.array([each[f.name] for each in states], f.dtype)
+            for f in kind.changing_fields
         }
     return TwinSteps(stacked, *map(np.array, columns))
 

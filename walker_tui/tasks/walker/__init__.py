@@ -1,4 +1,4 @@
-"""BipedalWalker, its Hardcore version, and the laser that may chase either."""
+"""BipedalWalker, its Hardcore and custom versions, and the laser that may chase them."""
 
 from __future__ import annotations
 
@@ -7,13 +7,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from walker_tui.envs.device_env import DeviceEnv
-from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.envs.recipe import EnvRecipe, registered_name
 from walker_tui.envs.shaping import Shaping
 from walker_tui.plugins.base import TunedPreset
 from walker_tui.plugins.task import CountTable, Rows, Task, register_device_vector_env
 from walker_tui.tasks.walker.config import WalkerConfig, WalkerReward
-from walker_tui.tasks.walker.device_env import HardcoreWalker, Walker
-from walker_tui.tasks.walker.ids import FALL_REWARD, HARDCORE, LASER_WALKER, WALKER
+from walker_tui.tasks.walker.design import RANGES, problem_with
+from walker_tui.tasks.walker.device_env import CustomWalker, HardcoreWalker, Walker
+from walker_tui.tasks.walker.ids import CUSTOM_WALKER, FALL_REWARD, HARDCORE, LASER_WALKER, WALKER
 from walker_tui.tasks.walker.laser import Laser, laser_of
 from walker_tui.tasks.walker.obstacles import Journey, endings_by_place, journey_of
 from walker_tui.tasks.walker.shaping import INFO_FIELDS, shaping_at
@@ -25,6 +26,11 @@ if TYPE_CHECKING:
     from walker_tui.host.making import Env
     from walker_tui.screens.view import View
 
+ENTRY_POINTS = {
+    LASER_WALKER: "walker_tui.tasks.walker.laser_walker:laser_walker",
+    CUSTOM_WALKER: "walker_tui.tasks.walker.custom_walker:CustomWalker",
+}
+
 
 def _suits_efficient(config: WalkerConfig) -> bool:
     is_short = (config.steps or math.inf) < 20_000_000 or (config.minutes or math.inf) < 1
@@ -35,7 +41,7 @@ def _suits_efficient(config: WalkerConfig) -> bool:
 
 class WalkerTask(Task[WalkerConfig]):
     env_ids = (LASER_WALKER,)
-    device_envs = (Walker, HardcoreWalker)
+    device_envs = (Walker, HardcoreWalker, CustomWalker)
 
     # The config
 
@@ -52,6 +58,10 @@ class WalkerTask(Task[WalkerConfig]):
     def config_problems(self, config: WalkerConfig) -> Iterable[tuple[str, str]]:
         if config.laser and not self.owns(config.env):
             yield "laser_activate_after", f"the laser chases only walkers, not {config.env}"
+        if registered_name(config.env) == CUSTOM_WALKER:
+            for name, value in config.env_kwargs.items():
+                if name in RANGES and (problem := problem_with(name, value)):
+                    yield f"env_kwargs.{name}", problem
 
     def variant(self, config: WalkerConfig) -> Laser | None:
         return config.laser
@@ -62,12 +72,13 @@ class WalkerTask(Task[WalkerConfig]):
 
     def register_envs(self, gymnasium: Any) -> None:
         stock = gymnasium.spec(WALKER)
-        gymnasium.register(
-            LASER_WALKER,
-            "walker_tui.tasks.walker.laser_walker:laser_walker",
-            reward_threshold=stock.reward_threshold,
-            max_episode_steps=stock.max_episode_steps,
-        )
+        for env_id, entry_point in ENTRY_POINTS.items():
+            gymnasium.register(
+                env_id,
+                entry_point,
+                reward_threshold=stock.reward_threshold,
+                max_episode_steps=stock.max_episode_steps,
+            )
         register_device_vector_env(gymnasium, "walker_tui/DeviceWalker-v0", WALKER)
         register_device_vector_env(gymnasium, "walker_tui/DeviceWalkerHardcore-v0", HARDCORE)
 

@@ -1,7 +1,7 @@
-"""BipedalWalker and its Hardcore version on the device. The kernels are in kernels/."""
+"""BipedalWalker and its variants on the device. The kernels are in kernels/."""
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -9,13 +9,15 @@ from walker_tui.arrays import Array
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.structs import Field, Struct
-from walker_tui.tasks.walker.ids import HARDCORE, WALKER
+from walker_tui.tasks.walker.design import design_of
+from walker_tui.tasks.walker.ids import CUSTOM_WALKER, HARDCORE, WALKER
+from walker_tui.tasks.walker.kernel_design import BODIES, DESIGN, PART, design_numbers
 from walker_tui.tasks.walker.laser import laser_of
 from walker_tui.tasks.walker.obstacles import CELL, read_boxes
 from walker_tui.tasks.walker.shaping import INFO_FIELDS
 
 KERNELS = Path(__file__).with_name("kernels")
-BODIES, LEGS = 5, 2
+LEGS = 2
 BODY_FIELDS = ("x", "y", "angle", "velocity_x", "velocity_y", "spin")
 TERRAIN_POINTS = 200
 TERRAIN_STORED = 208  # lidar reads a little past the last point
@@ -34,6 +36,7 @@ FEET = Struct(
 BODY = Struct("Walker", [Field("bodies", (BODIES, len(BODY_FIELDS)), element="Body"), FEET])
 HEIGHTS = Field("terrain", (TERRAIN_STORED,), by_lane=True, member="height")
 BOXES = Field("boxes", (BOXES_STORED, 4), element="Box")  # from left to right
+DESIGNS = Field("design", (DESIGN.nbytes() // 4,), by_lane=True)
 BEAM = Struct(
     "Beam",
     [
@@ -52,15 +55,17 @@ class Walker(DeviceEnv):
     twin_source = "gymnasium.envs.box2d.bipedal_walker:BipedalWalker()"
     follows_variant = True
     info_fields = INFO_FIELDS
-    has_obstacles: ClassVar[bool] = False
 
     def __init__(self, facts: EnvFacts) -> None:
         super().__init__(facts)
         self._laser = laser_of(facts.recipe)
+        self._design = design_of(facts.recipe)
+        self.has_obstacles = self._design.has_obstacles
         terrain = Struct("Terrain", [HEIGHTS, BOXES] if self.has_obstacles else [HEIGHTS])
-        state = Struct("State", [BODY, terrain, BEAM] if self._laser else [BODY, terrain])
+        state = Struct("State", [BODY, terrain, DESIGNS, *([BEAM] if self._laser else [])])
         self.state = state.fields
         self.kernel_files = [
+            *(PART, DESIGN),
             *_files("body", "boxes"),
             *(terrain, FEET, BODY, BEAM, state),
             *_files("terrain", "course", "contacts", "hull"),
@@ -77,6 +82,9 @@ class Walker(DeviceEnv):
             "OBSTACLES": int(self.has_obstacles),
             "LASER": int(bool(laser)),
         } | {f"LASER_{name.upper()}": value for name, value in laser.items()}
+
+    def parameters(self) -> dict[str, Any]:
+        return {DESIGNS.name: design_numbers(self._design)}
 
     def read_twin(self, env: Any) -> dict[str, Any]:
         walker = env.unwrapped
@@ -104,7 +112,12 @@ class Walker(DeviceEnv):
 class HardcoreWalker(Walker):
     twin = HARDCORE
     twin_source = "gymnasium.envs.box2d.bipedal_walker:BipedalWalker(hardcore=true)"
-    has_obstacles = True
+
+
+class CustomWalker(Walker):
+    twin = CUSTOM_WALKER
+    twin_source = "walker_tui.tasks.walker.custom_walker:CustomWalker()"
+    follows_kwargs = True
 
 
 def _touch_bit(ground: Any, boxes: Array) -> int:

@@ -1,16 +1,14 @@
-// The walker's parts, in Gymnasium's dimensions: metres, kilograms, seconds and radians.
-// In all these files, a `rot` is an angle's (cos, sin).
+// The walker's parts, in metres, kilograms, seconds and radians.
+// kernel_design.py has their masses and sizes. In all these files, a `rot` is an angle's
+// (cos, sin).
 
 #define STEP_SECONDS 0.02f
-#define GRAVITY 10.0f
 
 // Joint j turns body j + 1 against its parent, so joints and limbs are numbered alike.
 enum { HULL, LEFT_THIGH, LEFT_SHIN, RIGHT_THIGH, RIGHT_SHIN, BODIES };
 enum { LEFT_HIP, LEFT_KNEE, RIGHT_HIP, RIGHT_KNEE, JOINTS };
 #define LEGS 2
 
-#define LIMB_LENGTH (34.0f / 30.0f)
-#define LIMB_HALF (0.5f * LIMB_LENGTH)
 #define HIP_DROP (8.0f / 30.0f)  // from the hull's origin down to the hips
 #define HULL_CENTRE_X -0.020036f  // the centre of mass, from the hull's origin
 #define HULL_CENTRE_Y -0.005647f
@@ -36,14 +34,6 @@ INLINE bool is_shin(int body) { return body == LEFT_SHIN || body == RIGHT_SHIN; 
 INLINE bool is_knee(int joint) { return is_shin(joint + 1); }
 INLINE int parent_of(int joint) { return is_knee(joint) ? joint : HULL; }
 
-INLINE float mass_of(int body) {
-    return body == HULL ? 5.422222f : is_shin(body) ? 0.2417778f : 0.3022222f;
-}
-INLINE float inertia_of(int body) {
-    return body == HULL ? 1.999395f : is_shin(body) ? 0.02679614f : 0.03413992f;
-}
-INLINE float half_width_of(int limb) { return (is_shin(limb) ? 3.2f : 4.0f) / 30.0f; }
-
 INLINE float lower_limit(int joint) { return is_knee(joint) ? -1.6f : -0.8f; }
 INLINE float upper_limit(int joint) { return is_knee(joint) ? -0.1f : 1.1f; }
 INLINE float top_speed(int joint) { return is_knee(joint) ? 6.0f : 4.0f; }
@@ -59,10 +49,11 @@ INLINE real joint_angle(const Body *bodies, int joint) {
 }
 
 // Where a joint sits on its parent and on its limb, from their centres of mass.
-INLINE Vec parent_anchor(int joint) {
-    return is_knee(joint) ? vec(0.0f, -LIMB_HALF) : vec(-HULL_CENTRE_X, -HIP_DROP - HULL_CENTRE_Y);
+INLINE Vec parent_anchor(int joint, Part parent) {
+    if (is_knee(joint)) return vec(0.0f, -parent.half_length);
+    return vec(-HULL_CENTRE_X, -HIP_DROP - HULL_CENTRE_Y);
 }
-INLINE Vec limb_anchor(void) { return vec(0.0f, LIMB_HALF); }
+INLINE Vec limb_anchor(Part limb) { return vec(0.0f, limb.half_length); }
 
 INLINE Vec hull_origin(Pose hull) {
     return minus(hull.centre, rotated(rotation(hull.angle), vec(HULL_CENTRE_X, HULL_CENTRE_Y)));

@@ -7,7 +7,6 @@
 #define PATCH_BOXES (OBSTACLES ? 2 : 0)  // as many as a limb can reach
 #define FEATURES (CORNERS + PEAKS + PATCH_BOXES)
 #define LIMB_CONTACTS (CORNERS + PEAKS + 2 * PATCH_BOXES)
-#define FRICTION 0.70710678f
 
 // The stretch of ground under one limb.
 typedef struct {
@@ -39,16 +38,17 @@ INLINE void read_edges(__global const Terrain *terrain, real x, Patch *patch) {
     patch->first_x = to_real(patch->first_edge) * TERRAIN_STEP;
 }
 
-INLINE void read_patch(__global const Terrain *terrain, real x, Patch *patch) {
+// The ends of a long limb that lies flat may pass the patch, whose outer edges then run on.
+INLINE void read_patch(__global const Terrain *terrain, Part limb, real x, Patch *patch) {
     read_edges(terrain, x, patch);
 #if OBSTACLES
-    patch->first_box
-        = read_boxes(terrain->boxes, x - 1.5f * TERRAIN_STEP, PATCH_BOXES, patch->boxes);
+    real left = x - (limb.half_length + limb.half_width);
+    patch->first_box = read_boxes(terrain->boxes, left, PATCH_BOXES, patch->boxes);
 #endif
 }
 
-INLINE Rectangle limb_shape(int limb, Pose pose, Vec rot) {
-    return (Rectangle){pose.centre, rot, vec(half_width_of(limb), LIMB_HALF)};
+INLINE Rectangle limb_shape(Part limb, Pose pose, Vec rot) {
+    return (Rectangle){pose.centre, rot, vec(limb.half_width, limb.half_length)};
 }
 
 INLINE real highest(const real *heights, int count) {
@@ -57,8 +57,8 @@ INLINE real highest(const real *heights, int count) {
     return top;
 }
 
-INLINE mask may_touch(const Patch *patch, Pose pose, Vec rot, int limb) {
-    real reach = LIMB_HALF * absolute(rot.x) + half_width_of(limb) * absolute(rot.y);
+INLINE mask may_touch(const Patch *patch, Pose pose, Vec rot, Part limb) {
+    real reach = limb.half_length * absolute(rot.x) + limb.half_width * absolute(rot.y);
     mask is_near = pose.centre.y - reach < highest(patch->height, PATCH_POINTS) + 2.0f * SKIN;
 #if OBSTACLES
     UNROLL for (int box = 0; box < PATCH_BOXES; box++)
@@ -68,9 +68,9 @@ INLINE mask may_touch(const Patch *patch, Pose pose, Vec rot, int limb) {
     return is_near;
 }
 
-INLINE Vec corner_of(int limb, int corner) {
-    return vec(corner & 1 ? half_width_of(limb) : -half_width_of(limb),
-               corner & 2 ? LIMB_HALF : -LIMB_HALF);
+INLINE Vec corner_of(Part limb, int corner) {
+    return vec(corner & 1 ? limb.half_width : -limb.half_width,
+               corner & 2 ? limb.half_length : -limb.half_length);
 }
 
 typedef struct {
@@ -104,11 +104,11 @@ INLINE Vec peak_of(const Patch *patch, int peak) {
 }
 
 // How far a point in a limb's frame lies beyond the limb's long sides (x) and its ends (y).
-INLINE Vec beyond_limb(int limb, Vec point) {
-    return vec(absolute(point.x) - half_width_of(limb), absolute(point.y) - LIMB_HALF);
+INLINE Vec beyond_limb(Part limb, Vec point) {
+    return vec(absolute(point.x) - limb.half_width, absolute(point.y) - limb.half_length);
 }
 
-OUTLINED void measure_gaps(const Patch *patch, const Pose *pose, int limb, real *gaps) {
+OUTLINED void measure_gaps(const Patch *patch, const Pose *pose, Part limb, real *gaps) {
     Vec rot = rotation(pose->angle);
     UNROLL for (int corner = 0; corner < CORNERS; corner++) {
         Vec point = plus(pose->centre, rotated(rot, corner_of(limb, corner)));
@@ -127,7 +127,7 @@ OUTLINED void measure_gaps(const Patch *patch, const Pose *pose, int limb, real 
 
 // Box2D counts both of a point's edges as touched while the face that looks down most is
 // within the skin straight above it, even though the corner beside it bears the load.
-INLINE mask under_lowest_face(int limb, Vec point, Vec beyond, Vec rot) {
+INLINE mask under_lowest_face(Part limb, Vec point, Vec beyond, Vec rot) {
     Vec up = unrotated(rot, vec(0.0f, 1.0f));
     mask lying = absolute(up.x) > absolute(up.y);
     real rise = lying ? beyond.x / absolute(up.x) : beyond.y / absolute(up.y);
@@ -161,8 +161,9 @@ INLINE void add_contact(Contacts *contacts, int first, int limb, Contact contact
 }
 
 // Adds a limb's contacts in the chosen lanes, and sets a bit for each edge or box touched.
-OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, const mask *chosen,
-                            Contacts *contacts, whole *edges) {
+OUTLINED void find_contacts(const Patch *patch, const Pose *pose, __global const Design *design,
+                            int body, const mask *chosen, Contacts *contacts, whole *edges) {
+    Part limb = design->parts[body];
     Vec rot = rotation(pose->angle);
     *edges = 0;
     if (!any_lane(*chosen & may_touch(patch, *pose, rot, limb))) return;
@@ -174,7 +175,7 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
         GroundPoint below = ground_below(patch, point);
         mask touching = *chosen & (below.gap <= SKIN);
         *edges |= edge_bit(touching, below.edge);
-        add_contact(contacts, first, limb,
+        add_contact(contacts, first, body,
                     (Contact){touching, anchor, below.normal,
                               vec_dot(below.normal, point) - below.gap});
     }
@@ -191,7 +192,7 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
         Vec inward = vec_where(beyond.x > beyond.y, vec(-sign_of(own.x), 0.0f),
                                vec(0.0f, -sign_of(own.y)));
         Vec normal = rotated(rot, inward);
-        add_contact(contacts, first, limb,
+        add_contact(contacts, first, body,
                     (Contact){touching, plus(own, scaled(inward, gap)), normal,
                               vec_dot(normal, point)});
     }
@@ -204,7 +205,7 @@ OUTLINED void find_contacts(const Patch *patch, const Pose *pose, int limb, cons
             *edges |= box_bit(touching, patch->first_box + box);
             Vec point = met.on_limb[end], anchor = unrotated(rot, minus(point, pose->centre));
             real level = vec_dot(met.normal, point) - met.gap[end];
-            add_contact(contacts, first, limb, (Contact){touching, anchor, met.normal, level});
+            add_contact(contacts, first, body, (Contact){touching, anchor, met.normal, level});
         }
     }
 #endif

@@ -9,7 +9,8 @@
 
 #if !OBSTACLES
 // All grass, with a flat edge at the start of each stretch.
-OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, Stream *stream) {
+OUTLINED void generate_terrain(__global Terrain *terrain, __global const Design *design,
+                               const mask *chosen, Stream *stream) {
     int wanted[LANES];
     store_lanes(*chosen, wanted);
     real height = TERRAIN_LEVEL, climb = 0.0f;
@@ -19,7 +20,7 @@ OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, St
         real pull = height < TERRAIN_LEVEL ? (real)CLIMB_PULL : (real)-CLIMB_PULL;
         real next_climb = CLIMB_DAMPING * climb + (height == TERRAIN_LEVEL ? (real)0.0f : pull);
         if (point > START_PAD_POINTS)
-            next_climb += (2.0f * uniform(stream) - 1.0f) / CLIMB_NOISE_DIVISOR;
+            next_climb += design->roughness * (2.0f * uniform(stream) - 1.0f) / CLIMB_NOISE_DIVISOR;
         climb = flat ? climb : next_climb;
         height = flat ? height : height + climb;
         whole stretch = SHORTEST_GRASS + to_whole(GRASS_LENGTHS * uniform(stream));
@@ -39,6 +40,7 @@ OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, St
 // One lane's course, as far as it is laid. Lanes differ too much to be laid together.
 typedef struct {
     __global Terrain *terrain;
+    __global const Design *design;
     int lane, points, boxes;
     float height, climb;
 } Course;
@@ -89,28 +91,39 @@ INLINE void add_stairs(Course *course, int steps, int direction) {
         add_point(course, first + (i * direction - 1) * (TERRAIN_STEP / STAIR_WIDTH));
 }
 
-// Three kinds, in two sizes, and two directions that only stairs have.
-INLINE void add_obstacle(Course *course, float draw) {
-    int choice = (int)(12.0f * draw), kind = choice / 4, extra = choice & 1;
-    if (kind == 0) add_stump(course, 1 + extra);
-    else if (kind == 1) add_pit(course, 2 + extra);
+// Each kind has two sizes, and two directions that only stairs use.
+enum { STUMP, PIT, STAIRS, OBSTACLE_KINDS };
+#define OBSTACLE_CHOICES (4 * OBSTACLE_KINDS)
+
+INLINE float fraction_of(float x) { return x - floor(x); }
+
+// The design may leave it out. The draw's later digits decide that.
+INLINE bool add_obstacle(Course *course, float draw) {
+    int choice = (int)(OBSTACLE_CHOICES * draw), kind = choice / 4, extra = choice & 1;
+    float chance = course->design->obstacle_chances[kind];
+    if (fraction_of(OBSTACLE_CHOICES * draw) >= chance) return false;
+    if (kind == STUMP) add_stump(course, 1 + extra);
+    else if (kind == PIT) add_pit(course, 2 + extra);
     else add_stairs(course, 3 + extra, choice & 2 ? 1 : -1);
+    return true;
 }
 
 // `draws` has a number for each point, LANES apart.
-INLINE void add_grass(Course *course, const float *draws) {
-    int length = SHORTEST_GRASS + (int)(GRASS_LENGTHS * draws[course->points * LANES]);
+INLINE void add_grass(Course *course, float length_draw, const float *draws) {
+    int length = SHORTEST_GRASS + (int)(GRASS_LENGTHS * length_draw);
     add_point(course, course->height);
     for (int i = 1; i < length && course->points < TERRAIN_POINTS; i++) {
+        float noise = course->design->roughness * (2.0f * draws[course->points * LANES] - 1.0f);
         course->climb = CLIMB_DAMPING * course->climb
                         + CLIMB_PULL * sign(TERRAIN_LEVEL - course->height)
-                        + (2.0f * draws[course->points * LANES] - 1.0f) / CLIMB_NOISE_DIVISOR;
+                        + noise / CLIMB_NOISE_DIVISOR;
         add_point(course, course->height + course->climb);
     }
 }
 
 // After the level start, obstacles and grass take turns.
-OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, Stream *stream) {
+OUTLINED void generate_terrain(__global Terrain *terrain, __global const Design *design,
+                               const mask *chosen, Stream *stream) {
     int wanted[LANES];
     store_lanes(*chosen, wanted);
     float draws[TERRAIN_POINTS][LANES];
@@ -118,11 +131,15 @@ OUTLINED void generate_terrain(__global Terrain *terrain, const mask *chosen, St
 
     for (int lane = 0; lane < LANES; lane++) {
         if (!wanted[lane]) continue;
-        Course course = {terrain, lane, 0, 0, TERRAIN_LEVEL, 0.0f};
+        Course course = {terrain, design, lane, 0, 0, TERRAIN_LEVEL, 0.0f};
         while (course.points < START_PAD_POINTS) add_point(&course, TERRAIN_LEVEL);
-        for (int stretch = 0; course.points < TERRAIN_POINTS; stretch++)
-            if (stretch % 2) add_grass(&course, &draws[0][lane]);
-            else add_obstacle(&course, draws[course.points][lane]);
+        while (course.points < TERRAIN_POINTS) {
+            float draw = draws[course.points][lane];
+            bool is_added = add_obstacle(&course, draw);
+            if (course.points == TERRAIN_POINTS) break;
+            draw = is_added ? draws[course.points][lane] : fraction_of(4096.0f * draw);
+            add_grass(&course, draw, &draws[0][lane]);
+        }
 
         for (int point = TERRAIN_POINTS; point < TERRAIN_STORED; point++)
             terrain->height[lane][point] = ABYSS;

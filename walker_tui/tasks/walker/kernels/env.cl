@@ -1,15 +1,19 @@
 // The walker's rules: a step, its reward and ending, the observation, and reset.
 
 #define START_X (0.5f * START_PAD_POINTS * TERRAIN_STEP)
-#define START_Y (TERRAIN_LEVEL + 2.0f * LIMB_LENGTH)
 #define START_FORCE 5.0f
 #define FINISH_X ((TERRAIN_POINTS - 10) * TERRAIN_STEP)
 #define FALL_REWARD -100.0f
-#define EFFORT_COST (0.00035f * MOTOR_TORQUE)
+#define EFFORT_COST 0.028f  // of a full action, however strong the motors are
+
+// Every lane holds the same one.
+INLINE __global const Design *design_of(__global const State *state) {
+    return (__global const Design *)state->design[0];
+}
 
 // Box2D's step, stage by stage. Sets `crashed` where the hull touches the ground.
-OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, const real *actions,
-                           mask *crashed) {
+OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain,
+                           __global const Design *design, const real *actions, mask *crashed) {
     Body *bodies = walker->bodies;
     const mask everyone = EVERY_LANE;
     Contacts contacts;
@@ -23,20 +27,20 @@ OUTLINED void step_physics(Walker *walker, __global const Terrain *terrain, cons
         starts[joint] = bodies[limb].pose;
         Patch patch;
         whole edges;
-        read_patch(terrain, starts[joint].centre.x, &patch);
-        find_contacts(&patch, &starts[joint], limb, &everyone, &contacts, &edges);
+        read_patch(terrain, design->parts[limb], starts[joint].centre.x, &patch);
+        find_contacts(&patch, &starts[joint], design, limb, &everyone, &contacts, &edges);
         update_foot(&walker->feet, limb, everyone, edges);
     }
     mask touched, landed;
     hull_within(terrain, &bodies[HULL].pose, SKIN, &touched);
 
-    solve_velocities(bodies, actions, limits, &contacts);
+    solve_velocities(design, bodies, actions, limits, &contacts);
     for (int body = 0; body < BODIES; body++) integrate_position(&bodies[body], STEP_SECONDS);
-    solve_positions(bodies, limits, &contacts);
+    solve_positions(design->parts, bodies, limits, &contacts);
 
     for (int joint = 0; joint < JOINTS; joint++)
-        solve_impacts(terrain, joint + 1, &starts[joint], &bodies[joint + 1], &walker->feet,
-                      &contacts);
+        solve_impacts(terrain, design, joint + 1, &starts[joint], &bodies[joint + 1],
+                      &walker->feet, &contacts);
     hull_within(terrain, &bodies[HULL].pose, IMPACT_GAP, &landed);
     *crashed = touched | landed;
 }
@@ -45,7 +49,7 @@ INLINE Outcome step_env(__global State *state, const real *actions) {
     Walker walker = state->walker;
     Pose before = walker.bodies[HULL].pose;
     mask crashed;
-    step_physics(&walker, &state->terrain, actions, &crashed);
+    step_physics(&walker, &state->terrain, design_of(state), actions, &crashed);
     state->walker = walker;
     Pose after = walker.bodies[HULL].pose;
 
@@ -87,24 +91,28 @@ OUTLINED void observe_env(__global const State *state, real *observation) {
 
 // Gymnasium makes the legs half a metre above their hips, and takes one limp step that
 // wrenches them into place. The first observed steps still show it.
-OUTLINED void reset_walkers(__global Walker *walker, __global Terrain *terrain, const mask *chosen,
-                            Stream *stream) {
-    generate_terrain(terrain, chosen, stream);
+OUTLINED void reset_walkers(__global Walker *walker, __global Terrain *terrain,
+                            __global const Design *design, const mask *chosen, Stream *stream) {
+    generate_terrain(terrain, design, chosen, stream);
+    float thigh = design->parts[LEFT_THIGH].half_length;
+    float shin = design->parts[LEFT_SHIN].half_length;
+    float start_y = TERRAIN_LEVEL + 2.0f * (thigh + shin);
 
     Walker fresh;
     fresh.feet = (Feet){{0, 0}, {0.0f, 0.0f}};
     real limp[JOINTS];
-    Pose hull = {vec(START_X + HULL_CENTRE_X, START_Y + HULL_CENTRE_Y), 0.0f};
+    Pose hull = {vec(START_X + HULL_CENTRE_X, start_y + HULL_CENTRE_Y), 0.0f};
     real push = START_FORCE * (2.0f * uniform(stream) - 1.0f);
-    fresh.bodies[HULL] = (Body){hull, vec(push * STEP_SECONDS / mass_of(HULL), 0.0f), 0.0f};
+    real speed = push * STEP_SECONDS / design->parts[HULL].mass;
+    fresh.bodies[HULL] = (Body){hull, vec(speed, 0.0f), 0.0f};
     for (int joint = 0; joint < JOINTS; joint++) {
-        float y = START_Y + HIP_DROP - LIMB_HALF - (is_knee(joint) ? LIMB_LENGTH : 0.0f);
+        float y = start_y + HIP_DROP - (is_knee(joint) ? 2.0f * thigh + shin : thigh);
         Pose limb = {vec(START_X, y), reference_angle(joint < RIGHT_HIP ? LEFT_HIP : RIGHT_HIP)};
         fresh.bodies[joint + 1] = (Body){limb, vec(0.0f, 0.0f), 0.0f};
         limp[joint] = 0.0f;
     }
     mask crashed;
-    step_physics(&fresh, terrain, limp, &crashed);
+    step_physics(&fresh, terrain, design, limp, &crashed);
 
     for (int body = 0; body < BODIES; body++)
         walker->bodies[body] = body_where(*chosen, fresh.bodies[body], walker->bodies[body]);
@@ -115,7 +123,7 @@ OUTLINED void reset_walkers(__global Walker *walker, __global Terrain *terrain, 
 }
 
 INLINE void reset_env(__global State *state, mask chosen, Stream *stream) {
-    reset_walkers(&state->walker, &state->terrain, &chosen, stream);
+    reset_walkers(&state->walker, &state->terrain, design_of(state), &chosen, stream);
 #if LASER
     reset_beam(&state->beam, chosen, hull_origin(state->walker.bodies[HULL].pose).x);
 #endif

@@ -9,7 +9,6 @@
 #define IMPACT_BAUMGARTE 0.75f
 #define IMPACT_POSITION_SWEEPS 20
 #define IMPACT_VELOCITY_SWEEPS 6
-#define LIMB_DOFS 3
 
 INLINE Pose pose_between(Pose from, Pose to, real share) {
     return (Pose){plus(from.centre, scaled(minus(to.centre, from.centre), share)),
@@ -33,7 +32,7 @@ INLINE real first_closing(const real *before, const real *after) {
 }
 
 // Narrows `hit` to the lanes whose limb lands between two poses, and returns how far along.
-INLINE real time_of_impact(const Patch *patch, Pose from, Pose to, int limb, mask *hit) {
+INLINE real time_of_impact(const Patch *patch, Pose from, Pose to, Part limb, mask *hit) {
     real before[FEATURES], after[FEATURES], between[FEATURES];
     measure_gaps(patch, &from, limb, before);
     measure_gaps(patch, &to, limb, after);
@@ -57,7 +56,7 @@ INLINE real time_of_impact(const Patch *patch, Pose from, Pose to, int limb, mas
     return already ? (real)0.0f : time;
 }
 
-INLINE void lift_limb(const Contacts *contacts, int limb, mask sunk, Pose *pose) {
+INLINE void lift_limb(const Contacts *contacts, Part limb, mask sunk, Pose *pose) {
     for (int sweep = 0; sweep < IMPACT_POSITION_SWEEPS && any_lane(sunk); sweep++) {
         Frame frame = frame_of(*pose);
         real depth = 0.0f;
@@ -69,14 +68,14 @@ INLINE void lift_limb(const Contacts *contacts, int limb, mask sunk, Pose *pose)
     }
 }
 
-INLINE void prepare_impact_row(int limb, Vec arm, Vec direction, mask touching, Row *row) {
-    row->jacobian[0] = direction.x * (1.0f / native_sqrt(mass_of(limb)));
-    row->jacobian[1] = direction.y * (1.0f / native_sqrt(mass_of(limb)));
-    row->jacobian[2] = vec_cross(arm, direction) * (1.0f / native_sqrt(inertia_of(limb)));
-    start_row(row, touching, LIMB_DOFS);
+INLINE void prepare_impact_row(Part limb, Vec arm, Vec direction, mask touching, Row *row) {
+    row->jacobian[0] = direction.x * (1.0f / native_sqrt(limb.mass));
+    row->jacobian[1] = direction.y * (1.0f / native_sqrt(limb.mass));
+    row->jacobian[2] = vec_cross(arm, direction) * (1.0f / native_sqrt(limb.inertia));
+    start_row(row, touching);
 }
 
-INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
+INLINE void stop_limb(const Contacts *contacts, Part limb, float friction, Body *body) {
     ContactRows rows[LIMB_CONTACTS];
     Vec rot = rotation(body->pose.angle);
     for (int i = 0; i < contacts->count; i++) {
@@ -86,20 +85,22 @@ INLINE void stop_limb(const Contacts *contacts, int limb, Body *body) {
         prepare_impact_row(limb, arm, left_of(contact->normal), contact->touching,
                            &rows[i].friction);
     }
-    float linear = native_sqrt(mass_of(limb)), angular = native_sqrt(inertia_of(limb));
+    float linear = native_sqrt(limb.mass), angular = native_sqrt(limb.inertia);
     real motion[LIMB_DOFS] = {body->velocity.x * linear, body->velocity.y * linear,
                               body->spin * angular};
     for (int sweep = 0; sweep < IMPACT_VELOCITY_SWEEPS; sweep++)
-        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], motion, LIMB_DOFS);
+        for (int i = 0; i < contacts->count; i++) solve_contact(&rows[i], friction, motion);
     body->velocity = scaled(vec(motion[0], motion[1]), 1.0f / linear);
     body->spin = motion[2] * (1.0f / angular);
 }
 
 // `contacts` is scratch space.
-OUTLINED void solve_impacts(__global const Terrain *terrain, int limb, const Pose *start,
-                            Body *body, Feet *feet, Contacts *contacts) {
+OUTLINED void solve_impacts(__global const Terrain *terrain, __global const Design *design,
+                            int number, const Pose *start, Body *body, Feet *feet,
+                            Contacts *contacts) {
+    Part limb = design->parts[number];
     Patch patch;
-    read_patch(terrain, body->pose.centre.x, &patch);
+    read_patch(terrain, limb, body->pose.centre.x, &patch);
     mask hit = may_touch(&patch, *start, rotation(start->angle), limb)
                | may_touch(&patch, body->pose, rotation(body->pose.angle), limb);
     Pose from = *start;
@@ -111,11 +112,11 @@ OUTLINED void solve_impacts(__global const Terrain *terrain, int limb, const Pos
         Body landed = {pose_between(from, body->pose, time), body->velocity, body->spin};
         whole edges;
         contacts->count = 0;
-        find_contacts(&patch, &landed.pose, limb, &hit, contacts, &edges);
+        find_contacts(&patch, &landed.pose, design, number, &hit, contacts, &edges);
         hit &= edges != 0;
-        update_foot(feet, limb, hit, edges);
+        update_foot(feet, number, hit, edges);
         lift_limb(contacts, limb, hit, &landed.pose);
-        stop_limb(contacts, limb, &landed);
+        stop_limb(contacts, limb, design->friction, &landed);
 
         from = landed.pose;
         seconds_left *= 1.0f - time;

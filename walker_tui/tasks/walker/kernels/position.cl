@@ -27,60 +27,62 @@ INLINE void rotate_by(Frame *frame, real angle) {
         = rotated(frame->rot, vec(1.0f - 0.5f * square, angle - angle * square * (1.0f / 6.0f)));
 }
 
-INLINE void displace(Frame *frame, int body, Vec arm, Vec impulse) {
-    frame->pose.centre = plus(frame->pose.centre, scaled(impulse, 1.0f / mass_of(body)));
-    rotate_by(frame, vec_cross(arm, impulse) * (1.0f / inertia_of(body)));
+INLINE void displace(Frame *frame, Part part, Vec arm, Vec impulse) {
+    frame->pose.centre = plus(frame->pose.centre, scaled(impulse, part.inverse_mass));
+    rotate_by(frame, vec_cross(arm, impulse) * part.inverse_inertia);
 }
 
 // Moves a limb out of the ground, and returns how deep in the skin it was.
-INLINE real correct_contact(const Contact *contact, int limb, float share, mask chosen,
+INLINE real correct_contact(const Contact *contact, Part limb, float share, mask chosen,
                             Frame *frame) {
     Vec arm = rotated(frame->rot, contact->anchor);
     real depth = SKIN + contact->level - vec_dot(contact->normal, plus(frame->pose.centre, arm));
     depth = chosen & contact->touching ? depth : (real)0.0f;
     real leverage = vec_cross(arm, contact->normal);
-    real inverse_mass = 1.0f / mass_of(limb) + leverage * leverage * (1.0f / inertia_of(limb));
+    real inverse_mass = limb.inverse_mass + leverage * leverage * limb.inverse_inertia;
     real shift = bounded(share * (depth - LINEAR_SLOP), 0.0f, MAX_LINEAR_CORRECTION);
     displace(frame, limb, arm, scaled(contact->normal, shift / inverse_mass));
     return depth;
 }
 
 // Turns a joint back towards its limit, and returns by how much.
-INLINE real correct_limit(Frame *frames, int joint, Limits limits, mask chosen) {
+INLINE real correct_limit(__global const Part *parts, Frame *frames, int joint, Limits limits,
+                          mask chosen) {
     int parent = parent_of(joint), limb = joint + 1;
     real angle = frames[limb].pose.angle - frames[parent].pose.angle - reference_angle(joint);
     real under = bounded(lower_limit(joint) - ANGULAR_SLOP - angle, 0.0f, MAX_ANGULAR_CORRECTION);
     real over = bounded(angle - upper_limit(joint) - ANGULAR_SLOP, 0.0f, MAX_ANGULAR_CORRECTION);
     real back = chosen & limits.at_lower ? under : chosen & limits.at_upper ? -over : (real)0.0f;
-    float limb_share = inertia_of(parent) / (inertia_of(parent) + inertia_of(limb));
+    float limb_share = parts[parent].inertia / (parts[parent].inertia + parts[limb].inertia);
     rotate_by(&frames[limb], back * limb_share);
     rotate_by(&frames[parent], back * (limb_share - 1.0f));
     return absolute(back);
 }
 
 // Pulls a joint's two anchors together, and returns the square of their distance before.
-INLINE real correct_anchors(Frame *frames, int joint, mask chosen) {
+INLINE real correct_anchors(__global const Part *parts, Frame *frames, int joint, mask chosen) {
     int parent = parent_of(joint), limb = joint + 1;
     Frame *upper = &frames[parent], *lower = &frames[limb];
-    Vec upper_arm = rotated(upper->rot, parent_anchor(joint));
-    Vec lower_arm = rotated(lower->rot, limb_anchor());
+    Vec upper_arm = rotated(upper->rot, parent_anchor(joint, parts[parent]));
+    Vec lower_arm = rotated(lower->rot, limb_anchor(parts[limb]));
     Vec gap = plus(minus(lower->pose.centre, upper->pose.centre), minus(lower_arm, upper_arm));
 
-    float linear = 1.0f / mass_of(parent) + 1.0f / mass_of(limb);
-    Vec upper_response = scaled(upper_arm, 1.0f / inertia_of(parent));
-    Vec lower_response = scaled(lower_arm, 1.0f / inertia_of(limb));
+    float linear = parts[parent].inverse_mass + parts[limb].inverse_mass;
+    Vec upper_response = scaled(upper_arm, parts[parent].inverse_inertia);
+    Vec lower_response = scaled(lower_arm, parts[limb].inverse_inertia);
     real xx = linear + upper_response.y * upper_arm.y + lower_response.y * lower_arm.y;
     real yy = linear + upper_response.x * upper_arm.x + lower_response.x * lower_arm.x;
     real xy = upper_response.x * upper_arm.y + lower_response.x * lower_arm.y;
     real inverse = chosen ? 1.0f / (xx * yy - xy * xy) : (real)0.0f;
     Vec impulse = scaled(vec(yy * gap.x + xy * gap.y, xx * gap.y + xy * gap.x), inverse);
 
-    displace(upper, parent, upper_arm, impulse);
-    displace(lower, limb, lower_arm, scaled(impulse, -1.0f));
+    displace(upper, parts[parent], upper_arm, impulse);
+    displace(lower, parts[limb], lower_arm, scaled(impulse, -1.0f));
     return vec_dot(gap, gap);
 }
 
-OUTLINED void solve_positions(Body *bodies, const Limits *limits, const Contacts *contacts) {
+OUTLINED void solve_positions(__global const Part *parts, Body *bodies, const Limits *limits,
+                              const Contacts *contacts) {
     const int order[JOINTS] = {RIGHT_KNEE, RIGHT_HIP, LEFT_HIP, LEFT_KNEE};
     mask unsettled = EVERY_LANE, torn = 0;
     for (int sweep = 0; sweep < POSITION_SWEEPS && any_lane(unsettled); sweep++) {
@@ -90,13 +92,14 @@ OUTLINED void solve_positions(Body *bodies, const Limits *limits, const Contacts
         real depth = 0.0f, overshoot = 0.0f, gap_squared = 0.0f;
         for (int i = 0; i < contacts->count; i++) {
             int limb = contacts->limb[i];
-            depth = larger(depth, correct_contact(&contacts->at[i], limb, BAUMGARTE, unsettled,
-                                                  &frames[limb]));
+            depth = larger(depth, correct_contact(&contacts->at[i], parts[limb], BAUMGARTE,
+                                                  unsettled, &frames[limb]));
         }
         UNROLL for (int i = 0; i < JOINTS; i++) {
             int joint = order[i];
-            overshoot = larger(overshoot, correct_limit(frames, joint, limits[joint], unsettled));
-            gap_squared = larger(gap_squared, correct_anchors(frames, joint, unsettled));
+            real turned = correct_limit(parts, frames, joint, limits[joint], unsettled);
+            overshoot = larger(overshoot, turned);
+            gap_squared = larger(gap_squared, correct_anchors(parts, frames, joint, unsettled));
         }
         UNROLL for (int body = 0; body < BODIES; body++) bodies[body].pose = frames[body].pose;
 

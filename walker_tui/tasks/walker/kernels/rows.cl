@@ -5,9 +5,10 @@
 // it measures speed and how its impulse changes the motion. DOFS are degrees of freedom.
 
 #define DOFS (BODIES + 2)  // the centre of mass, and each body's angle
+#define LIMB_DOFS 3
 
 typedef struct {
-    real jacobian[DOFS];
+    real jacobian[LIMB_DOFS];
     real mass;  // zero in the lanes where the row does not apply
     real impulse;
 } Row;
@@ -23,26 +24,26 @@ INLINE real dot_product(const real *a, const real *b, int dofs) {
     return sums[0] + sums[1];
 }
 
-INLINE void start_row(Row *row, mask applies, int dofs) {
-    row->mass = applies ? 1.0f / dot_product(row->jacobian, row->jacobian, dofs) : (real)0.0f;
+INLINE void start_row(Row *row, mask applies) {
+    row->mass = applies ? 1.0f / dot_product(row->jacobian, row->jacobian, LIMB_DOFS) : (real)0.0f;
     row->impulse = 0.0f;
 }
 
 // The total impulse that would bring the row's speed to zero.
-INLINE real stopping_impulse(const Row *row, const real *motion, int dofs) {
-    return row->impulse - row->mass * dot_product(row->jacobian, motion, dofs);
+INLINE real stopping_impulse(const Row *row, const real *motion) {
+    return row->impulse - row->mass * dot_product(row->jacobian, motion, LIMB_DOFS);
 }
 
-INLINE void set_impulse(Row *row, real impulse, real *motion, int dofs) {
+INLINE void set_impulse(Row *row, real impulse, real *motion) {
     real change = impulse - row->impulse;
     row->impulse = impulse;
-    UNROLL for (int i = 0; i < dofs; i++) motion[i] += row->jacobian[i] * change;
+    UNROLL for (int i = 0; i < LIMB_DOFS; i++) motion[i] += row->jacobian[i] * change;
 }
 
-INLINE void solve_contact(ContactRows *rows, real *motion, int dofs) {
-    real normal = larger(stopping_impulse(&rows->normal, motion, dofs), 0.0f);
-    set_impulse(&rows->normal, normal, motion, dofs);
-    real most = FRICTION * normal;
-    real friction = bounded(stopping_impulse(&rows->friction, motion, dofs), -most, most);
-    set_impulse(&rows->friction, friction, motion, dofs);
+INLINE void solve_contact(ContactRows *rows, float friction, real *motion) {
+    real normal = larger(stopping_impulse(&rows->normal, motion), 0.0f);
+    set_impulse(&rows->normal, normal, motion);
+    real most = friction * normal;
+    real tangent = bounded(stopping_impulse(&rows->friction, motion), -most, most);
+    set_impulse(&rows->friction, tangent, motion);
 }

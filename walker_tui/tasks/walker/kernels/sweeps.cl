@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     real jacobian[MOST_ROWS][DOFS];
     Motor motors[JOINTS];
+    float friction;
     int contacts;  // in the busiest lane
 } Constraints;
 
@@ -69,7 +70,7 @@ INLINE void sweep_rows(const Constraints *constraints, int rows, real *motion) {
             } else if (row % 2 == 0) {
                 impulse[row] = larger(stopping, 0.0f);
             } else {
-                real most = FRICTION * impulse[row - 1];
+                real most = constraints->friction * impulse[row - 1];
                 impulse[row] = bounded(stopping, -most, most);
             }
             changes[row & 1] += (impulse[row] - previous[row]) * (impulse[row] - previous[row]);

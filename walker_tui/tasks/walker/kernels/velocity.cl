@@ -1,51 +1,32 @@
-// One step's velocities under gravity, motors, joint limits and contacts.
+// One step's velocities under gravity, wind, motors, joint limits and contacts.
 //
 // Box2D spends 180 iterations mostly on holding the joints together. Here the joints hold
 // exactly, because the unknowns are the whole walker's velocity and the five spins, and only
 // motors and contacts are iterated.
 
-#define MOTOR_TORQUE 80.0f
-#define TOTAL_MASS (mass_of(HULL) + LEGS * (mass_of(LEFT_THIGH) + mass_of(LEFT_SHIN)))
-
-// A body's centre lies at the hull's plus, for each link, `lever` times that link's axis.
-INLINE float lever(int body, int link) {
-    if (body == HULL) return 0.0f;
-    if (link == HULL) return 1.0f;
-    if (link == body) return LIMB_HALF;
-    return is_shin(body) && link == body - 1 ? LIMB_LENGTH : 0.0f;
-}
-
-// The same, measured from the whole walker's centre of mass.
-INLINE float central_lever(int body, int link) {
-    float moment = 0.0f;
-    UNROLL for (int other = 0; other < BODIES; other++)
-        moment += mass_of(other) * lever(other, link);
-    return lever(body, link) - moment / TOTAL_MASS;
-}
-
 typedef struct {
+    __global const Design *design;
     Vec rot[BODIES];
     Vec axis[BODIES];  // the hull's runs to the hips, a limb's down its length
     real factor[BODIES][BODIES];  // Cholesky factor of the spins' mass matrix, diagonal inverted
 } Linkage;
 
-INLINE void prepare_linkage(const Body *bodies, Linkage *linkage) {
+INLINE void prepare_linkage(__global const Design *design, const Body *bodies, Linkage *linkage) {
+    linkage->design = design;
+    Vec hips = parent_anchor(LEFT_HIP, design->parts[HULL]);
     UNROLL for (int link = 0; link < BODIES; link++) {
         Vec rot = linkage->rot[link] = rotation(bodies[link].pose.angle);
-        linkage->axis[link]
-            = link == HULL ? rotated(rot, parent_anchor(LEFT_HIP)) : vec(rot.y, -rot.x);
+        linkage->axis[link] = link == HULL ? rotated(rot, hips) : vec(rot.y, -rot.x);
     }
     UNROLL for (int row = 0; row < BODIES; row++)
         UNROLL for (int column = 0; column < BODIES; column++) {
             if (column > row) continue;
-            float coupling = 0.0f;
-            UNROLL for (int body = 0; body < BODIES; body++)
-                coupling += mass_of(body) * central_lever(body, row) * central_lever(body, column);
-            real entry = coupling * vec_dot(linkage->axis[row], linkage->axis[column]);
+            real entry = design->coupling[row][column]
+                         * vec_dot(linkage->axis[row], linkage->axis[column]);
             UNROLL for (int k = 0; k < BODIES; k++)
                 if (k < column) entry -= linkage->factor[row][k] * linkage->factor[column][k];
             linkage->factor[row][column] = row == column
-                ? 1.0f / native_sqrt(entry + inertia_of(row))
+                ? 1.0f / native_sqrt(entry + design->parts[row].inertia)
                 : entry * linkage->factor[column][column];
         }
 }
@@ -58,27 +39,29 @@ INLINE void to_motion(const Linkage *linkage, Vec linear, const real *angular, r
             if (k < link) rest -= linkage->factor[link][k] * motion[k];
         motion[link] = rest * linkage->factor[link][link];
     }
-    motion[BODIES] = linear.x / native_sqrt(TOTAL_MASS);
-    motion[BODIES + 1] = linear.y / native_sqrt(TOTAL_MASS);
+    motion[BODIES] = linear.x * linkage->design->inverse_root_mass;
+    motion[BODIES + 1] = linear.y * linkage->design->inverse_root_mass;
 }
 
 // Keeps the bodies' momentum and drops whatever motion would pull the joints apart.
 INLINE void gather_motion(const Linkage *linkage, const Body *bodies, real *motion) {
-    Vec linear = vec(0.0f, -GRAVITY * STEP_SECONDS * TOTAL_MASS);
+    __global const Design *design = linkage->design;
+    Vec linear = vec(0.0f, design->gravity * STEP_SECONDS * design->mass);
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++) {
-        linear = plus(linear, scaled(bodies[link].velocity, mass_of(link)));
+        linear = plus(linear, scaled(bodies[link].velocity, design->parts[link].mass));
         Vec momentum = vec(0.0f, 0.0f);
         UNROLL for (int body = 0; body < BODIES; body++)
-            momentum = plus(momentum, scaled(bodies[body].velocity,
-                                             mass_of(body) * central_lever(body, link)));
-        angular[link]
-            = inertia_of(link) * bodies[link].spin + vec_cross(linkage->axis[link], momentum);
+            momentum = plus(momentum, scaled(bodies[body].velocity, design->parts[body].mass
+                                                                    * design->levers[body][link]));
+        angular[link] = design->parts[link].inertia * bodies[link].spin
+                        + vec_cross(linkage->axis[link], momentum);
     }
     to_motion(linkage, linear, angular, motion);
 }
 
 INLINE void scatter_motion(const Linkage *linkage, const real *motion, Body *bodies) {
+    __global const Design *design = linkage->design;
     UNROLL for (int link = BODIES - 1; link >= 0; link--) {
         real rest = motion[link];
         UNROLL for (int k = 0; k < BODIES; k++)
@@ -86,11 +69,10 @@ INLINE void scatter_motion(const Linkage *linkage, const real *motion, Body *bod
         bodies[link].spin = rest * linkage->factor[link][link];
     }
     UNROLL for (int body = 0; body < BODIES; body++) {
-        Vec velocity
-            = scaled(vec(motion[BODIES], motion[BODIES + 1]), 1.0f / native_sqrt(TOTAL_MASS));
+        Vec velocity = scaled(vec(motion[BODIES], motion[BODIES + 1]), design->inverse_root_mass);
         UNROLL for (int link = 0; link < BODIES; link++)
             velocity = plus(velocity, scaled(left_of(linkage->axis[link]),
-                                             central_lever(body, link) * bodies[link].spin));
+                                             design->levers[body][link] * bodies[link].spin));
         bodies[body].velocity = velocity;
     }
 }
@@ -98,7 +80,8 @@ INLINE void scatter_motion(const Linkage *linkage, const real *motion, Body *bod
 INLINE void contact_row(const Linkage *linkage, int limb, Vec arm, Vec direction, real *jacobian) {
     real angular[BODIES];
     UNROLL for (int link = 0; link < BODIES; link++) {
-        angular[link] = central_lever(limb, link) * vec_cross(linkage->axis[link], direction);
+        float lever = linkage->design->levers[limb][link];
+        angular[link] = lever * vec_cross(linkage->axis[link], direction);
         if (link == limb) angular[link] += vec_cross(arm, direction);
     }
     to_motion(linkage, direction, angular, jacobian);
@@ -140,20 +123,22 @@ INLINE void add_motor_row(const Linkage *linkage, int joint, real action, Limits
     to_motion(linkage, vec(0.0f, 0.0f), angular, constraints->jacobian[joint]);
     constraints->motors[joint]
         = (Motor){top_speed(joint) * sign_of(action),
-                  MOTOR_TORQUE * STEP_SECONDS * smaller(absolute(action), 1.0f),
+                  linkage->design->motor_torque * STEP_SECONDS * smaller(absolute(action), 1.0f),
                   where(limits.at_lower, 0.0f, MAXFLOAT), where(limits.at_upper, 0.0f, MAXFLOAT)};
 }
 
-OUTLINED void solve_velocities(Body *bodies, const real *actions, const Limits *limits,
-                               const Contacts *contacts) {
+OUTLINED void solve_velocities(__global const Design *design, Body *bodies, const real *actions,
+                               const Limits *limits, const Contacts *contacts) {
     Linkage linkage;
-    prepare_linkage(bodies, &linkage);
+    prepare_linkage(design, bodies, &linkage);
     Constraints constraints;
+    constraints.friction = design->friction;
     UNROLL for (int joint = 0; joint < JOINTS; joint++)
         add_motor_row(&linkage, joint, actions[joint], limits[joint], &constraints);
     add_contact_rows(&linkage, bodies, contacts, &constraints);
 
     real motion[DOFS];
+    bodies[HULL].velocity.x += design->wind * STEP_SECONDS * design->parts[HULL].inverse_mass;
     gather_motion(&linkage, bodies, motion);
     solve_constraints(&constraints, motion);
     scatter_motion(&linkage, motion, bodies);

@@ -1,0 +1,105 @@
+"""A walker's body and world. Box2D's env and the kernels are both built from this description."""
+
+from dataclasses import asdict, dataclass, field, fields
+from numbers import Real
+from typing import Any, NamedTuple
+
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.errors import InputError
+from walker_tui.tasks.walker.ids import HARDCORE
+
+# The stock walker, in metres, kilograms and newtons. Gymnasium draws 30 pixels to the metre.
+LIMB_LENGTH = 34 / 30
+THIGH_WIDTH, SHIN_WIDTH = 8 / 30, 0.8 * 8 / 30
+LIMB_DENSITY, HULL_DENSITY = 1.0, 5.0
+HULL_AREA, HULL_SECOND_MOMENT = 1.0844444, 0.399879  # about its centroid
+MOTOR_TORQUE = 80.0
+GROUND_FRICTION, LIMB_FRICTION = 2.5, 0.2
+
+
+class Part(NamedTuple):
+    """The hull is no box, and has no sizes here."""
+
+    mass: float
+    inertia: float
+    half_width: float = 0.0
+    half_length: float = 0.0
+
+
+def _box(width: float, length: float) -> Part:
+    mass = LIMB_DENSITY * width * length
+    return Part(mass, mass * (width**2 + length**2) / 12, width / 2, length / 2)
+
+
+class Range(NamedTuple):
+    low: float
+    high: float
+    step: float  # for a key press
+    meaning: str
+
+
+def _ranged(stock: float, low: float, high: float, step: float, meaning: str) -> Any:
+    return field(default=stock, metadata={"range": Range(low, high, step, meaning)})
+
+
+@dataclass(frozen=True)
+class Design:
+    """Its fields are the arguments of `walker_tui/CustomWalker-v0`."""
+
+    gravity: float = _ranged(-10.0, -20, -2, 1, "In m/s². The Moon has -1.6, and Mars -3.7.")
+    wind: float = _ranged(0.0, -10, 10, 1, "Newtons on the hull. Below 0 it is a headwind.")
+    friction: float = _ranged(1.0, 0.1, 4, 0.1, "The ground's friction, times the stock one.")
+    torque: float = _ranged(1.0, 0.3, 2, 0.1, "The motors' strength, times the stock one.")
+    thigh_length: float = _ranged(1.0, 0.5, 1.5, 0.1, "Times the stock length.")
+    shin_length: float = _ranged(1.0, 0.5, 1.5, 0.1, "Times the stock length.")
+    hull_density: float = _ranged(1.0, 0.3, 3, 0.1, "The hull's weight, times the stock one.")
+    roughness: float = _ranged(1.0, 0, 3, 0.25, "The ground's bumps, times the stock ones.")
+    stumps: float = _ranged(0.0, 0, 1, 0.25, "At 1, they come as often as in Hardcore.")
+    stairs: float = _ranged(0.0, 0, 1, 0.25, "At 1, they come as often as in Hardcore.")
+    pits: float = _ranged(0.0, 0, 1, 0.25, "At 1, they come as often as in Hardcore.")
+
+    def __post_init__(self) -> None:
+        for name, value in asdict(self).items():
+            if problem := problem_with(name, value):
+                raise InputError(problem)
+
+    @property
+    def changes(self) -> dict[str, float]:
+        """The values that differ from the stock env's."""
+        stock = asdict(Design())
+        return {name: value for name, value in asdict(self).items() if value != stock[name]}
+
+    @property
+    def has_obstacles(self) -> bool:
+        return any((self.stumps, self.stairs, self.pits))
+
+    @property
+    def hull(self) -> Part:
+        density = HULL_DENSITY * self.hull_density
+        return Part(density * HULL_AREA, density * HULL_SECOND_MOMENT)
+
+    @property
+    def thigh(self) -> Part:
+        return _box(THIGH_WIDTH, LIMB_LENGTH * self.thigh_length)
+
+    @property
+    def shin(self) -> Part:
+        return _box(SHIN_WIDTH, LIMB_LENGTH * self.shin_length)
+
+
+RANGES: dict[str, Range] = {each.name: each.metadata["range"] for each in fields(Design)}
+
+
+def problem_with(name: str, value: object) -> str | None:
+    low, high, *_ = RANGES[name]
+    if isinstance(value, Real) and not isinstance(value, bool) and low <= value <= high:  # type: ignore[operator]
+        return None
+    return f"{name} is {value!r:.40}, but must be a number from {low:g} to {high:g}"
+
+
+def design_of(recipe: EnvRecipe) -> Design:
+    """For any of the walkers. Arguments that are no settings are `gymnasium.make`'s own."""
+    settings = {name: value for name, value in recipe.kwargs.items() if name in RANGES}
+    if recipe.kwargs.get("hardcore", recipe.name == HARDCORE):
+        settings = {"stumps": 1.0, "stairs": 1.0, "pits": 1.0}
+    return Design(**settings)
