@@ -6,6 +6,7 @@ env: BipedalWalker-v3
 env_kwargs: {}  # for gymnasium.make
 seed: 1
 algorithm: ppo  # or rainbow, for discrete actions
+start_from: null  # a checkpoint or a run whose weights to begin with, as for `train --from`
 
 # Training stops at the first of these. The learning rate follows the first that is set.
 steps: 30M

@@ -47,7 +47,7 @@ def train(
     """Trains without a UI and returns the summary.
 
     `config` is a file, a preset's name or a mapping. Each override is a config key,
-    `backend`, `run_dir` or `resume`.
+    such as `start_from`, or else `backend`, `run_dir` or `resume`.
     """
     from walker_tui.machine import limit_threads
 

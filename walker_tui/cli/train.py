@@ -1,6 +1,9 @@
 import sys
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 from walker_tui.cli.options import Assignments, Cores, Devices, Ray
 from walker_tui.cli.terminal import (
@@ -15,6 +18,7 @@ from walker_tui.cli.terminal import (
 from walker_tui.config.request import Request, from_assignments, make_request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.run.control import Control
+from walker_tui.engine.run.start import with_start
 from walker_tui.errors import InputError, Stopped
 from walker_tui.runs.commands import Command
 from walker_tui.viewers.companion import dashboard_beside
@@ -36,6 +40,7 @@ def run(
     until: str | None = None,
     run_dir: Path | None = None,
     resume: Path | None = None,
+    start_from: Annotated[Path | None, Parameter(name="--from")] = None,
     backend: str | None = None,
     device: str | None = None,
     ray: Ray = None,
@@ -66,6 +71,8 @@ def run(
         Where the run is saved. By default runs/DATE_TIME.
     resume
         A run directory or a checkpoint to go on from, or opencl-ocl's .pt file to start from.
+    start_from
+        A checkpoint or a run whose weights a new run begins with, on any env that fits them.
     backend
         opencl, layers or torch, with no fallback.
     device
@@ -82,6 +89,10 @@ def run(
         for flag, value in flags.items()
         if value is not None
     }
+    if start_from:
+        if resume:
+            raise InputError("--from begins a new run, so it does not go with --resume")
+        given["start_from"] = Setting(start_from, "--from")
     settings = from_assignments(assignments) | given
     request = Request(settings) if resume and not config else make_request(config, settings)
     in_app, place = has_terminal() and not no_ui, (ray, cores, devices)
@@ -93,7 +104,14 @@ def run(
         raise InputError(f"--seeds does not go with {'--render' if render else 'one seed'}")
     from walker_tui.cli.seeds import parse_seeds, run_seeds
 
-    return run_seeds(request, parse_seeds(seeds), run_dir, resume, place, in_app)
+    return run_seeds(
+        request if resume else with_start(request),
+        parse_seeds(seeds),
+        run_dir,
+        resume,
+        place,
+        in_app,
+    )
 
 
 def _train(control: Control, in_app: bool, render: bool) -> int:

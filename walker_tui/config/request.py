@@ -72,6 +72,10 @@ class Request:
         asked = _with_alias_expanded(renamed(self.settings, found))
         return converted(asked, found, lambda so_far: _resolved(so_far, host_physics, on_gpu))
 
+    @property
+    def names_env(self) -> bool:
+        return "env" in self._asked()
+
     def resuming(self, stored: Mapping[str, Any], origin: str) -> "Request":
         """This request, laid over a checkpoint's config."""
         saved = {

@@ -50,6 +50,10 @@ def _json_file(value: Any) -> str:
     return str(value)
 
 
+def _path_text(value: Any) -> Any:
+    return str(value) if isinstance(value, Path) else value
+
+
 def within_float32(key: str, value: Any) -> Any:
     """The nearest value that the networks and kernels can compute with."""
     if not isinstance(value, float) or value == 0 or key in ONLY_COMPARED:
@@ -112,6 +116,7 @@ class Config(Section):
     seed: Annotated[int, whole_range(0, 2**32 - 1), Count] = 1
 
     algorithm: str = DEFAULT_ALGORITHM
+    start_from: Annotated[str, BeforeValidator(_path_text)] | None = None
 
     steps: Total | None = 30_000_000
     minutes: Positive | None = None

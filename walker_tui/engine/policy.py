@@ -129,13 +129,12 @@ class Policy:
     @classmethod
     def from_tensors(cls, tensors: Tensors, config: Config, recipe: EnvRecipe) -> "Policy":
         weights, actions = group("weights", tensors), actions_from(tensors)
-        mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
+        normaliser = normaliser_in(tensors, config)
         features = task_for(recipe.id).features(recipe)
         extra_inputs = features.size if features else 0
-        layout = ObservationLayout.from_tensors(tensors, len(mean) - extra_inputs)
+        layout = ObservationLayout.from_tensors(tensors, len(normaliser.mean) - extra_inputs)
         facts = EnvFacts(recipe, layout, actions, extra_inputs=extra_inputs)
         architecture = all_algorithms()[config.algorithm].architecture(facts, config)
-        normaliser = Normaliser(mean, variance, float(seen), config.normalise_observations)
         return cls(recipe, architecture, weights, normaliser, layout, actions)
 
     @classmethod
@@ -149,6 +148,11 @@ class Policy:
         except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
             raise InputError(f"{source}: holds no whole policy ({error})") from error
         return policy
+
+
+def normaliser_in(tensors: Tensors, config: Config) -> Normaliser:
+    mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
+    return Normaliser(mean, variance, float(seen), config.normalise_observations)
 
 
 def _check_whole(policy: Policy, tensors: Tensors) -> None:

@@ -25,6 +25,7 @@ from walker_tui.experiments.worker import CORES_PER_RUN, Job, Watcher, warm_work
 from walker_tui.runs.directory import LOCK, SUMMARY
 from walker_tui.runs.files import to_json, write_atomically
 from walker_tui.runs.folder import Folder
+from walker_tui.runs.history import HISTORY, history_files
 from walker_tui.runs.snapshot import Snapshot
 
 CONNECT_SECONDS = 10
@@ -60,13 +61,15 @@ class TaskResult:
 
 def _pack(directory: Path) -> Files:
     files = (each for each in directory.glob("*") if each.is_file() and each.name != LOCK)
-    return {file.name: file.read_bytes() for file in files}
+    every = (*files, *history_files(directory))
+    return {file.relative_to(directory).as_posix(): file.read_bytes() for file in every}
 
 
 def _unpack(files: Files, directory: Path) -> None:
     for name in sorted(files, key=lambda name: name == SUMMARY):  # the summary marks it whole
-        directory.mkdir(parents=True, exist_ok=True)
-        write_atomically(directory / Path(name).name, files[name])
+        folder = directory / HISTORY if name.startswith(f"{HISTORY}/") else directory
+        folder.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / Path(name).name, files[name])
 
 
 def _train(

@@ -39,6 +39,7 @@ class Algorithm(Plugin[ConfigT], ABC):
     name: str  # the value of the config key `algorithm`
     backends: Sequence[str] = ("torch",)  # of `compute_chain`; "torch" is whatever runs on the host
     needs_discrete_actions = False
+    network_keys: Sequence[str] = ()  # its own that give the weights their shape or meaning
     tunables: Sequence[Tunable] = ()  # besides `lr`
     other_names: Mapping[str, OtherName] = {}  # what other trainers call its keys
 

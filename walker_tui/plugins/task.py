@@ -49,6 +49,7 @@ class Task(Plugin[ConfigT]):
     suits_defaults = False  # otherwise the `general` preset lies under its own
     gpu_preset: str | None = None
     preset_aliases: Mapping[str, str] = {}  # env ids that stand for a preset and that preset's env
+    variant_keys: Sequence[str] = ()  # those that `variant` reads
 
     def variant(self, config: ConfigT) -> Any:
         """What its own config keys make of the env. It becomes `EnvRecipe.variant`."""

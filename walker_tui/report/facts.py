@@ -25,6 +25,12 @@ def speed(snapshot: Snapshot) -> float | None:
     return snapshot.steps / snapshot.train_seconds if snapshot.train_seconds else None
 
 
+def elapsed(snapshot: Snapshot) -> float:
+    """The clock runs on between two reports, which a slow env may keep far apart."""
+    is_running = snapshot.state in ("training", "testing") and snapshot.seconds_at
+    return snapshot.seconds + (max(time.time() - snapshot.seconds_at, 0) if is_running else 0)
+
+
 def _goals(snapshot: Snapshot) -> tuple[float | None, ...]:
     return snapshot.solved_score, snapshot.until
 

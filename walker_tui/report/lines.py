@@ -28,7 +28,7 @@ def progress_line(snapshot: Snapshot) -> str:
     record = "  ".join(f"{label} {text}" for label, text in facts.record_rows(snapshot))
     training_return = facts.run_score(snapshot, snapshot.metrics.get("training_return"))
     parts = [
-        f"{duration(snapshot.seconds):>5}",
+        f"{duration(facts.elapsed(snapshot)):>5}",
         f"{count(snapshot.steps):>5} steps ({percent_done(snapshot.budget_used):>3})",
         f"{count(facts.speed(snapshot)):>5} steps/s",
         record or f"training return {training_return:>6}",

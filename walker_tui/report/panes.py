@@ -78,7 +78,7 @@ def progress_entries(snapshot: Snapshot) -> list[Entry]:
     return [
         Entry("Steps", f"{count(snapshot.steps)}{budget}"),
         Entry("Steps/s", count(facts.speed(snapshot))),
-        Entry("Time", f"{duration(snapshot.seconds)}{left}"),
+        Entry("Time", f"{duration(facts.elapsed(snapshot))}{left}"),
         *_score_entries(snapshot),
         Entry("Episodes", f"{snapshot.episodes:,}"),
         *_entries(task_for(snapshot.env).progress_rows(snapshot.metrics)),

@@ -51,7 +51,14 @@ class Folder:
         except FileNotFoundError:
             return b""
 
+    def make_room_for(self, name: str) -> None:
+        """A name may lie one folder down."""
+        if "/" in name:
+            with suppress(FileExistsError):
+                os.mkdir(self._base / name.partition("/")[0], dir_fd=self._handle)
+
     def write(self, name: str, content: bytes, *, durable: bool = True) -> None:
+        self.make_room_for(name)
         write_atomically(self._base / name, content, durable=durable, dir_fd=self._handle)
 
     def append(self, name: str, content: bytes | bytearray) -> None:

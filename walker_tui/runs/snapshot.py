@@ -103,6 +103,7 @@ class Snapshot:
     budget_used: float = 0.0
     episodes: int = 0
     seconds: float = 0.0  # less pauses
+    seconds_at: float = 0.0  # the Unix time at which `seconds` was read
     train_seconds: float = 0.0  # less start-up and tests too
     seconds_left: float | None = None
 

@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -24,6 +25,7 @@ from walker_tui.runs.directory import (
     dated_directory,
 )
 from walker_tui.runs.folder import Folder
+from walker_tui.runs.history import history_files
 
 
 class RunDirectory:
@@ -35,6 +37,7 @@ class RunDirectory:
     def __init__(self, place: Folder | Path | None) -> None:
         self._files: dict[str, bytes] = {}
         self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
+        self._unwanted: set[str] = set()
         self._last_written: bytes | None = None
         self._held: dict[str, IO[bytes]] = {}
         path = place.path if isinstance(place, Folder) else place
@@ -50,6 +53,8 @@ class RunDirectory:
             self._lock.acquire(blocking=False)
             for name in place.names():
                 self._hold(name)
+            for file in history_files(self.path):
+                self._hold(file.relative_to(self.path).as_posix())
         except Timeout as error:
             raise InputError(f"{path} is in use by another trainer") from error
         except OSError as error:
@@ -65,6 +70,13 @@ class RunDirectory:
 
     def put(self, name: str, content: bytes) -> None:
         self._files[name] = content
+        self._unwanted.discard(name)
+
+    def remove(self, name: str) -> None:
+        self._files.pop(name, None)
+        self._unwanted.add(name)
+        if held := self._held.pop(name, None):
+            held.close()
 
     def append(self, name: str, content: bytes) -> None:
         self._appendices[name] += content
@@ -95,6 +107,7 @@ class RunDirectory:
         # Logs go first, and `best` before the `last` that tells of it.
         writes: list[Callable[[], None]] = [partial(self._append, n) for n in self._appendices]
         writes += [partial(self._write, n) for n in sorted(self._files, key=lambda n: n != BEST)]
+        writes += [partial(self._remove, name) for name in self._unwanted]
         errors = []
         for write in writes:
             try:
@@ -121,6 +134,11 @@ class RunDirectory:
             if replaced:
                 self.folder.write(PREVIOUS, replaced)
                 self._hold(PREVIOUS)
+
+    def _remove(self, name: str) -> None:
+        with suppress(FileNotFoundError):  # it may never have been written
+            self.folder.remove(name)
+        self._unwanted.remove(name)
 
     def _hold(self, name: str) -> None:
         """An open file outlasts its folder. Windows cannot replace one, nor delete the folder."""
@@ -149,6 +167,7 @@ class RunDirectory:
         for name, held in self._held.items():
             if name not in self._files:
                 held.seek(0)
+                copy.make_room_for(name)
                 with copy.open(name, "wb") as target:
                     shutil.copyfileobj(held, target)
         if self.folder.is_at(self.path):

@@ -23,7 +23,8 @@ class PPO(Algorithm[PPOConfig]):
     name = "ppo"
     backends = ("opencl", "layers", "torch")
     config_keys = PPOConfig
-    fixed_keys = ("initial_log_std", "squash_actions")
+    network_keys = ("squash_actions",)
+    fixed_keys = ("initial_log_std", *network_keys)
     later_keys = ("bootstrap_time_outs", "compensate_normaliser", "max_log_std")
     format_1_config = {  # noqa: RUF012
         "algorithm": "ppo",

@@ -11,12 +11,13 @@ from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.data import Learner, UpdateReport, UpdateSettings
 from walker_tui.algorithms.ppo.networks import initial_weights
 from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
-from walker_tui.arrays import Tensors
+from walker_tui.arrays import Tensors, grouped
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
 from walker_tui.envs.transition import Episode, Restorable
 from walker_tui.networks.optimiser import OptimiserSettings
+from walker_tui.networks.policy_heads import LOG_STD
 from walker_tui.schedules import between
 
 # Each use of random numbers has its own stream.
@@ -25,7 +26,8 @@ WEIGHTS_STREAM, SHUFFLE_STREAM, CHECK_STREAM = range(3)
 GAIN_RATE = 0.05  # an update's weight in the running size of the returns
 CEILING_POWER = 2  # the noise's ceiling sinks late, and leaves time to explore
 KL_UPDATES = 5
-KL_LIMIT = 0.1  # a healthy update's is near 0.01
+# For the least of those. A healthy update's is near 0.01, with spikes once the noise is small.
+KL_LIMIT = 0.3
 KL_ADVICE = "KL has exploded: each update changes the policy too much. Lower the learning rate."
 
 
@@ -58,7 +60,7 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         self.learner = learner
         self._acting_weights = weights
         self._number, self._reward_gain = 0, 1.0
-        self._recent_kl: deque[float] = deque(maxlen=KL_UPDATES)
+        self._recent_kl: deque[float] = deque([0.0], KL_UPDATES)
 
     def _check_finite(self, reports: Sequence[UpdateReport]) -> None:
         """They are those of the latest updates."""
@@ -82,7 +84,7 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
             metrics=report.losses._asdict() | others,
             collecting_seconds=collecting_seconds,
             learning_seconds=learning_seconds,
-            diagnosis=KL_ADVICE if sum(self._recent_kl) / KL_UPDATES > KL_LIMIT else "",
+            diagnosis=KL_ADVICE if min(self._recent_kl) > KL_LIMIT else "",
         )
 
     @staticmethod
@@ -106,6 +108,13 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
     def state(self) -> Tensors:
         gain = {"reward_gain": np.array(self._reward_gain)} if self._reward_gain != 1 else {}
         return super().state() | gain
+
+    def start_from(self, state: Tensors) -> None:
+        """Exploration begins anew, since a trained policy has too little noise left to adapt."""
+        noise = {name: self.weights[name] for name in self.weights.keys() & {LOG_STD}}
+        super().start_from(state | grouped("weights", noise))
+        if self.config.reward.normalise:  # the critic's values are in these units
+            self._reward_gain = float(state.get("reward_gain", 1.0))
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)

@@ -35,7 +35,7 @@ class Rainbow(Algorithm[RainbowConfig]):
     backends = ("opencl", "layers", "torch")
     needs_discrete_actions = True
     config_keys = RainbowConfig
-    fixed_keys = tuple(
+    fixed_keys = network_keys = tuple(
         f"rainbow.{name}"
         for name in ("duelling", "noisy", "distributional", "atoms", "min_value", "max_value")
     )

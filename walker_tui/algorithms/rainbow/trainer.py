@@ -164,6 +164,10 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
     def state(self) -> Tensors:
         return self.light_state() | grouped("replay", self._buffer.state())
 
+    def start_from(self, state: Tensors) -> None:
+        super().start_from(state)
+        self.learner.set_target_weights(self.weights)
+
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)
         self.learner.set_target_weights(group("target", state))

@@ -21,7 +21,7 @@ from walker_tui.plugins import task_for
 from walker_tui.runs.snapshot import StockScore, best_of, first_to_reach
 
 FIRST_TEST_SEED = 1_000_000
-EPISODES_BEFORE_GIVING_UP = 10
+MAY_GIVE_UP = range(10, 80)  # episodes played; later, the rest are a small price for a score
 
 DEVICE_EVALUATION_STEPS = 250_000  # between two, at most
 DEVICE_EVALUATION_SHARE = 0.05  # of the steps so far, so that quick solves can be told apart
@@ -32,8 +32,9 @@ GPU_EVALUATION_SHARE = 0.25  # of the time, at most
 ROUTINE_SECONDS = 60.0
 ROUTINE_SHARE = 0.1  # of the time, at most
 
-
 ACTING_SECONDS = 25e-6  # a policy's part of a step, until a test has been timed
+
+Waiting = Callable[[list[float]], object]
 
 
 @dataclass
@@ -145,9 +146,9 @@ class Evaluator:
         policy: Policy,
         steps: int,
         threshold: float | None,
-        while_waiting: Callable[[int], object],
+        while_waiting: Waiting,
     ) -> StockScore | None:
-        """None if it gave up on reaching `threshold`. `while_waiting` gets the episodes played."""
+        """None if it gave up on reaching `threshold`. `while_waiting` gets the scores so far."""
         started, schedule = self._clock.seconds("testing"), self.schedule
         with self._clock.during("testing"):
             played = self._play_with_room(trainer, policy, threshold, while_waiting)
@@ -180,7 +181,7 @@ class Evaluator:
         trainer: Trainer[Any],
         policy: Policy,
         threshold: float | None,
-        while_waiting: Callable[[int], object],
+        while_waiting: Waiting,
     ) -> list[EpisodeResult]:
         """A simulator or a robot may take only one client, and then training has to let go."""
         play = partial(self._play, policy, threshold, while_waiting)
@@ -196,12 +197,12 @@ class Evaluator:
         return played
 
     def _play(
-        self, policy: Policy, threshold: float | None, while_waiting: Callable[[int], object]
+        self, policy: Policy, threshold: float | None, while_waiting: Waiting
     ) -> list[EpisodeResult]:
         seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + TEST_EPISODES)
         played: list[EpisodeResult] = []
         episodes = self._players.play(
-            policy, self._facts, seeds, lambda: while_waiting(len(played))
+            policy, self._facts, seeds, lambda: while_waiting([each.score for each in played])
         )
         self._played = 0
         try:
@@ -220,4 +221,4 @@ class Evaluator:
 def _is_out_of_reach(threshold: float, scores: list[float]) -> bool:
     """Would the mean miss it even if every episode left equalled the best so far?"""
     best_total = sum(scores) + (TEST_EPISODES - len(scores)) * max(scores)
-    return len(scores) >= EPISODES_BEFORE_GIVING_UP and best_total < threshold * TEST_EPISODES
+    return len(scores) in MAY_GIVE_UP and best_total < threshold * TEST_EPISODES

@@ -81,6 +81,8 @@ def _run(
     if resumption:
         resumption.policy.check_fits(facts)
         clock.add(resumption.checkpoint.progress["seconds"])
+    if plan.start:
+        plan.start.policy.check_fits(facts)
     record = restore.opening_record(plan, facts, channel)
     channel.publish(activity="building kernels")
     chain = BackendChain(request, facts, helpers.open_device, channel.raise_if_stopping, transcript)
@@ -95,6 +97,9 @@ def _run(
             channel.note(f"Not used: {faults}. `walker-tui doctor` tries each device again")
     if resumption:
         restore.load_trainer(trainer, resumption)
+    if plan.start:
+        trainer.start_from(plan.start.checkpoint.tensors)
+        channel.note(f"Starting from the weights in {plan.start.path}")
 
     channel.begin()
     directory = stack.enter_context(closing(plan.claim_directory()))

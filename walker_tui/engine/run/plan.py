@@ -5,6 +5,7 @@ from pathlib import Path
 
 from walker_tui.config.request import Request
 from walker_tui.engine.run.resume import Resumption, open_resumption
+from walker_tui.engine.run.start import Start, open_start
 from walker_tui.errors import InputError
 from walker_tui.runs.directory import LAST, check_vacant
 from walker_tui.runs.folder import Folder
@@ -22,6 +23,7 @@ class RunPlan:
     continues_in_place: bool = False
     last_version: Version = None
     remark: str | None = None
+    start: Start | None = None
 
     def claim_directory(self) -> RunDirectory:
         """Seconds have passed since the plan was made, so it looks again once it has the lock."""
@@ -40,7 +42,8 @@ class RunPlan:
 def plan_run(request: Request, run_dir: Path | None, resume: Path | None) -> RunPlan:
     """With `resume`, the request holds only what should differ from the checkpoint's."""
     if resume is None:
-        return RunPlan(request, _vacant(run_dir))
+        start = open_start(request)
+        return RunPlan(start.request(request) if start else request, _vacant(run_dir), start=start)
     version = _version((resume if resume.is_dir() else resume.parent) / LAST)
     resumption = open_resumption(resume)
     request, home = resumption.request(request), resumption.home

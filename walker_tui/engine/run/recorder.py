@@ -146,6 +146,7 @@ class Recorder:
         self._channel.publish(
             run_dir=str(self._directory.path),
             seconds=self._clock.active_seconds,
+            seconds_at=time.time(),
             train_seconds=training,
             phase_seconds={**self._phase_seconds, "checks and logs": upkeep, **clock},
             metrics=self.metrics,

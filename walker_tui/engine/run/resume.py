@@ -11,6 +11,7 @@ from walker_tui.config.request import Request, flattened
 from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import KWARGS
 from walker_tui.engine.policy import Policy
+from walker_tui.engine.run.start import SHAPES_THE_WEIGHTS
 from walker_tui.envs.recipe import registered_name
 from walker_tui.errors import InputError, NewerFormat
 from walker_tui.plugins import all_plugins
@@ -26,7 +27,6 @@ from walker_tui.runs.directory import (
 from walker_tui.runs.opening import open_checkpoint
 from walker_tui.runs.record import run_id_of
 
-SHAPES_THE_WEIGHTS = ("env", "algorithm", "hidden", "activation", "normalise_observations")
 SHAPES_THE_ENVS = ("env_backend", "num_envs")
 
 
@@ -39,7 +39,8 @@ class Resumption:
 
     def request(self, wishes: Request) -> Request:
         request = wishes.resuming(self.checkpoint.config, str(self.path))
-        fixed = {*SHAPES_THE_WEIGHTS, *(key for each in all_plugins() for key in each.fixed_keys)}
+        fixed = {"env", "start_from", *SHAPES_THE_WEIGHTS}
+        fixed |= {key for each in all_plugins() for key in each.fixed_keys}
         for key, (before, now) in self.changes(request.config()).items():
             if key in fixed or key.partition(".")[0] == KWARGS:
                 origin = wishes.settings[key].origin if key in wishes.settings else self.path

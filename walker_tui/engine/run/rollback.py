@@ -59,6 +59,7 @@ class Rollback:
         """Goes on from the trusted state with the next backend, or raises why it cannot."""
         run, failed, failed_at = self._run, self._run.trainer, self._run.progress.steps
         run.rewind(Progress(**self.trusted.progress["counts"]))
+        self._saver.history.rewind()
         self._saver.save(self.trusted)
         self._recorder.rewind(run.progress.steps)
         if isinstance(fault, BackendFault) and self._is_blameless(chain):

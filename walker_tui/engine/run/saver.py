@@ -9,6 +9,7 @@ from walker_tui.config.yaml_text import to_yaml
 from walker_tui.engine.clock import awake_seconds
 from walker_tui.engine.evaluation import candidates
 from walker_tui.engine.evaluation.candidates import Candidate
+from walker_tui.engine.run.policy_history import PolicyHistory
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.state import RunState
 from walker_tui.errors import BackendFault
@@ -29,6 +30,7 @@ class Saver:
         self._run, self._recorder = run, recorder
         self._save_at = self._copy_seconds = 0.0
         self._last: Checkpoint | None = None
+        self.history = PolicyHistory(run, self._with_record)
 
     @property
     def is_due(self) -> bool:

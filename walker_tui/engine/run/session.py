@@ -48,6 +48,7 @@ class Session:
             run.note_platform()
         self._saver.put_last(self._rollback.trusted)  # first: then it can resume
         self._saver.put_config()
+        self._saver.history.keep_if_due()
         channel.publish(
             run_dir=str(run.directory.path),
             run_id=run.past.run_id,
@@ -87,6 +88,7 @@ class Session:
         try:
             self._loop()
         except Stopped:
+            self._saver.history.keep()
             self._saver.save()
             return "stopped"
         except (EnvError, ChildError):  # they leave the learner as its last update did
@@ -107,6 +109,7 @@ class Session:
         while self._rollback.awaits_verdict:
             self._obey_commands("waiting for torch's verdict")
             self._rollback.take_verdict(VERDICT_POLL_SECONDS)
+        self._saver.history.keep()
         self._tests.at_the_end()
 
     def _iterate(self) -> None:
@@ -120,6 +123,7 @@ class Session:
         run.candidates.after_update(episodes, run.progress.updates)
         self._recorder.add_iterations(before, iterations, run.schedule_share)
         self._rollback.after_update(looks_unstable=any(each.diagnosis for each in iterations))
+        self._saver.history.keep_if_due()
         if self._saver.is_due:
             self._saver.save()
             if warning := self._memory.new_warning(self._channel.snapshot.history):

@@ -69,6 +69,7 @@ class Steering:
             case "pause" | "resume":
                 self._is_paused = self._stays_paused = command.name == "pause"
             case "save":
+                self._saver.history.keep(for_good=True)
                 self._saver.save()
                 if not self._recorder.write_error:
                     note(f"Saved {self._run.directory.path / LAST}")

@@ -1,6 +1,7 @@
 """Which policies get a stock test, and what is kept of it. docs/runs.md has the rules."""
 
 import math
+from statistics import fmean
 
 from walker_tui.engine.evaluation.candidates import Candidate
 from walker_tui.engine.evaluation.device_scores import TEST_EPISODES
@@ -64,13 +65,17 @@ class StockTests:
         tested = earlier or Candidate(run.trainer.light_state(), run.counts)
         steps, env = tested.counts["steps"], run.config.env
 
-        def while_waiting(played: int) -> None:
-            self._steering.poll(f"stock episode {played + 1} of {TEST_EPISODES}")
+        so_far = ""
+
+        def while_waiting(scores: list[float]) -> None:
+            nonlocal so_far
+            so_far = f", mean {score_text(fmean(scores), env)}" if scores else ""
+            self._steering.poll(f"stock episode {len(scores) + 1} of {TEST_EPISODES}{so_far}")
 
         score = evaluator.test(run.trainer, self._policy(tested), steps, threshold, while_waiting)
         if score is None:
             wanted = score_text(threshold, env)
-            note(f"Stock test at step {steps:,} abandoned: {wanted} is out of reach")
+            note(f"Stock test at step {steps:,} abandoned{so_far}: {wanted} is out of reach")
             return
         self._recorder.add_score(score)
         mean = score_text(score.mean, env, evaluator.solved_score, run.config.until)

@@ -9,12 +9,12 @@ import numpy as np
 
 from walker_tui.arrays import Tensors, group, grouped
 from walker_tui.cl.envs import SteppedEnvs
-from walker_tui.engine.policy import Policy
+from walker_tui.engine.policy import Policy, normaliser_in
 from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.facts import ENDLESS_STEPS
 from walker_tui.envs.shaping import Shaping
 from walker_tui.envs.transition import Envs, Episode, Restorable
-from walker_tui.errors import BackendFault
+from walker_tui.errors import BackendFault, InputError
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import Model, ModelState
 from walker_tui.plugins import task_for
@@ -68,6 +68,10 @@ class Trainer(ABC, Generic[ConfigT]):
 
     @abstractmethod
     def load(self, state: Tensors, with_envs: bool = True) -> None: ...
+
+    def start_from(self, state: Tensors) -> None:
+        """Before the first iteration, takes the policy of another run. `state` may hold no more."""
+        raise InputError(f"{self.config.algorithm} cannot start from another run's weights")
 
     def retune(self, config: ConfigT) -> None:
         """The user has changed `lr`, or one of the algorithm's tunables."""
@@ -133,6 +137,11 @@ class ModelTrainer(Trainer[ConfigT]):
     def state(self) -> Tensors:
         optimiser = self.model.state().optimiser_tensors()
         return self.policy().tensors() | optimiser | grouped("envs", self._saved_envs.state())
+
+    def start_from(self, state: Tensors) -> None:
+        self.weights = group("weights", state)
+        self.normaliser = normaliser_in(state, self.config)
+        self.model.load(ModelState.fresh(self.weights))
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         policy = Policy.from_tensors(state, self.config, self.resources.facts.recipe)

@@ -169,6 +169,9 @@ class SelfPlay(Trainer[GamesConfig]):
             state |= grouped(f"pool.{place}", policy.tensors())
         return state
 
+    def start_from(self, state: Tensors) -> None:
+        self._trainer.start_from(state)
+
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         self._trainer.load(state, with_envs)
         match = group(MATCH_GROUP, state)

@@ -54,6 +54,7 @@ class WalkerTask(Task[WalkerConfig]):
     )
     gpu_preset = "gpu"
     preset_aliases = {LASER_WALKER: "laser"}  # noqa: RUF012
+    variant_keys = tuple(f"laser_{name}" for name in Laser._fields)
 
     def config_problems(self, config: WalkerConfig) -> Iterable[tuple[str, str]]:
         if config.laser and not self.owns(config.env):

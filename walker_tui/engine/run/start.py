@@ -1,0 +1,56 @@
+"""A new run that starts with another's weights: `train --from`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from walker_tui.config.env_kwargs import is_argument
+from walker_tui.config.request import Request, flattened
+from walker_tui.config.yaml_text import Setting
+from walker_tui.engine.policy import Policy
+from walker_tui.errors import InputError
+from walker_tui.plugins import all_algorithms, task_for
+from walker_tui.runs.checkpoint import Checkpoint
+from walker_tui.runs.directory import find_checkpoint
+from walker_tui.runs.opening import open_checkpoint
+
+SHAPES_THE_WEIGHTS = ("algorithm", "hidden", "activation", "normalise_observations")
+
+
+@dataclass(frozen=True)
+class Start:
+    path: Path
+    checkpoint: Checkpoint
+    policy: Policy
+
+    def request(self, wishes: Request) -> Request:
+        """The networks are the checkpoint's, and so is the env unless another is asked for."""
+        stored = flattened(self.checkpoint.config)
+        algorithm = all_algorithms()[stored["algorithm"]]
+        networks = [*SHAPES_THE_WEIGHTS, *algorithm.network_keys]
+        inherited = list(networks)
+        if not wishes.names_env:
+            variant_keys = task_for(stored["env"]).variant_keys
+            inherited += ["env", *variant_keys, *filter(is_argument, stored)]
+        request = wishes.resuming({key: stored[key] for key in inherited}, str(self.path))
+        now = flattened(request.config().model_dump(mode="json"))
+        for key in networks:
+            if now[key] != stored[key]:
+                raise InputError(
+                    f"{key} is {now[key]}, but the networks in {self.path} have {stored[key]}"
+                )
+        exactly = {"start_from": Setting(str(self.path), "--from")}
+        return replace(request, settings=request.settings | exactly)
+
+
+def open_start(wishes: Request) -> Start | None:
+    """A directory means its best checkpoint."""
+    if (named := wishes.config().start_from) is None:
+        return None
+    path = find_checkpoint(Path(named).expanduser())
+    checkpoint = open_checkpoint(path)
+    return Start(path, checkpoint, Policy.from_checkpoint(checkpoint, path))
+
+
+def with_start(wishes: Request) -> Request:
+    start = open_start(wishes)
+    return start.request(wishes) if start else wishes
