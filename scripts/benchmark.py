@@ -25,10 +25,18 @@ from perfect_play import losing_probabilities
 from pseudo_terminal import Terminal
 
 from walker_tui import load_policy
+from walker_tui.tasks.walker.design import RANGES, Design
+from walker_tui.tasks.walker.ids import CUSTOM_WALKER, HARDCORE, WALKER
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 REPEATS = 3
-APP_STEPS = "9M"
+APP_STEPS = CUSTOM_STEPS = "9M"
+OBSTACLES = ("stumps", "stairs", "pits")
+# The defaults, in place of Hardcore's preset.
+SAME_SIZES = [
+    f"--set={each}"
+    for each in ("num_envs=256", "update_interval=8192", "mini_batch_size=2048", "hidden=64")
+]
 PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
 RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
@@ -180,6 +188,47 @@ def laser(seeds: range) -> None:
     report("Of 100 episodes on Box2D, and the median crossing, by seed", rows)
 
 
+def custom(seeds: range) -> None:
+    """Each seed draws a body and a world. The even ones have obstacles."""
+    rows = []
+    for seed in seeds:
+        random = np.random.default_rng(seed)
+        drawn = {name: round(random.uniform(*each[:2]), 2) for name, each in RANGES.items()}
+        design = Design(**drawn | (dict.fromkeys(OBSTACLES, 0.0) if seed % 2 else {}))
+        print(seed, design.changes, flush=True)
+        flags = ["--seed", str(seed), "--steps", CUSTOM_STEPS, "--until", "1000"]
+        settings = [f"--set=env_kwargs.{name}={value}" for name, value in design.changes.items()]
+        stock = HARDCORE if design.has_obstacles else WALKER
+        same = run_headless(*flags, "--env", stock, *SAME_SIZES)
+        run = run_headless(*flags, "--env", CUSTOM_WALKER, *settings)
+        (score,) = [each for each in run["stock_scores"] if each["mean"] == run["best_score"]]
+        rows.append(
+            {
+                "Box2D score": score["mean"],
+                "device score": score["device_mean"],
+                "gap": abs(score["mean"] - score["device_mean"]),
+                "gap's std error": score["std"] * math.sqrt(2 / score["episodes"]),
+                "speed over stock": median_rate(Path(run["run_dir"]))
+                / median_rate(Path(same["run_dir"])),
+            }
+        )
+    report("CustomWalker, by seed", rows)
+
+
+def modify(_: range) -> None:
+    rows = []
+    for _repeat in range(REPEATS):
+        with Terminal([*COMMAND, "train", "--until", "1000"]) as terminal:
+            terminal.seconds_until(rb"passed")
+            terminal.press("m")
+            terminal.seconds_until(rb"The body")
+            pressed = time.perf_counter() - terminal.started
+            terminal.press("\x1b[C\r")
+            terminal.seconds_until(rb"CustomWalker")
+            rows.append({"first update s": terminal.seconds_until(rb"\dk of \d") - pressed})
+    report("From applying a change of the walker", rows)
+
+
 def start(_: range) -> None:
     rows = []
     for _repeat in range(REPEATS):
@@ -257,7 +306,7 @@ def app(_: range) -> None:
 
 def main() -> None:
     learning = (full, five_minutes, hardcore, half_hour, presets, laser, rainbow, games, sweep)
-    parts = {part.__name__: part for part in (*learning, start, respond, app)}
+    parts = {part.__name__: part for part in (*learning, custom, modify, start, respond, app)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts", nargs="+", choices=list(parts), metavar="PART", help=", ".join(parts)

@@ -12,7 +12,9 @@ from textual.screen import Screen
 from walker_tui.config.request import checked, from_values
 from walker_tui.engine.run.control import Control, Feed
 from walker_tui.engine.run.spectator import Spectator
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import WalkerError
+from walker_tui.plugins import task_for
 from walker_tui.report import count
 from walker_tui.runs.commands import Command
 from walker_tui.screens.dialogs import Help, Prompt
@@ -121,6 +123,7 @@ class TrainingApp(RunShell, inherit_bindings=False):
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("t", "train_further", "Train further", tooltip="Train further, after the end"),
+        Binding("m", "modify", "Modify", tooltip="Change the env, and train on in it as a new run"),
         WINDOW,
         HELP,
         Binding("q", "quit", "Quit", tooltip="Save and quit"),
@@ -132,6 +135,7 @@ class TrainingApp(RunShell, inherit_bindings=False):
     ) -> None:
         super().__init__(control, leaving, window)
         self._control = control
+        self._next_env: EnvRecipe | None = None  # it waits for the present run to be saved
 
     def on_ready(self) -> None:
         # Only after the first frame, which the engine's imports would hold up.
@@ -143,13 +147,33 @@ class TrainingApp(RunShell, inherit_bindings=False):
         has_result = self._control.snapshot.is_over
         if self._leaving.is_set() or not has_result:
             self.exit()
+        elif self._next_env:
+            recipe, self._next_env = self._next_env, None
+            try:
+                self._control.go_on_in(recipe)
+            except WalkerError as error:
+                self._training.echo(str(error))
 
     async def action_quit(self) -> None:
         self._training.send(Command("stop"), "Saving and quitting")
         self._leaving.set()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "modify":
+            return task_for(self._control.snapshot.env).has_editor
         return action != "train_further" or self._control.snapshot.is_over
+
+    def action_modify(self) -> None:
+        def go_on(recipe: EnvRecipe | None) -> None:
+            if recipe:
+                self._training.send(Command("stop"), "Saving this run, and starting the next")
+                self._next_env = recipe
+
+        if self._control.snapshot.platform is None:  # there are no weights yet
+            self._training.echo("The env can be changed once training has begun")
+        else:
+            recipe = self._control.request.recipe()
+            self.push_screen(task_for(recipe.id).editor(recipe), go_on)
 
     def action_train_further(self) -> None:
         def steps_in(text: str) -> int:

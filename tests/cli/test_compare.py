@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from helpers import POLE, last, read_json
+from helpers import POLE, last, read_json, read_rows
 from PIL import Image
 
 from walker_tui.cli import main
@@ -238,3 +238,14 @@ def test_bad_input_gets_one_line(seeds_run, arguments, cause, capsys):
     assert main(arguments.split()) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert cause in line and not Path("runs").exists()
+
+
+def test_any_logged_metric_can_be_plotted_and_another_is_refused(tiny_run, capsys):
+    assert main(["compare", str(tiny_run), "--metric=approx_kl", "--plot=kl.svg"]) == 0
+    picture = Path("kl.svg").read_text()
+    assert "approx_kl" in picture and "solved" not in picture
+    (group,) = grouped(find_runs([tiny_run], print), print)
+    last_kl = float(read_rows(tiny_run / "progress.csv")[-1]["approx_kl"])
+    assert group.curve("steps", print, "approx_kl").middle[-1] == pytest.approx(last_kl)
+    assert main(["compare", str(tiny_run), "--metric=kl"]) == 2
+    assert "the runs logged training_return, " in capsys.readouterr().err

@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from helpers import ENDLESS, TINY, control_for, eventually, last, press, shown
+from helpers import ENDLESS, TINY, control_for, eventually, last, press, read_json, shown
 
 from walker_tui.app import TrainingApp, WatchApp
 from walker_tui.engine.run.remote import RemoteRun
@@ -12,6 +12,7 @@ from walker_tui.errors import Stopped
 from walker_tui.report import score_text
 from walker_tui.report.facts import best_score
 from walker_tui.screens.env_pane import LiveEnvPane
+from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
@@ -50,7 +51,7 @@ async def test_evaluate_and_validate_now(control):
         await eventually(
             pilot, lambda: control.snapshot.best and control.snapshot.state == "paused"
         )
-        await shown(pilot, f"Stock score  {best_score(control.snapshot)} ±")
+        await shown(pilot, f" {best_score(control.snapshot)} ±")
         assert Path("run/best.safetensors").exists()
 
 
@@ -150,3 +151,27 @@ async def test_watch_shows_a_dead_trainer_as_dead(headless):
         await shown(pilot, "seed 1  training")
         headless.kill()
         await shown(pilot, "seed 1  dead")
+
+
+async def test_a_changed_walker_trains_on_as_a_new_run_from_the_present_weights():
+    control = control_for(ENDLESS | {"env": "walker_tui/LaserWalker-v0", "until": 1000})
+    async with TrainingApp(control).run_test() as pilot:
+        await eventually(pilot, lambda: control.snapshot.steps)
+        await press(pilot, "m")
+        await shown(pilot, "6.5 kg, legs 2.3 m")
+        await press(pilot, "right", *["down"] * 5, "t", *"9", "enter")
+        await shown(pilot, "shin_length is '9', but must be a number from 0.5 to 1.5")
+        await press(pilot, "backspace", *"1.5", "enter")
+        await shown(pilot, "legs 2.8 m")
+        await press(pilot, "enter")
+        await eventually(
+            pilot, lambda: control.snapshot.env == CUSTOM_WALKER and control.snapshot.steps
+        )
+        pane = pilot.app.query_one(LiveEnvPane)
+        await eventually(pilot, lambda: pane.player.recipe.kwargs.get("gravity") == -9)
+    summary = control.stop()
+    config = last(summary["run_dir"]).config
+    assert config["env_kwargs"] == {"gravity": -9, "shin_length": 1.5}
+    assert (config["start_from"], config["until"]) == ("run/last.safetensors", None)
+    assert config["num_envs"] == ENDLESS["num_envs"] and config["laser_activate_after"]
+    assert read_json("run/summary.json")["state"] == "stopped"

@@ -1,8 +1,11 @@
-from helpers import eventually, screen_text, shown
+import pytest
+from helpers import eventually, last, screen_text, shown
 
 import walker_tui
 from walker_tui.app import Shell
+from walker_tui.engine.evaluation.race import read_racers
 from walker_tui.screens.env_pane import EnvPane
+from walker_tui.screens.race import RacePane, RaceScreen
 from walker_tui.screens.replay import ReplayScreen
 
 
@@ -34,3 +37,32 @@ async def test_another_env_is_drawn_from_its_own_frames(cartpole_run):
         track = max(on_white, key=lambda segment: len(segment.text.strip()))
         assert len(on_white) >= 15 and len(track.text.strip()) >= 10
         assert "Contacts" not in screen_text(pilot.app)
+
+
+@pytest.mark.parametrize(("key", "direction"), [("a", -1), ("d", 1)])
+async def test_a_shove_moves_the_walker_and_its_episode_is_not_counted(tiny_run, key, direction):
+    screen = ReplayScreen(walker_tui.load_policy(tiny_run), "run", seed=0, episodes=1)
+    async with Shell(screen).run_test() as pilot:
+        pane = screen.query_one(EnvPane)
+        await pilot.press("space")
+        hull = pane.player.env.unwrapped.hull
+        before = hull.linearVelocity.x
+        await pilot.press(key)
+        assert direction * (hull.linearVelocity.x - before) > 1
+        pane.play(2000)
+        await shown(pilot, "Shoved")
+        assert pane.has_ended and "Mean of" not in screen_text(pilot.app)
+
+
+async def test_a_runs_policies_race_on_one_terrain(tiny_run):
+    racers = read_racers(tiny_run, last(tiny_run), walker_tui.load_policy(tiny_run).recipe)
+    async with Shell(RaceScreen(racers, "run", seed=3)).run_test() as pilot:
+        pane = pilot.app.query_one(RacePane)
+        await pilot.press("space", "up", "full_stop")
+        for racer in racers:
+            await shown(pilot, racer.name)
+        assert pane.player is pane.race.players[0] and racers[0].steps == 0
+        grounds = {tuple(player.env.unwrapped.terrain_y) for player in pane.race.players}
+        assert len(grounds) == 1 < len(racers)
+        await pilot.press("n")
+        await shown(pilot, "terrain 4")

@@ -1,29 +1,31 @@
 """The training screen, on made-up data."""
 
 import math
+import time
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from helpers import shown
+from helpers import eventually, screen_text, shown
 from made_up import made_up_run
 
 from walker_tui.app import WatchApp
 from walker_tui.cl.usage import CacheUsage, LayerUsage
 from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.report.charts import RETURN, all_charts, plot_of
 from walker_tui.runs.snapshot import Change, Notice, StockScore
 from walker_tui.screens.env_pane import EnvPane
 from walker_tui.tasks.walker.laser import Laser
 
-TABS = 9
+TABS = 11
 
 
 def watching(snapshot, policy=None):
     return WatchApp(SimpleNamespace(snapshot=snapshot, policy=policy))
 
 
-@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)])
 async def test_the_training_screen(frozen_policy, matches_picture, size):
     async with watching(made_up_run(), frozen_policy).run_test(size=size) as pilot:
         await matches_picture(pilot, f"training-{size[0]}")
@@ -68,20 +70,20 @@ async def test_a_small_screen_shows_a_tiny_score_and_what_qualifies_it():
     changes, metrics = (Change(1, "lr", 0.1, 0.2),), {"training_return": -0.000463}
     run = replace(made_up_run(), state="finished", best=best, changes=changes, metrics=metrics)
     async with watching(run).run_test() as pilot:
-        for text in ("0.000471 ± 0.000031", "Return -0.000463", "with 1 change", "37 of 100 test"):
+        for text in ("0.000471 ± 0.000031", "return -0.000463", "with 1 change", "37 of 100 test"):
             await shown(pilot, text)
 
 
 async def test_tabs_come_in_order_as_the_run_measures_more(frozen_policy):
     feed = SimpleNamespace(snapshot=replace(made_up_run(), metrics={}), policy=frozen_policy)
-    async with WatchApp(feed).run_test() as pilot:
+    async with WatchApp(feed).run_test(size=(160, 45)) as pilot:
         await shown(pilot, "Return  Time  Memory  Log")
         feed.snapshot = replace(feed.snapshot, metrics={"value_loss": 1.0, "lr": 0.1})
         await shown(pilot, "Return  Losses  LR  Time")
         feed.snapshot = replace(feed.snapshot, metrics={"mean_value": 1.0, "replay_size": 5})
         await shown(pilot, "Return  Losses  Values  Explore  LR  Time")
         await pilot.press("right")
-        await shown(pilot, " value")
+        await shown(pilot, "Value ")
         assert [chart.metric for chart in pilot.app.query("#losses Chart") if chart.display] == [
             "value_loss"
         ]
@@ -116,3 +118,45 @@ async def test_the_beam_and_the_layers_caches_are_shown():
             "55 hits, 66 misses",
         ):
             await shown(pilot, text)
+
+
+def test_every_chart_has_an_explanation():
+    assert [spec.title for spec in all_charts() if not spec.explanation] == []
+
+
+async def test_each_pane_can_be_chosen_explained_and_made_to_fill_the_screen(frozen_policy):
+    titles = ["The newest policy", "Progress", "Device", "Cache and memory", "against torch"]
+    words = ["watch", "Only that score", "graphics card", "kernel cache", "torch repeats"]
+    async with watching(made_up_run(), frozen_policy).run_test() as pilot:
+        await shown(pilot, "Losses  KL")
+        await pilot.press("right", "right", "i")
+        await shown(pilot, "Kullback-Leibler")
+        await pilot.press("escape", "f")
+        for title, explained in zip(titles, words, strict=True):
+            await pilot.press("tab")
+            await shown(pilot, title)
+            assert pilot.app.focused.outer_size == (80, 21)
+            await pilot.press("i")
+            await eventually(
+                pilot,
+                lambda text=explained: (
+                    text in " ".join(screen_text(pilot.app).replace("│", "").split())
+                ),
+            )
+            await pilot.press("escape")
+        await pilot.press("escape")
+        assert all(title in screen_text(pilot.app) for title in titles)
+
+
+def test_a_far_goal_does_not_flatten_the_curve():
+    near, far = (plot_of(RETURN, replace(made_up_run(), solved_score=s)) for s in (400, 5000))
+    assert near.value_range[1] > 400 > far.value_range[1]
+    assert ("solved at 5000", "goal") in far.legend
+
+
+async def test_the_clock_runs_between_reports_and_an_env_without_a_kernel_has_no_device_score():
+    best = replace(made_up_run().best, device_mean=None)
+    run = replace(made_up_run(), best=best, seconds=0, seconds_at=time.time() - 3600)
+    async with watching(run).run_test() as pilot:
+        await shown(pilot, "Time        1:0")
+        assert "Device score" not in screen_text(pilot.app)

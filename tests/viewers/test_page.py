@@ -143,3 +143,12 @@ def test_names_and_messages_stay_text(visit):
         for name in ("title", "warnings", "events"):
             tab.shows(name, MARKUP)
         assert tab.evaluate("document.querySelectorAll('img, b').length") == 0
+
+
+def test_the_walker_moves_on_the_page(visit, tiny_run):
+    with served(tiny_run) as (address, _):
+        tab = visit(address)
+        hull = "document.querySelector('#scene .subject')?.getAttribute('d') ?? ''"
+        first = wait_until(lambda: tab.evaluate(hull))
+        wait_until(lambda: tab.evaluate(hull) != first)
+        tab.shows("caption", " m  step ")

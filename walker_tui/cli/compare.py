@@ -5,18 +5,26 @@ from walker_tui.cli.many import new_console, print_warning
 from walker_tui.cli.tables import print_groups
 from walker_tui.cli.terminal import needing_extra
 from walker_tui.errors import InputError
-from walker_tui.experiments.comparison import Group, Over, grouped, solved_scores
+from walker_tui.experiments.comparison import Group, Over, grouped, logged_by, solved_scores
 from walker_tui.experiments.seed_folder import batch_around
 from walker_tui.experiments.stored_run import Run, find_runs
+from walker_tui.experiments.update_log import RETURN
+from walker_tui.report.formats import readable
 from walker_tui.runs.directory import newest_run
 from walker_tui.runs.files import check_writable, to_json
-from walker_tui.screens.overlay import overlay
+from walker_tui.screens.overlay import overlay, overlay_title
 
 PICTURES = (".png", ".svg", ".pdf")
 CHART_ROWS, CHART_COLUMNS = 16, 120
 
 
-def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool = False) -> int:
+def run(
+    *runs: Path,
+    plot: Path | None = None,
+    metric: str = RETURN,
+    over: Over = "steps",
+    json: bool = False,
+) -> int:
     """Compare runs, in groups whose configs differ only by seed.
 
     Parameters
@@ -26,6 +34,8 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
         that were started beside it.
     plot
         Write the curves to a .png, .svg or .pdf file.
+    metric
+        The column of progress.csv that the curves show. By default training_return.
     over
         What the curves run along. By default steps.
     json
@@ -38,9 +48,11 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
         with needing_extra("--plot", "study"):
             from walker_tui.experiments.plot import write_plot
     groups = grouped(find_runs(runs or [batch_around(newest_run())], print_warning), print_warning)
-    curves = [group.curve(over, print_warning) for group in groups]
+    if metric != RETURN and metric not in (logged := logged_by(groups)):
+        raise InputError(f"--metric is {metric}, but the runs logged {readable(', '.join(logged))}")
+    curves = [group.curve(over, print_warning, metric) for group in groups]
     if plot:
-        write_plot(groups, curves, over, plot)
+        write_plot(groups, curves, over, metric, plot)
     if json:
         print(to_json({"differing_keys": [*groups[0].settings], "groups": [*map(_data, groups)]}))
         return 0
@@ -49,9 +61,9 @@ def run(*runs: Path, plot: Path | None = None, over: Over = "steps", json: bool 
     size = min(console.width, CHART_COLUMNS), CHART_ROWS
     print_groups(console, groups)
     if any(curves):
-        console.print("\nTraining return (interquartile mean), ◆ stock scores, ⠄⠄ solved")
+        console.print(f"\n{overlay_title(metric)}")
         unit = "steps" if over == "steps" else "secs"
-        console.print(overlay(curves, solved_scores(groups), unit, *size))
+        console.print(overlay(curves, solved_scores(groups, metric), unit, *size))
     if plot:
         console.print(f"Wrote {plot}", soft_wrap=True)
     return 0

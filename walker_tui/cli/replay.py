@@ -5,6 +5,7 @@ from pathlib import Path
 
 from walker_tui.arrays import Array
 from walker_tui.cli.options import Count, Env, Seed
+from walker_tui.cli.race import run_race
 from walker_tui.cli.terminal import has_terminal, show_screen
 from walker_tui.engine.evaluation.episodes import (
     EpisodeResult,
@@ -32,6 +33,7 @@ def run(
     window: bool = False,
     video: Path | None = None,
     play: bool = False,
+    history: bool = False,
     episodes: Count | None = None,
     seed: Seed = 0,
     env: Env = None,
@@ -49,6 +51,8 @@ def run(
         Record to an .mp4, .webm or .gif file. It needs no display.
     play
         Play against the policy with the keyboard, in an env for two players.
+    history
+        Race the policies that the run kept as it learned, in the terminal or into a video.
     episodes
         How many to play. By default 1 in a video, 5 with --no-ui, and otherwise no end.
     seed
@@ -60,15 +64,19 @@ def run(
         raise InputError("--window and --video cannot be used together")
     path = find_checkpoint(checkpoint)
     policy, facts = read_playable(path, env)
+    if video and video.name and not (video.suffix or video.is_dir()):
+        container = saved_config(open_checkpoint(path), path).record_video_container
+        video = video.with_suffix(f".{container}")
+    if history:
+        if window or play or episodes:
+            raise InputError("--history does not go with --window, --play or --episodes")
+        return run_race(path, policy.recipe, seed, video, has_terminal() and not no_ui)
     if play:
         screen = task_for(policy.env).play_screen(policy, str(path))
         if window or video or no_ui or not has_terminal():
             raise InputError("--play needs a terminal, and no --window, --video or --no-ui")
         return show_screen(screen)[0]
     if video:
-        if video.name and not (video.suffix or video.is_dir()):
-            container = saved_config(open_checkpoint(path), path).record_video_container
-            video = video.with_suffix(f".{container}")
         _record(policy, facts, video, range(seed, seed + (episodes or 1)))
     elif window:
         _show_in_window(policy, seed, episodes)

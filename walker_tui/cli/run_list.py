@@ -9,7 +9,11 @@ from walker_tui.report import RUN_COLUMNS, command_text, run_row
 from walker_tui.runs.directory import all_runs
 from walker_tui.runs.live import read_snapshot
 
-JOB_COMMANDS = {"resume": ("train", "--resume"), "replay": ("replay",)}
+JOB_COMMANDS = {
+    "resume": ("train", "--resume"),
+    "replay": ("replay",),
+    "race": ("replay", "--history"),
+}
 
 
 def run() -> int:
@@ -28,10 +32,13 @@ def run() -> int:
             match choice.job:
                 case "new":
                     return train.run(config=choice.subject)
+                case "new_env":
+                    return train.run(env=choice.subject)
                 case "resume":
                     return train.run(resume=Path(choice.subject))
-                case "replay":
-                    status = replay.run(Path(choice.subject))
+                case "replay" | "play" | "race" as job:
+                    path = Path(choice.subject)
+                    status = replay.run(path, play=job == "play", history=job == "race")
                 case "watch":
                     status = watch.run(Path(choice.subject))
         except WalkerError as error:

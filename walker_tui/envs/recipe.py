@@ -23,3 +23,7 @@ class EnvRecipe:
     @property
     def name(self) -> str:
         return registered_name(self.id)
+
+    def is_like(self, other: "EnvRecipe") -> bool:
+        """Compared as text, because arguments such as arrays do not say whether they are equal."""
+        return self is other or repr(self) == repr(other)

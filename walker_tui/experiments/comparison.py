@@ -13,7 +13,8 @@ import numpy as np
 from walker_tui.experiments.curve import Curve
 from walker_tui.experiments.statistics import bootstrap_interval, interquartile_mean
 from walker_tui.experiments.stored_run import Run, Warn
-from walker_tui.report.formats import setting_text
+from walker_tui.experiments.update_log import RETURN
+from walker_tui.report.formats import readable, setting_text
 from walker_tui.runs.snapshot import Change
 
 Over = Literal["steps", "time"]
@@ -48,18 +49,18 @@ class Group:
             "median_solved_steps": median(each.steps for each in solved) if solved else None,
         }
 
-    def curve(self, over: Over, warn: Warn) -> Curve | None:
-        """A run that ended early holds its last value. None, if no episode has ended."""
+    def curve(self, over: Over, warn: Warn, metric: str = RETURN) -> Curve | None:
+        """A run that ended early holds its last value. None, if nothing is logged."""
         column = COLUMNS[over]
-        logs = [log for run in self.runs if (log := run.returns(column, warn)).size]
+        logs = [log for run in self.runs if (log := run.curve(column, metric, warn)).size]
         if not logs:
             return None
         start, end = max(when[0] for _, when, _ in logs), max(when[-1] for _, when, _ in logs)
         when = np.linspace(start, end, CURVE_POINTS)
-        returns = np.array([np.interp(when, *log[1:]) for log in logs]).T
-        scores = (score for run in self.runs for score in run.scores)
+        values = np.array([np.interp(when, *log[1:]) for log in logs]).T
+        scores = (score for run in self.runs for score in run.scores if metric == RETURN)
         tests = np.array([(getattr(score, column), score.mean) for score in scores]).reshape(-1, 2)
-        middle, (low, high) = interquartile_mean(returns), bootstrap_interval(returns)
+        middle, (low, high) = interquartile_mean(values), bootstrap_interval(values)
         changed_at = tuple(
             float(np.median([np.interp(change.steps, *log[:2]) for log in logs]))
             for change in self.changes
@@ -130,6 +131,19 @@ def _past(run: Run, key: str) -> list[Any]:
     return [run.config.get(key), *(change for change in run.changes if change.key == key)]
 
 
-def solved_scores(groups: list[Group]) -> list[float]:
+def logged_by(groups: list[Group]) -> list[str]:
+    """The metrics of any of the runs, with the training return first."""
+    logged = (name for group in groups for run in group.runs for name in run.metrics())
+    return list(dict.fromkeys([RETURN, *logged]))
+
+
+def metric_title(metric: str) -> str:
+    return "Training return" if metric == RETURN else readable(metric)
+
+
+def solved_scores(groups: list[Group], metric: str = RETURN) -> list[float]:
+    """The goals in a chart of this metric."""
+    if metric != RETURN:
+        return []
     scores = {run.solved_score for group in groups for run in group.runs}
     return sorted(score for score in scores if score is not None)

@@ -1,4 +1,4 @@
-"""The training return of a group of runs, ready to be drawn."""
+"""One metric of a group of runs, ready to be drawn."""
 
 from typing import NamedTuple
 

@@ -8,8 +8,9 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from walker_tui.experiments.comparison import Group, Over, solved_scores
+from walker_tui.experiments.comparison import Group, Over, metric_title, solved_scores
 from walker_tui.experiments.curve import Curve
+from walker_tui.experiments.update_log import RETURN
 from walker_tui.report import counted, score_text
 from walker_tui.runs.files import replacing
 
@@ -21,12 +22,16 @@ LABEL_LETTERS = 90
 INCHES_PER_LINE = 0.17
 
 
-def write_plot(groups: list[Group], curves: list[Curve | None], over: Over, path: Path) -> None:
+def write_plot(
+    groups: list[Group], curves: list[Curve | None], over: Over, metric: str, path: Path
+) -> None:
     with rc_context(STYLE), replacing(path) as draft:  # type: ignore[arg-type]
-        _figure(groups, curves, over).savefig(draft, format=path.suffix[1:].lower(), dpi=300)
+        _figure(groups, curves, over, metric).savefig(
+            draft, format=path.suffix[1:].lower(), dpi=300
+        )
 
 
-def _figure(groups: list[Group], curves: list[Curve | None], over: Over) -> Figure:
+def _figure(groups: list[Group], curves: list[Curve | None], over: Over, metric: str) -> Figure:
     figure = Figure(layout="constrained")
     axes, lines = figure.subplots(), 0
     for group, curve, (dashes, colour) in zip(groups, curves, cycle(product(DASHES, COLOURS))):
@@ -42,13 +47,14 @@ def _figure(groups: list[Group], curves: list[Curve | None], over: Over) -> Figu
     if any(curve and curve.changed_at for curve in curves):
         lines += 1
         axes.plot([], [], ":", color="0.4", lw=1, label="a change (upright line)")
-    axes.plot([], [], "D", color="0.4", markersize=4, label="stock score (100 episodes)")
-    for score in solved_scores(groups):
+    if metric == RETURN:
+        axes.plot([], [], "D", color="0.4", markersize=4, label="stock score (100 episodes)")
+    for score in solved_scores(groups, metric):
         solved = f"solved ({score_text(score, '', score)})"
         axes.axhline(score, color="0.4", ls=(0, (4, 3)), lw=0.8, label=solved)
 
     axes.set_title(", ".join(dict.fromkeys(group.runs[0].env for group in groups)))
-    axes.set_ylabel("Training return\n(interquartile mean, 95% interval)")
+    axes.set_ylabel(f"{metric_title(metric)}\n(interquartile mean, 95% interval)")
     axes.set_xlabel("Environment steps" if over == "steps" else "Wall time (s)")
     if over == "steps":
         axes.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -11,7 +11,7 @@ from walker_tui.arrays import Array
 from walker_tui.config.request import checked, flattened, from_values, read_bytes
 from walker_tui.config.yaml_text import parse_settings
 from walker_tui.errors import InputError, WalkerError
-from walker_tui.experiments.update_log import read_returns
+from walker_tui.experiments.update_log import RETURN, logged_metrics, read_curve
 from walker_tui.host.making import describe
 from walker_tui.host.output import stdout_to_stderr
 from walker_tui.runs.checkpoint import read_checkpoint
@@ -67,10 +67,19 @@ class Run:
     def solved(self) -> StockScore | None:
         return first_to_reach(self.solved_score, self.scores)
 
-    def returns(self, column: str, warn: Warn) -> Array:
-        """[steps, progress.csv's `column` and training return; update]"""
+    def metrics(self) -> list[str]:
+        """Those in progress.csv. `curve` says why, if it cannot be read."""
         try:
-            return read_returns(self.path / UPDATE_LOG, column, self.steps, warn)
+            return logged_metrics(self.path / UPDATE_LOG)
+        except InputError:
+            return []
+
+    def curve(self, column: str, metric: str, warn: Warn) -> Array:
+        """[steps, and progress.csv's `column` and `metric`; update]"""
+        try:
+            if metric != RETURN and (logged := self.metrics()) and metric not in logged:
+                raise InputError(f"{self.path} did not log {metric}")
+            return read_curve(self.path / UPDATE_LOG, column, metric, self.steps, warn)
         except InputError as error:
             if self.steps:
                 warn(f"{error}; the run has no curve")

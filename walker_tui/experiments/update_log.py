@@ -12,13 +12,17 @@ import numpy as np
 from walker_tui.arrays import Array
 from walker_tui.errors import InputError
 
+RETURN = "training_return"
+AXES = ("steps", "update", "seconds")  # the columns that are no metrics
 WHOLE_SHARE = 0.99  # of a run's steps: a spreadsheet may have rounded the last count
 
 
-def read_returns(path: Path, column: str, steps: int, warn: Callable[[str], None]) -> Array:
-    """[steps, `column` and training return; update], in order, and as far as `steps`."""
+def read_curve(
+    path: Path, column: str, metric: str, steps: int, warn: Callable[[str], None]
+) -> Array:
+    """[steps, `column` and `metric`; update], in order, and as far as `steps`."""
     rows, damaged = [], 0
-    for cells in _cells(path, ("steps", column, "training_return")):
+    for cells in _cells(path, ("steps", column, metric)):
         try:
             rows.append([_number(cell) for cell in cells])
         except ValueError:
@@ -32,7 +36,14 @@ def read_returns(path: Path, column: str, steps: int, warn: Callable[[str], None
     return np.transpose(table[(table[:, 0] <= steps) & np.isfinite(table).all(axis=1)])
 
 
-def _cells(path: Path, columns: tuple[str, ...]) -> list[list[str | None]]:
+def logged_metrics(path: Path) -> list[str]:
+    try:
+        return [name for name in _reader(path).fieldnames or () if name not in AXES]
+    except csv.Error as error:
+        raise InputError(f"{path}: damaged, or not written by walker-tui") from error
+
+
+def _reader(path: Path) -> "csv.DictReader[str]":
     try:
         content = path.read_bytes()
     except OSError as error:
@@ -40,9 +51,12 @@ def _cells(path: Path, columns: tuple[str, ...]) -> list[list[str | None]]:
     is_wide = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace").lstrip()
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
-    reader = csv.DictReader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+    return csv.DictReader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
+
+
+def _cells(path: Path, columns: tuple[str, ...]) -> list[list[str | None]]:
     try:
-        return [[row[name] for name in columns] for row in reader]
+        return [[row[name] for name in columns] for row in _reader(path)]
     except (KeyError, csv.Error) as error:
         raise InputError(f"{path}: damaged, or not written by walker-tui") from error
 

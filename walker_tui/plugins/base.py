@@ -13,12 +13,21 @@ if TYPE_CHECKING:
 ConfigT = TypeVar("ConfigT", bound="Config")
 
 
+class Explanation(NamedTuple):
+    """For a newcomer, in whole sentences."""
+
+    what: str
+    healthy: str
+    advice: str
+
+
 class ChartSpec(NamedTuple):
     """It is drawn once a run reports its metric. Charts with the same `tab` stand side by side."""
 
     tab: str
     metric: str
     title: str
+    explanation: Explanation | None = None
 
 
 class SharesChartSpec(NamedTuple):
@@ -27,6 +36,7 @@ class SharesChartSpec(NamedTuple):
     tab: str
     labels: dict[str, str]  # by metric
     title: str
+    explanation: Explanation | None = None
 
 
 class TunedPreset(NamedTuple):

@@ -19,7 +19,7 @@ from walker_tui.structs import Field
 if TYPE_CHECKING:
     import gymnasium
     from gymnasium.envs.registration import EnvSpec
-    from textual.screen import Screen
+    from textual.screen import ModalScreen, Screen
 
     from walker_tui.cl.device import Device
     from walker_tui.engine.evaluation.episodes import EpisodeResult
@@ -148,6 +148,12 @@ class Task(Plugin[ConfigT]):
     def view(self) -> type[View] | None:
         """What draws the env in the terminal. None shows the frames that the env renders."""
         return None
+
+    has_editor = has_opponent = False  # whether it has the two screens below
+
+    def editor(self, recipe: EnvRecipe) -> ModalScreen[EnvRecipe | None]:
+        """A screen on which the user changes the env. Training goes on in the one that it gives."""
+        raise NotImplementedError
 
     def play_screen(self, policy: Policy, source: str) -> Screen[None]:
         """For `replay --play`."""

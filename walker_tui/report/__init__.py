@@ -11,7 +11,8 @@ from walker_tui.report.formats import (
     score_with_spread,
     size,
 )
-from walker_tui.report.lines import RUN_COLUMNS, progress_line, result_rows, run_row
+from walker_tui.report.lines import progress_line, result_rows
+from walker_tui.report.listing import RUN_COLUMNS, run_row
 
 __all__ = [
     "MISSING",

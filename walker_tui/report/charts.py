@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from walker_tui.arrays import Array
 from walker_tui.plugins import all_plugins
 from walker_tui.plugins.base import ChartSpec, SharesChartSpec
-from walker_tui.report import facts
+from walker_tui.report import explanations, facts
 from walker_tui.report.formats import count, figure, significant
 from walker_tui.runs.snapshot import Snapshot
 
@@ -18,12 +19,15 @@ Spec = ChartSpec | SharesChartSpec
 Ink = Literal["curve", "goal", "score"]
 Ticks = list[tuple[float, str]]  # each one's share of the way along its axis, and its label
 
-RETURN = ChartSpec("Return", "training_return", "training return")
-EPISODE_LENGTH = ChartSpec("Return", "episode_length", "episode length")
-LEARNING_RATE = ChartSpec("LR", "lr", "learning rate")
-SPEED = ChartSpec("Time", "steps_per_second", "steps/s")
-MEMORY = ChartSpec("Memory", "process_mb", "MB")
+RETURN = ChartSpec("Return", "training_return", "training return", explanations.RETURN)
+EPISODE_LENGTH = ChartSpec(
+    "Length", "episode_length", "episode length", explanations.EPISODE_LENGTH
+)
+LEARNING_RATE = ChartSpec("LR", "lr", "learning rate", explanations.LEARNING_RATE)
+SPEED = ChartSpec("Speed", "steps_per_second", "steps/s", explanations.SPEED)
+MEMORY = ChartSpec("Memory", "process_mb", "MB", explanations.MEMORY)
 WHOLE_TITLES = (EPISODE_LENGTH, LEARNING_RATE, SPEED)  # which need no tab to explain them
+GOAL_REACH = 0.5  # of the curves' span; a goal further off would flatten them, and is not drawn
 SHARE_INKS: tuple[Ink, ...] = ("goal", "score", "curve")
 LARGEST = 1e300  # so that no range overflows
 TICK_DIGITS = 12  # all of a round number's, and none of its rounding error
@@ -45,6 +49,12 @@ def plugin_charts() -> list[Spec]:
 
 def all_charts() -> list[Spec]:
     return [RETURN, EPISODE_LENGTH, *plugin_charts(), LEARNING_RATE, SPEED, MEMORY]
+
+
+def whole_title(spec: Spec) -> str:
+    """For where there are no tabs: a title that leans on its tab's name gets that too."""
+    is_whole = spec.tab.lower() in spec.title.lower() or spec in WHOLE_TITLES
+    return spec.title if is_whole else f"{spec.tab}, {spec.title}"
 
 
 def latest_value(spec: ChartSpec, snapshot: Snapshot) -> str:
@@ -80,9 +90,20 @@ class Plot:
     in_view: Sequence[float] = ()  # values that the axis covers, whatever the lines do
 
     @property
-    def value_range(self) -> tuple[float, float]:
+    def _values(self) -> Array:
         drawn = [self.band, self.marks, *(line.points for line in self.lines)]
-        values = np.concatenate([self.goals, self.in_view, *(points[:, 1] for points in drawn)])
+        return np.concatenate([self.in_view, *(points[:, 1] for points in drawn)])
+
+    @property
+    def near_goals(self) -> list[float]:
+        if not (values := self._values).size:
+            return list(self.goals)
+        reach = GOAL_REACH * np.ptp(values)
+        return [goal for goal in self.goals if values.min() - reach <= goal <= values.max() + reach]
+
+    @cached_property
+    def value_range(self) -> tuple[float, float]:
+        values = np.concatenate([self.near_goals, self._values])
         low, high = (float(values.min()), float(values.max())) if values.size else (0.0, 1.0)
         margin = max(0.03 * (high - low), 1e-3 * abs(high))
         margin = margin if margin > 1 / LARGEST else 1.0
@@ -120,16 +141,18 @@ def _return_plot(snapshot: Snapshot) -> Plot:
     lows, highs = (np.array([steps, means + side * spreads]).T for side in (-1, 1))
     goal = snapshot.solved_score
     goals = [goal] if goal is not None and abs(goal) < LARGEST else []
-    legend: list[tuple[str, Ink]] = [("─ training ± sd", "curve"), ("◆ stock score", "score")]
-    legend += [("┄ solved", "goal") for _ in goals]
-    return Plot(
+    plot = Plot(
         snapshot.steps,
         [Line(series(snapshot, RETURN.metric))],
-        legend,
         band=np.concatenate([lows, highs[::-1]]),
         marks=_known([(score.steps, score.mean) for score in snapshot.scores], 2),
         goals=goals,
     )
+    legend: list[tuple[str, Ink]] = [("─ mean ± sd", "curve")]
+    legend += [("◆ stock score", "score") for _ in snapshot.scores[:1]]
+    dashes = "┄ " if plot.near_goals else ""
+    legend += [(f"{dashes}solved at {significant(goal, TICK_DIGITS)}", "goal") for goal in goals]
+    return replace(plot, legend=legend)
 
 
 def _shares_plot(spec: SharesChartSpec, snapshot: Snapshot) -> Plot:

@@ -1,27 +1,15 @@
 """A run as plain lines: its progress, its result, and its row in the list of runs."""
 
-import time
-from pathlib import Path
-
-from walker_tui.errors import InputError
 from walker_tui.plugins import task_for
 from walker_tui.plugins.task import Rows
 from walker_tui.report import facts
 from walker_tui.report.formats import (
-    MISSING,
-    age,
     count,
     counted,
     duration,
     percent_done,
-    readable,
 )
-from walker_tui.runs.directory import RUNS
-from walker_tui.runs.ended import snapshot_from_summary
-from walker_tui.runs.live import read_snapshot, with_life_signs
 from walker_tui.runs.snapshot import Snapshot, Validation
-
-RUN_COLUMNS = ("Run", "Env", "Steps", "Stock score", "State", "Age")
 
 
 def progress_line(snapshot: Snapshot) -> str:
@@ -73,19 +61,3 @@ def result_rows(snapshot: Snapshot) -> Rows:
         ("Validation", validation_line(snapshot.validation)),
         ("Saved in", str(snapshot.run_dir)),
     ]
-
-
-def run_row(run: Path) -> tuple[str, ...]:
-    """Under RUN_COLUMNS."""
-    name = readable(str(run.relative_to(RUNS)))
-    snapshot: Snapshot | None
-    state: str
-    try:
-        snapshot = with_life_signs(read_snapshot(run))
-        state = "stale" if facts.staleness(snapshot) and not snapshot.is_over else snapshot.state
-    except InputError:
-        snapshot, state = snapshot_from_summary(run), "unreadable"
-    if snapshot is None:
-        return (name, MISSING, MISSING, MISSING, state, MISSING)
-    score, idle = facts.best_score(snapshot), age(time.time() - snapshot.updated_at)
-    return (name, readable(snapshot.env), count(snapshot.steps), score, state, idle)

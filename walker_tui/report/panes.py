@@ -22,7 +22,8 @@ STATE_TONES: dict[str, Tone] = {
     "paused": "warning",
     "testing": "busy",
 }
-DEVICE_TITLE, MEMORY_TITLE, VALIDATION_TITLE = "Device", "Cache and memory", "OpenCL against CPU"
+DEVICE_TITLE, MEMORY_TITLE = "Device", "Cache and memory"
+VALIDATION_TITLE = "Kernels against torch"
 
 
 class Entry(NamedTuple):
@@ -63,12 +64,14 @@ def _score_entries(snapshot: Snapshot) -> list[Entry]:
         score = score._replace(text=facts.with_spread(snapshot, best), tone="strong")
     if record := facts.record_rows(snapshot):
         return [score, *_entries(record)]
-    when = solved and f"at {duration(solved.seconds)}, {count(solved.steps)} steps"
-    return [
+    when = solved and f"{duration(solved.seconds)}, {count(solved.steps)} steps"
+    entries = [
         score,
         Entry("Solved", when, "good") if when else Entry("Solved", facts.unsolved(snapshot)),
-        Entry("Device score", facts.run_score(snapshot, best.device_mean if best else None)),
     ]
+    if best and best.device_mean is not None:
+        entries.append(Entry("Device score", facts.run_score(snapshot, best.device_mean)))
+    return entries
 
 
 def progress_entries(snapshot: Snapshot) -> list[Entry]:

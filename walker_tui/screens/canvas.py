@@ -24,7 +24,7 @@ def braille_codes(is_dot: Array) -> Array:
 
 
 class Canvas:
-    """Points are in dots from the top left. A character shows only the last of its inks."""
+    """A `Surface` in the terminal. A character shows only the last of its inks."""
 
     def __init__(self, columns: int, rows: int, inks: tuple[str, ...]) -> None:
         self.columns, self.rows, self._inks = columns, rows, inks

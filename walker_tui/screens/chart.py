@@ -1,37 +1,38 @@
 """Draws a chart in braille."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
 
 from walker_tui.arrays import Array
-from walker_tui.plugins.base import SharesChartSpec
+from walker_tui.plugins.base import ChartSpec
 from walker_tui.report.charts import Plot, Spec, latest_value, metric_of, plot_of
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.canvas import Canvas, Drawing
 
-LEAST_AXIS_COLUMNS = 8
+LEAST_AXIS_COLUMNS = 7
 COLUMNS_PER_TICK = 12
 
 
 class Axes:
-    """Draws the frame and its ticks, and places points inside it."""
+    """Draws the frame and its ticks, from row `top` down, and places points inside it."""
 
-    def __init__(self, canvas: Canvas, plot: Plot, unit: str = "steps") -> None:
+    def __init__(self, canvas: Canvas, plot: Plot, unit: str = "steps", top: int = 0) -> None:
         self._plot, rows = plot, canvas.rows - 1
-        ticks = plot.value_ticks(max(rows // 2, min(rows - 1, 5)))
+        ticks = plot.value_ticks(max((rows - top) // 2, min(rows - top - 1, 5)))
         self.columns = columns = max([LEAST_AXIS_COLUMNS, *(len(text) + 1 for _, text in ticks)])
         self._origin = np.array([2 * columns, 4 * rows - 1])
-        self._extent = np.array([canvas.width - 1, 0]) - self._origin
+        self._extent = np.array([canvas.width - 1, 4 * top]) - self._origin
 
-        for row in range(rows):
+        for row in range(top, rows):
             canvas.label(columns - 1, row, "│", "axis")
         for share, text in ticks:
             row = int(self._dots(share)[1] / 4)
             canvas.label(0, row, f"{text}┤".rjust(columns), "axis")
         baseline = "─" * (canvas.columns - columns)
         canvas.label(columns - 7, rows, f"{unit:>5} └{baseline}", "axis")
-        for share, label in plot.step_ticks(canvas.columns // COLUMNS_PER_TICK):
+        for share, label in plot.step_ticks(max(canvas.columns // COLUMNS_PER_TICK, 2)):
             text = f" {label} "
             centred = int(self._dots(share)[0] / 2) - len(text) // 2
             canvas.label(min(centred, canvas.columns - len(text)), rows, text, "axis")
@@ -49,7 +50,7 @@ class Chart(Drawing):
 
     def __init__(self, spec: Spec) -> None:
         super().__init__()
-        self.metric, self._spec = metric_of(spec), spec
+        self.metric, self.spec = metric_of(spec), spec
         self._snapshot: Snapshot | None = None
 
     def show(self, snapshot: Snapshot) -> None:
@@ -62,24 +63,17 @@ class Chart(Drawing):
             self.redraw()
 
     def paint(self, canvas: Canvas) -> None:
-        if not (self._snapshot and canvas.rows > 1 and canvas.columns > LEAST_AXIS_COLUMNS + 1):
+        if not (self._snapshot and canvas.rows > 2 and canvas.columns > LEAST_AXIS_COLUMNS + 1):
             return
-        spec, plot = self._spec, plot_of(self._spec, self._snapshot)
-        axes = Axes(canvas, plot)
-        _draw_plot(canvas, axes, plot)
-        if isinstance(spec, SharesChartSpec):  # shares settle at the top and at the bottom
-            _write_legend(canvas, axes, canvas.rows // 2 - 1, [(spec.title, "axis")])
-            _write_legend(canvas, axes, canvas.rows // 2, [*plot.legend])
-        elif plot.legend:
-            _write_legend(canvas, axes, canvas.rows - 2, [*plot.legend])
-        else:
-            title = f"{spec.title} {latest_value(spec, self._snapshot)} "
-            _write_legend(canvas, axes, 0, [(title, "curve")])
+        spec, plot = self.spec, plot_of(self.spec, self._snapshot)
+        _draw_plot(canvas, Axes(canvas, plot, top=1), plot)
+        value = latest_value(spec, self._snapshot) if isinstance(spec, ChartSpec) else ""
+        _write_heading(canvas, spec.title, value, plot.legend)
 
 
 def draw_goals(canvas: Canvas, axes: Axes, plot: Plot) -> None:
     dashes = max(canvas.columns - axes.columns, 0)
-    for goal in plot.goals:
+    for goal in plot.near_goals:
         ends = [0, goal], [max(plot.last_step, 1), goal]
         canvas.dots(axes.place(np.linspace(*ends, dashes)), "goal")
 
@@ -94,10 +88,17 @@ def _draw_plot(canvas: Canvas, axes: Axes, plot: Plot) -> None:
         canvas.label(int(x / 2), int(y / 4), "◆", "score")
 
 
-def _write_legend(canvas: Canvas, axes: Axes, row: int, legend: list[tuple[str, str]]) -> None:
-    """Against the right edge. What does not fit is left out, from the left."""
-    column = canvas.columns
+def _write_heading(
+    canvas: Canvas, title: str, value: str, legend: Sequence[tuple[str, str]]
+) -> None:
+    """Above the plot. The value is never cut, and the legend is shortened from its left."""
+    needed = len(value) if value else sum(len(text) + 2 for text, _ in legend)
+    if len(title) + 1 + needed > canvas.columns:
+        title = title.split()[-1][: max(canvas.columns - len(value) - 1, 0)]
+    canvas.label(0, 0, title[:1].upper() + title[1:], "axis")
+    canvas.label(len(title) + 1, 0, value, "curve")
+    column = canvas.columns + 1
     for text, ink in reversed(legend):
-        column -= len(text) + 1
-        if column >= axes.columns:
-            canvas.label(column, row, f" {text}", ink)
+        column -= len(text) + 2
+        if column > len(title) + 1 + len(value):
+            canvas.label(column, 0, text, ink)

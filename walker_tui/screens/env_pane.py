@@ -14,6 +14,8 @@ from walker_tui.arrays import Array
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import WalkerError
 from walker_tui.plugins import task_for
+from walker_tui.plugins.base import Explanation
+from walker_tui.report import explanations
 from walker_tui.screens.canvas import Canvas, FramedDrawing
 from walker_tui.screens.picture import picture_rows
 from walker_tui.screens.view import VIEW_INKS, View, usual_caption
@@ -63,12 +65,30 @@ class EnvPane(FramedDrawing):
         seconds, self._ticked_at = min(now - self._ticked_at, LONGEST_CATCH_UP_SECONDS), now
         if self._is_broken or not self.display or (policy := self._newest_policy()) is None:
             return
-        if self.player is None:
+        if self.player is None or not self._is_in_env_of(policy):
             self._begin(policy, self._seed)
         elif not self.is_paused:
             self._steps_owed += seconds * self.speed * self.player.steps_per_second
             steps, self._steps_owed = divmod(self._steps_owed, 1)
             self.play(int(steps))
+
+    def _is_in_env_of(self, policy: Policy) -> bool:
+        """A new run in the same app may have another env."""
+        return bool(self.player and self.player.recipe.is_like(policy.recipe))
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self.player and self.player.ended)
+
+    @property
+    def can_shove(self) -> bool:
+        return bool(self.view and self.view.can_be_shoved)
+
+    def shove(self, direction: int) -> None:
+        if self.view and self.can_shove:
+            self.view.was_shoved = True
+            self.view.shove(direction)
+            self.redraw()
 
     @contextmanager
     def _showing_failure(self) -> Iterator[None]:
@@ -81,42 +101,54 @@ class EnvPane(FramedDrawing):
 
     def play(self, steps: int) -> None:
         """An episode's last step stays in view until the next call."""
-        player, policy = self.player, self._newest_policy()
-        if not (player and policy and steps):
+        if not (self.player and steps and (policy := self._newest_policy())):
             return
-        if player.ended:
+        if self.has_ended:
             self.next_episode()
             return
         with self._showing_failure():
-            for _ in range(steps):
-                if not player.ended:
-                    player.step(policy)
-            if self.view:
-                self.view.update()
+            self._advance(policy, steps)
             self._show()
+
+    def _advance(self, policy: Policy, steps: int) -> None:
+        assert self.player
+        for _ in range(steps):
+            if not self.player.ended:
+                self.player.step(policy)
+        if self.view:
+            self.view.update()
 
     def next_episode(self) -> None:
         if self.player and (policy := self._newest_policy()):
             self._begin(policy, self.player.seed + 1)
 
     def _begin(self, policy: Policy, seed: int) -> None:
+        with self._showing_failure():
+            could_shove = self.can_shove
+            self._open(policy, seed)
+            if self.can_shove != could_shove:
+                self.screen.refresh_bindings()
+            self._show()
+
+    def _open(self, policy: Policy, seed: int) -> None:
         # Imported here, because Gymnasium would hold up the first frame.
         from walker_tui.engine.evaluation.player import Player
 
         task = task_for(policy.env)
         view_class = task.view()
-        with self._showing_failure():
-            if self.player and not task.needs_fresh_env:
-                self.player.reset(seed)  # a new env would load its pictures again
-            else:
-                self.on_unmount()
-                self.player = Player(policy.recipe, seed, drawn=view_class is None)
-            self.view = view_class(self.player) if view_class else None
-            self._show()
+        if self.player and self._is_in_env_of(policy) and not task.needs_fresh_env:
+            self.player.reset(seed)  # a new env would load its pictures again
+        else:
+            self._close()
+            self.player = Player(policy.recipe, seed, drawn=view_class is None)
+        self.view = view_class(self.player) if view_class else None
 
-    def on_unmount(self) -> None:
+    def _close(self) -> None:
         if self.player:
             self.player.close()
+
+    def on_unmount(self) -> None:
+        self._close()
 
     def _show(self) -> None:
         assert self.player
@@ -141,9 +173,12 @@ class EnvPane(FramedDrawing):
             return
         _paint_message(canvas, self._error, first_row=1)
         if self.view:
-            self.view.paint(canvas)
+            self._paint_view(canvas, self.view)
         caption = self.view.caption() if self.view else usual_caption(self.player)
         canvas.label(canvas.columns - len(caption) - 1, 0, caption, "caption")
+
+    def _paint_view(self, canvas: Canvas, view: View) -> None:
+        view.paint(canvas)
 
     def picture(self, columns: int, rows: int) -> list[Strip]:
         if self._frame is None or rows < 2:
@@ -159,11 +194,14 @@ class EnvPane(FramedDrawing):
         return [caption, *strips]
 
 
-class LiveEnvPane(EnvPane):
+class LiveEnvPane(EnvPane, can_focus=True):
     """During training. An episode that gets nowhere is cut short, long before its time limit."""
 
     BORDER_TITLE = "The newest policy, in the stock env"
     FRAME_SHARE = 0.1
+
+    def explanations(self) -> dict[str, Explanation]:
+        return {"The newest policy": explanations.ENV}
 
     def on_env_pane_played(self) -> None:
         if self.view and self.view.is_stuck():

@@ -1,11 +1,13 @@
 """Panes of labelled figures. Each draws itself from a snapshot."""
 
 from collections.abc import Iterable
+from typing import ClassVar
 
 from textual.content import Content
 from textual.widget import Widget
 
-from walker_tui.report import MISSING, panes
+from walker_tui.plugins.base import Explanation
+from walker_tui.report import MISSING, explanations, panes
 from walker_tui.report.formats import readable
 from walker_tui.report.panes import Entry, Tone
 from walker_tui.runs.snapshot import Snapshot
@@ -28,12 +30,17 @@ ROOMY_ROWS = 4  # with fewer, a pane shows only its gist
 class Pane(Widget):
     """Repaints only when its text changes. Text is never read as markup."""
 
+    EXPLANATIONS: ClassVar[dict[str, Explanation]] = {}  # by title
+
     def __init__(self) -> None:
         super().__init__()
         self._content = Content()
 
     def render(self) -> Content:
         return self._content
+
+    def explanations(self) -> dict[str, Explanation]:
+        return self.EXPLANATIONS
 
     def draw(self, snapshot: Snapshot) -> Content:
         raise NotImplementedError
@@ -76,17 +83,25 @@ def stated(state: str) -> Content:
 
 class StatusBar(Pane):
     def draw(self, snapshot: Snapshot) -> Content:
-        return Content.assemble(
-            ("walker-tui", "bold"),
-            f"  {readable(snapshot.env)}  seed {snapshot.seed}  ",
+        parts = [
+            Content.styled("walker-tui", "bold"),
+            Content(readable(snapshot.env)),
+            Content(f"seed {snapshot.seed}"),
             stated(snapshot.state),
-            f"  {readable(snapshot.activity)}",
-        )
+            Content(readable(snapshot.activity)),
+        ]
+        # What it is doing matters more than the names before it.
+        while len(parts) > 2 and Content("  ").join(parts).cell_length > self.size.width > 0:
+            del parts[0]
+        return Content("  ").join(parts)
 
 
-class ProgressPane(Pane):
+class ProgressPane(Pane, can_focus=True):
+    EXPLANATIONS: ClassVar = {"Progress": explanations.PROGRESS}
+
     def draw(self, snapshot: Snapshot) -> Content:
-        self.border_title = panes.progress_title(snapshot)
+        if self.border_title != (title := panes.progress_title(snapshot)):
+            self.border_title = title
         budget = panes.budget_entry(snapshot)
         used = bar(budget.share or 0, self.size.width - 5) + f" {budget.text:>4}"
         entries = [
@@ -98,8 +113,9 @@ class ProgressPane(Pane):
         return lines([used, listed(entries[:shown])])
 
 
-class DevicePane(Pane):
+class DevicePane(Pane, can_focus=True):
     BORDER_TITLE = panes.DEVICE_TITLE
+    EXPLANATIONS: ClassVar = {panes.DEVICE_TITLE: explanations.DEVICE}
 
     def draw(self, snapshot: Snapshot) -> Content:
         device, *details = panes.device_entries(snapshot)
@@ -110,8 +126,9 @@ class DevicePane(Pane):
         return lines([toned(device), listed(details)])
 
 
-class MemoryPane(Pane):
+class MemoryPane(Pane, can_focus=True):
     BORDER_TITLE = panes.MEMORY_TITLE
+    EXPLANATIONS: ClassVar = {panes.MEMORY_TITLE: explanations.MEMORY_PANE}
 
     def draw(self, snapshot: Snapshot) -> Content:
         if self.size.height < ROOMY_ROWS:
@@ -121,8 +138,9 @@ class MemoryPane(Pane):
         return lines([listed(panes.memory_entries(snapshot)), *(Content(f" {p}") for p in pairs)])
 
 
-class ValidationPane(Pane):
+class ValidationPane(Pane, can_focus=True):
     BORDER_TITLE = panes.VALIDATION_TITLE
+    EXPLANATIONS: ClassVar = {panes.VALIDATION_TITLE: explanations.VALIDATION}
 
     def draw(self, snapshot: Snapshot) -> Content:
         entries = panes.validation_entries(snapshot)
@@ -134,6 +152,8 @@ class ValidationPane(Pane):
 
 
 class PhasePane(Pane):
+    EXPLANATIONS: ClassVar = {"Time": explanations.PHASES}
+
     def draw(self, snapshot: Snapshot) -> Content:
         return table(
             (entry.label, toned(entry) + " " + bar(entry.share or 0, self.size.width - 33))
@@ -142,6 +162,8 @@ class PhasePane(Pane):
 
 
 class EventPane(Pane):
+    EXPLANATIONS: ClassVar = {"Log": explanations.LOG}
+
     def draw(self, snapshot: Snapshot) -> Content:
         return listed(panes.event_entries(snapshot))
 

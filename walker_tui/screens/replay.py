@@ -1,14 +1,12 @@
 """The replay screen: one policy, and what it does at each step."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.actions import Choices
@@ -16,10 +14,11 @@ from walker_tui.plugins import task_for
 from walker_tui.report import MISSING, score_text
 from walker_tui.report.formats import readable
 from walker_tui.screens.env_pane import EnvPane
-from walker_tui.screens.panes import MUTED, Row, stated, table
+from walker_tui.screens.key_bar import KeyBar
+from walker_tui.screens.panes import MUTED, Row, table
+from walker_tui.screens.playback import PlaybackScreen
 from walker_tui.screens.view import View
 
-SPEEDS = (0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0)
 GAUGE_CELLS = 8  # on each side
 
 
@@ -39,20 +38,11 @@ def _readout(name: str, title: str) -> Static:
     return readout
 
 
-class ReplayScreen(Screen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("p,space", "pause", "Pause", tooltip="Pause or play"),
-        Binding("full_stop,right", "step", "Step", tooltip="Pause, and take a single step"),
-        Binding("plus,equals_sign,up", "speed(1)", "Faster", tooltip="Play faster"),
-        Binding("minus,down", "speed(-1)", "Slower", tooltip="Play slower"),
-        Binding("n", "next", "Next", tooltip="Skip to the next episode"),
-    ]
-
+class ReplayScreen(PlaybackScreen):
     def __init__(self, policy: Policy, source: str, seed: int, episodes: int | None) -> None:
-        super().__init__()
+        super().__init__(EnvPane(lambda: policy, seed))
         self._policy, self._source = policy, readable(source)
         self._last_seed = None if episodes is None else seed + episodes - 1
-        self._env_pane = EnvPane(lambda: policy, seed)
         self._view_class = task_for(policy.env).view() or View
         self._scores: dict[int, float] = {}
 
@@ -64,27 +54,26 @@ class ReplayScreen(Screen[None]):
             if self._view_class.details_title:
                 yield _readout("details", self._view_class.details_title)
             yield _readout("reward", "Reward")
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar(["Step", "Next"])
 
-    def on_env_pane_played(self) -> None:
+    def _show_figures(self) -> None:
         pane, player = self._env_pane, self._env_pane.player
         if player is None:
             return
         if player.ended:
-            self._scores[player.seed] = player.score
+            if not (pane.view and pane.view.was_shoved):
+                self._scores[player.seed] = player.score
             if player.seed == self._last_seed:
                 pane.is_paused = True
-        state = stated("paused" if pane.is_paused else "playing")
-        episode = f"{self._view_class.seed_label} {player.seed}"
-        where = f" {pane.speed:g}×  {episode}  {self._source}"
-        self._write("status", Content.assemble(("walker-tui replay  ", "bold"), state, where))
+        self._write_status(self._view_class.seed_label, self._source)
 
         self._write("actions", table(self._action_rows(player.action)))
         if pane.view and pane.view.details_title:
             self._write("details", table(pane.view.detail_rows()))
 
         scores = list(self._scores.values())
-        rewards = {"This step": player.reward, "Episode": player.score}
+        episode = "Shoved" if pane.view and pane.view.was_shoved else "Episode"
+        rewards = {"This step": player.reward, episode: player.score}
         if scores:
             rewards |= {"Last": scores[-1], f"Mean of {len(scores)}": sum(scores) / len(scores)}
         env = self._policy.env
@@ -101,24 +90,3 @@ class ReplayScreen(Screen[None]):
         names = self._view_class.action_names or [f"#{n}" for n in range(space.size)]
         rows = zip(names, shares, values, strict=True)
         return [(name, gauge(share) + f" {value:+.2f}") for name, share, value in rows]
-
-    def _write(self, name: str, content: Content) -> None:
-        self.query_one(f"#{name}", Static).update(content, layout=False)
-
-    def action_pause(self) -> None:
-        self._env_pane.is_paused = not self._env_pane.is_paused
-        if self._env_pane.player and self._env_pane.player.ended:
-            self._env_pane.next_episode()
-        self.on_env_pane_played()
-
-    def action_step(self) -> None:
-        self._env_pane.is_paused = True
-        self._env_pane.play(1)
-
-    def action_speed(self, change: int) -> None:
-        index = SPEEDS.index(self._env_pane.speed) + change
-        self._env_pane.speed = SPEEDS[min(max(index, 0), len(SPEEDS) - 1)]
-        self.on_env_pane_played()
-
-    def action_next(self) -> None:
-        self._env_pane.next_episode()

@@ -9,11 +9,11 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Sparkline, TabbedContent, TabPane, Tabs
 
-from walker_tui.plugins.base import ChartSpec
+from walker_tui.plugins.base import ChartSpec, Explanation
 from walker_tui.report import charts
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.chart import Chart
-from walker_tui.screens.panes import EventPane, MemoryPane, Pane, PhasePane, table
+from walker_tui.screens.panes import EventPane, Pane, PhasePane, table
 
 ALWAYS_CHARTED = (charts.RETURN.metric, charts.MEMORY.metric)
 
@@ -23,10 +23,12 @@ def _tabs() -> dict[str, list[Widget]]:
     for spec in charts.plugin_charts():
         tabs.setdefault(spec.tab, []).append(Chart(spec))
     last: dict[str, list[Widget]] = {
+        charts.EPISODE_LENGTH.tab: [Chart(charts.EPISODE_LENGTH)],
         charts.LEARNING_RATE.tab: [Chart(charts.LEARNING_RATE)],
-        charts.SPEED.tab: [PhasePane(), Chart(charts.SPEED)],
-        charts.MEMORY.tab: [Chart(charts.MEMORY), MemoryPane()],
-        "Log": [VerticalScroll(EventPane())],
+        charts.SPEED.tab: [Chart(charts.SPEED)],
+        "Time": [PhasePane()],
+        charts.MEMORY.tab: [Chart(charts.MEMORY)],
+        "Log": [VerticalScroll(EventPane(), can_focus=False)],
     }
     for title, widgets in last.items():
         tabs[title] = widgets + tabs.pop(title, [])
@@ -43,7 +45,7 @@ def _tab_pane(title: str, widgets: list[Widget]) -> TabPane:
     return TabPane(title, Horizontal(*widgets, *beside), id=_tab_id(title))
 
 
-class Charts(Vertical):
+class Charts(Vertical, can_focus=True):
     """A tab is built only once the run measures something for it, which keeps start-up short."""
 
     def __init__(self) -> None:
@@ -64,6 +66,24 @@ class Charts(Vertical):
             tabs.action_next_tab()
         else:
             tabs.action_previous_tab()
+
+    def scroll_log(self, rows: int) -> None:
+        for log in self.query(VerticalScroll):
+            log.scroll_relative(y=rows, animate=False)
+
+    def _in_view(self) -> list[Widget]:
+        tab = self.query_one(TabbedContent).active_pane
+        return [widget for widget in tab.walk_children(Widget) if widget.display] if tab else []
+
+    def explanations(self) -> dict[str, Explanation]:
+        """Of the tab in view, by title."""
+        found: dict[str, Explanation] = {}
+        for widget in self._in_view():
+            if isinstance(widget, Chart) and widget.spec.explanation:
+                found[charts.whole_title(widget.spec)] = widget.spec.explanation
+            elif isinstance(widget, Pane):
+                found |= widget.explanations()
+        return found
 
     def _has_data(self, widget: Widget) -> bool:
         return not isinstance(widget, Chart) or widget.metric in self._metrics
@@ -87,10 +107,9 @@ class Charts(Vertical):
         if not self._metrics.issuperset(snapshot.metrics):
             self._metrics.update(snapshot.metrics)
             self.call_after_refresh(self._offer_new_charts)  # the figures come first
-        if tab := self.query_one(TabbedContent).active_pane:
-            for widget in tab.walk_children():
-                if isinstance(widget, Chart | Pane | Sparklines):
-                    widget.show(snapshot)
+        for widget in self._in_view():
+            if isinstance(widget, Chart | Pane | Sparklines):
+                widget.show(snapshot)
 
 
 class Caption(Pane):
@@ -100,8 +119,6 @@ class Caption(Pane):
 
     def draw(self, snapshot: Snapshot) -> Content:
         label, text = self._spec.title, charts.latest_value(self._spec, snapshot)
-        if len(f"{label} {text}") > self.size.width:  # the figure must not be what is cut
-            label = label.split()[-1]
         return table([(label.capitalize(), Content.styled(text, "bold"))])
 
 

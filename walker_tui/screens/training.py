@@ -5,9 +5,9 @@ from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal
+from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
-from textual.widgets import Footer
+from textual.widget import Widget
 
 from walker_tui.config.request import checked, from_values
 from walker_tui.engine.run.control import Feed
@@ -16,8 +16,9 @@ from walker_tui.errors import WalkerError
 from walker_tui.plugins.algorithm import Tunable
 from walker_tui.report.panes import all_tunables
 from walker_tui.runs.commands import Command, CommandName
-from walker_tui.screens.dialogs import Prompt
+from walker_tui.screens.dialogs import Explain, Prompt
 from walker_tui.screens.env_pane import LiveEnvPane
+from walker_tui.screens.key_bar import KeyBar
 from walker_tui.screens.panes import (
     DevicePane,
     MemoryPane,
@@ -28,6 +29,7 @@ from walker_tui.screens.panes import (
     ValidationPane,
     WarningPane,
 )
+from walker_tui.screens.shoving import SHOVE_BINDINGS
 from walker_tui.screens.tabs import Charts
 
 PANE_SECONDS = 0.33
@@ -35,7 +37,8 @@ CHART_SECONDS = 1.0
 ANSWER_SECONDS = (0.05, 0.1, 0.15)  # the session obeys a command once its queued updates are done
 LEARNING_RATE = Tunable("lr", "l", "Learning rate")
 TUNABLES = {LEARNING_RATE.key: LEARNING_RATE, **all_tunables()}
-TUNE = Binding.Group("Tune", compact=True)
+TUNE, CHART = Binding.Group("Tune"), Binding.Group("Chart")
+MINOR_KEYS = ("Check", "Window", "Hide", "Tune", "Pane", "Eval", "Save", "Shove", "Full")
 
 
 def _tune_binding(tunable: Tunable) -> Binding:
@@ -50,9 +53,13 @@ class Backdrop(Horizontal):
     BLANK = True
 
 
+class Column(Vertical):
+    BLANK = True
+
+
 class TrainingScreen(Screen[None]):
     BLANK = True
-    AUTO_FOCUS = ""
+    AUTO_FOCUS = "Charts"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p,space", "pause", "Pause", tooltip="Pause or resume training"),
         Binding("s", "ask('save', 'Saving')", "Save", tooltip="Save a checkpoint"),
@@ -69,37 +76,48 @@ class TrainingScreen(Screen[None]):
             tooltip="Validate now, against torch",
         ),
         *map(_tune_binding, TUNABLES.values()),
+        Binding(
+            "left", "turn(False)", "Chart", tooltip="Previous chart", priority=True, group=CHART
+        ),
+        Binding("right", "turn(True)", "Chart", tooltip="Next chart", priority=True, group=CHART),
+        Binding("up", "scroll_log(-1)", show=False),
+        Binding("down", "scroll_log(1)", show=False),
+        *SHOVE_BINDINGS,
+        Binding("tab", "choose_pane(1)", "Pane", tooltip="Choose the next pane", priority=True),
+        Binding("shift+tab", "choose_pane(-1)", show=False, priority=True),
+        Binding("i", "explain", "Explain", tooltip="Explain the chosen pane or chart"),
+        Binding("f", "fill(None)", "Full", tooltip="Fill the screen with that pane, or go back"),
+        Binding("escape", "fill(False)", show=False),
         Binding("h", "hide_env", "Hide", tooltip="Hide or show the env, to train faster"),
-        Binding("right", "turn(True)", show=False, tooltip="Next chart", priority=True),
-        Binding("left", "turn(False)", show=False, tooltip="Previous chart", priority=True),
     ]
 
     def __init__(self, feed: Feed) -> None:
         super().__init__()
         self._feed = feed
         self._pause_asked: bool | None = None
+        self._is_filled = self._env_is_hidden = False
         self._usable_keys = self._keys_that_work()
         self._status, self._news, self._charts = StatusBar(), NewsLine(), Charts()
         self._system: list[Pane] = [DevicePane(), MemoryPane(), ValidationPane()]
         self._progress, self._warnings = ProgressPane(), WarningPane()
+        self._env = LiveEnvPane(Spectator(feed).newest_policy)
 
     def compose(self) -> ComposeResult:
         yield self._status
-        yield Backdrop(LiveEnvPane(Spectator(self._feed).newest_policy), self._progress, id="top")
-        yield self._charts
-        yield Horizontal(*self._system, id="system")
+        with Backdrop():
+            yield Column(self._env, self._charts, id="pictures")
+            yield Column(self._progress, *self._system, id="figures")
         yield self._warnings
         yield self._news
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar(MINOR_KEYS)
 
     def on_mount(self) -> None:
         self.set_interval(PANE_SECONDS, self._show_panes)
-        self.set_interval(CHART_SECONDS, self._show_charts)
-        self._show_panes()
+        self.set_interval(CHART_SECONDS, self._show_slow_panes)
+        self._show_all()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._show_panes)
-        self.call_after_refresh(self._show_charts)
+        self.call_after_refresh(self._show_all)
 
     def on_tabbed_content_tab_activated(self) -> None:
         self._show_charts()
@@ -107,7 +125,7 @@ class TrainingScreen(Screen[None]):
 
     def _show_panes(self) -> None:
         snapshot = self._feed.snapshot
-        for pane in (self._status, self._progress, *self._system, self._warnings, self._news):
+        for pane in (self._status, self._progress, self._warnings, self._news):
             pane.show(snapshot)
         if snapshot.is_over or self._pause_asked == (snapshot.state == "paused"):
             self._pause_asked = None
@@ -118,12 +136,24 @@ class TrainingScreen(Screen[None]):
     def _show_charts(self) -> None:
         self._charts.show(self._feed.snapshot)
 
+    def _show_slow_panes(self) -> None:
+        """Drawing takes time from training, and their figures change little."""
+        self._show_charts()
+        for pane in self._system:
+            pane.show(self._feed.snapshot)
+
+    def _show_all(self) -> None:
+        self._show_panes()
+        self._show_slow_panes()
+
     def _keys_that_work(self) -> list[bool]:
         tuning = (self.check_action("tune", (key,)) for key in TUNABLES)
         return [self.check_action("pause", ()), *tuning]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         snapshot = self._feed.snapshot
+        if action == "shove":
+            return self._env.can_shove and self._env.display
         if action == "tune" and snapshot.tunables and parameters[0] not in snapshot.tunables:
             return False
         return action not in ("pause", "ask", "tune") or not snapshot.is_over
@@ -167,10 +197,51 @@ class TrainingScreen(Screen[None]):
         if value is not None:
             self.send(Command("set", key, value), f"Changing {key}")
 
-    def action_hide_env(self) -> None:
-        pane = self.query_one(LiveEnvPane)
-        pane.display = not pane.display
-        self.call_after_refresh(self._show_panes)
-
     def action_turn(self, forwards: bool) -> None:
         self._charts.turn(forwards)
+        self._arrange(self._charts)
+
+    def action_scroll_log(self, rows: int) -> None:
+        self._charts.scroll_log(rows)
+
+    def action_shove(self, direction: int) -> None:
+        self._env.shove(direction)
+
+    def action_explain(self) -> None:
+        chosen = self.focused
+        if isinstance(chosen, Pane | Charts | LiveEnvPane) and (found := chosen.explanations()):
+            self.app.push_screen(Explain(found))
+        else:
+            self.echo("This one has no explanation")
+
+    @property
+    def _panes(self) -> list[Widget]:
+        env = [] if self._env_is_hidden else [self._env]
+        return [self._charts, *env, self._progress, *self._system]
+
+    @property
+    def _chosen(self) -> Widget:
+        return self.focused if self.focused in self._panes else self._charts
+
+    def _arrange(self, chosen: Widget) -> None:
+        shown = [chosen] if self._is_filled else self._panes
+        for column in self.query(Column):
+            for pane in column.children:
+                pane.display = pane in shown
+            column.display = any(pane.display for pane in column.children)
+        self.set_class(self._is_filled, "filled")
+        self.set_focus(chosen)
+        self.call_after_refresh(self._show_all)
+
+    def action_choose_pane(self, step: int) -> None:
+        panes = self._panes
+        self._arrange(panes[(panes.index(self._chosen) + step) % len(panes)])
+
+    def action_fill(self, is_wanted: bool | None) -> None:
+        self._is_filled = not self._is_filled if is_wanted is None else is_wanted
+        self._arrange(self._chosen)
+
+    def action_hide_env(self) -> None:
+        self._env_is_hidden = not self._env_is_hidden
+        self._arrange(self._chosen)
+        self.refresh_bindings()

@@ -16,13 +16,14 @@ from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.plugins import task_for
 from walker_tui.plugins.base import ChartSpec
-from walker_tui.report.charts import plugin_charts
+from walker_tui.report.charts import plugin_charts, whole_title
 from walker_tui.report.facts import record_rows
 from walker_tui.report.formats import readable
 from walker_tui.runs.files import to_json
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.viewers.audience import Audience
-from walker_tui.viewers.page import chart_title, describe_page
+from walker_tui.viewers.live_scene import LiveScene
+from walker_tui.viewers.page import describe_page
 
 LOCAL_NAMES = ("localhost", "127.0.0.1", "[::1]")
 HEADERS = {
@@ -40,7 +41,7 @@ def _from_plugins(snapshot: Snapshot) -> dict[str, object]:
     charts: list[tuple[str, str]] = []
     for spec in plugin_charts():
         if isinstance(spec, ChartSpec):
-            charts.append((spec.metric, chart_title(spec)))
+            charts.append((spec.metric, whole_title(spec)))
         else:
             charts += [(metric, f"{label} {spec.title}") for metric, label in spec.labels.items()]
     task = task_for(snapshot.env)
@@ -58,7 +59,7 @@ class Site(Flask):
     def __init__(self, run: Path, board_fps: float) -> None:
         super().__init__(__name__, static_folder=None)
         self.remote, self.frame_seconds = RemoteRun(run, follows_path=True), 1 / board_fps
-        self.audience = Audience(self.frame_seconds)
+        self.audience, self.scene = Audience(self.frame_seconds), LiveScene()
 
     def snapshot(self) -> Snapshot:
         snapshot, problem = self.remote.read()
@@ -107,6 +108,10 @@ def make_app(run: Path, board_fps: float, token: str | None, host: str = LOCAL_N
         if tab:
             response.call_on_close(lambda: app.audience.was_sent(tab, reading))
         return response
+
+    @app.get("/api/scene")
+    def scene() -> Response:
+        return Response(to_json(app.scene.frame(app.remote.policy)), mimetype="application/json")
 
     @app.get("/api/stats")
     def stats() -> Response:

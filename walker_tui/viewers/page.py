@@ -16,19 +16,13 @@ VALUE_TICKS, STEP_TICKS = 5, 5  # as many as fit a phone
 PLACE_DECIMALS = 4
 
 
-def chart_title(spec: charts.Spec) -> str:
-    """The page has no tabs, so a title that leans on its tab's name gets that too."""
-    is_whole = spec.tab.lower() in spec.title.lower() or spec in charts.WHOLE_TITLES
-    return spec.title if is_whole else f"{spec.tab}, {spec.title}"
-
-
 def _rows_card(name: str, title: str, entries: list[Entry], is_wide: bool = False) -> Card:
     rows = [entry._replace(text=readable(entry.text))._asdict() for entry in entries]
     return {"id": name, "title": title, "is_wide": is_wide, "rows": rows}
 
 
 def _chart_card(spec: charts.Spec, snapshot: Snapshot) -> Card:
-    plot, title = charts.plot_of(spec, snapshot), chart_title(spec)
+    plot, title = charts.plot_of(spec, snapshot), charts.whole_title(spec)
     low, high = plot.value_range
 
     def placed(points: Array) -> object:
@@ -40,7 +34,7 @@ def _chart_card(spec: charts.Spec, snapshot: Snapshot) -> Card:
         "lines": [(placed(line.points), line.ink) for line in plot.lines],
         "band": placed(plot.band),
         "marks": placed(plot.marks),
-        "goals": [(goal - low) / (high - low) for goal in plot.goals],
+        "goals": [(goal - low) / (high - low) for goal in plot.near_goals],
         "legend": plot.legend,
         "value_ticks": plot.value_ticks(VALUE_TICKS),
         "step_ticks": plot.step_ticks(STEP_TICKS),

@@ -20,6 +20,9 @@ ENCODINGS = {
     ".webm": f"-f webm -c:v libvpx-vp9 -deadline realtime -cpu-used 6 -crf 32 -b:v 0 {EVEN_SIDES}",
     ".gif": f"-f gif -vf fps=25,{OWN_PALETTES}",
 }
+# With one palette, a frame stores only the pixels that changed.
+ONE_PALETTE = "split[a][b];[a]palettegen=max_colors=48[p];[b][p]paletteuse=dither=none"
+FLAT_ENCODINGS = ENCODINGS | {".gif": f"-f gif -vf {ONE_PALETTE}"}
 
 
 def check_video_path(path: Path) -> None:
@@ -28,11 +31,15 @@ def check_video_path(path: Path) -> None:
     check_writable(path)
 
 
-def write_video(path: Path, frames: Iterator[Array], frames_per_second: float) -> None:
+def write_video(
+    path: Path, frames: Iterator[Array], frames_per_second: float, *, is_flat: bool = False
+) -> None:
+    """`is_flat` says that the frames are few and plain, so that a GIF can have one palette."""
     first = next(frames)
     height, width, _ = first.shape
     source = f"-f rawvideo -pix_fmt rgb24 -s {width}x{height} -r {frames_per_second} -i -"
-    options = f"-y -v error {source} {ENCODINGS[path.suffix.lower()]}".split()
+    encoding = (FLAT_ENCODINGS if is_flat else ENCODINGS)[path.suffix.lower()]
+    options = f"-y -v error {source} {encoding}".split()
     with replacing(path) as draft, tempfile.TemporaryFile() as errors:
         command = [imageio_ffmpeg.get_ffmpeg_exe(), *options, f"file:{draft}"]
         encoder = subprocess.Popen(command, stdin=subprocess.PIPE, stderr=errors)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from walker_tui.algorithms.ppo.charts import CHARTS
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.networks import actor_and_critic
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds, Tunable
-from walker_tui.plugins.base import ChartSpec
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
@@ -33,14 +33,7 @@ class PPO(Algorithm[PPOConfig]):
         "reward.normalise": False,
     }
     tunables = (Tunable("entropy_coef", "b", "Entropy bonus"), Tunable("clip", "c", "Clip range"))
-    charts = (
-        ChartSpec("Losses", "policy_loss", "policy"),
-        ChartSpec("Losses", "value_loss", "value"),
-        ChartSpec("KL", "approx_kl", "KL"),
-        ChartSpec("KL", "clip_fraction", "clipped"),
-        ChartSpec("Entropy", "entropy", "entropy"),
-        ChartSpec("Variance", "explained_variance", "explained variance"),
-    )
+    charts = CHARTS
 
     def architecture(self, facts: EnvFacts, config: PPOConfig) -> Architecture:
         return actor_and_critic(facts, config)

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from walker_tui.algorithms.rainbow.charts import CHARTS
 from walker_tui.algorithms.rainbow.config import RainbowConfig
 from walker_tui.algorithms.rainbow.network import q_network
 from walker_tui.algorithms.rainbow.other_names import OTHER_NAMES
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
-from walker_tui.plugins.base import ChartSpec, TunedPreset
+from walker_tui.plugins.base import TunedPreset
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
@@ -44,13 +45,7 @@ class Rainbow(Algorithm[RainbowConfig]):
     tuned_presets = tuple(
         TunedPreset(f"rainbow-{env}") for env in ("cartpole", "acrobot", "lunarlander")
     )
-    charts = (
-        ChartSpec("Losses", "value_loss", "value"),
-        ChartSpec("Values", "mean_value", "mean value"),
-        ChartSpec("Values", "beyond_range", "beyond the range"),
-        ChartSpec("Explore", "exploration", "noise or epsilon"),
-        ChartSpec("Explore", "replay_size", "in the buffer"),
-    )
+    charts = CHARTS
 
     def config_problems(self, config: RainbowConfig) -> Iterable[tuple[str, str]]:
         if np.float32(config.rainbow.min_value) >= np.float32(config.rainbow.max_value):

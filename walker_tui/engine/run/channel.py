@@ -16,11 +16,14 @@ NOTICES_KEPT = 100  # besides the warnings, which last
 
 class Channel:
     def __init__(self, snapshot: Snapshot) -> None:
-        self.snapshot = snapshot
         self.policy: Policy | None = None
-        self.logged_notices = 0
         self._publishing = RLock()
+        self.expect_run(snapshot)
         self.expect_session()
+
+    def expect_run(self, snapshot: Snapshot) -> None:
+        with self._publishing:
+            self.snapshot, self.logged_notices = snapshot, 0
 
     def expect_session(self) -> None:
         """Forgets what the last session was asked."""

@@ -9,14 +9,18 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Protocol
 
+from walker_tui.config.env_kwargs import is_argument
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.helpers import Helpers
 from walker_tui.engine.run.plan import plan_run
 from walker_tui.engine.run.summary import Summary
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import Stopped
+from walker_tui.plugins import task_for
 from walker_tui.runs.commands import Command
+from walker_tui.runs.directory import LAST
 from walker_tui.runs.snapshot import Notice, Snapshot
 
 FOLLOW_SECONDS = 0.1
@@ -44,14 +48,17 @@ class Control(Channel):
     ) -> None:
         """With `resume`, the request holds only what should differ from the checkpoint's."""
         self.plan = plan_run(request, run_dir, resume)
-        config = self.request.config()
-        super().__init__(Snapshot(config.env, config.seed, activity="loading", pid=os.getpid()))
+        super().__init__(self._first_snapshot())
         self.outcome: Future[Summary] | None = None
         self._lent_helpers = helpers
 
     @property
     def request(self) -> Request:
         return self.plan.request
+
+    def _first_snapshot(self) -> Snapshot:
+        config = self.request.config()
+        return Snapshot(config.env, config.seed, activity="loading", pid=os.getpid())
 
     def start(self) -> Future[Summary]:
         """Trains in a thread, which alone touches OpenCL."""
@@ -75,6 +82,24 @@ class Control(Channel):
         self.plan = plan_run(Request(budget), None, Path(self.snapshot.run_dir))
         self.expect_session()
         self.publish(state="starting", activity="loading")
+        self.start()
+
+    def go_on_in(self, recipe: EnvRecipe) -> None:
+        """After the end, starts a new run from the last weights, in another env."""
+        assert self.outcome and self.snapshot.run_dir
+        wait([self.outcome])
+        config = self.request.config()
+        kept = {
+            key: setting
+            for key, setting in self.request.settings.items()
+            if key not in ("until", "max_episodes") and not is_argument(key)
+        }
+        values = {key: getattr(config, key) for key in task_for(config.env).variant_keys}
+        values |= {"env": recipe.id, "env_kwargs": recipe.kwargs}
+        values["start_from"] = Path(self.snapshot.run_dir, LAST)
+        self.plan = plan_run(Request(kept | from_values(values, "the changed env")), None, None)
+        self.expect_session()
+        self.expect_run(self._first_snapshot())
         self.start()
 
     def follow(self) -> Iterator[list[Notice]]:

@@ -37,6 +37,7 @@ class Steering:
         """
         run, commands = self._run, self._channel.commands
         while True:
+            self._rollback.take_verdict(0.0)  # so that it shows in a test or a pause too
             for command in self._mailbox.take():
                 commands.put(command)
             while not commands.empty():
@@ -56,8 +57,10 @@ class Steering:
     @contextmanager
     def pause_lifted(self) -> Iterator[None]:
         self._is_paused = False
-        yield
-        self._is_paused = self._stays_paused
+        try:
+            yield
+        finally:
+            self._is_paused = self._stays_paused
         self.publish()
         self._recorder.write_files()
 

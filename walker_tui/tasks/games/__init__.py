@@ -15,7 +15,7 @@ from walker_tui.envs.features import Features
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.plugins.algorithm import Algorithm
-from walker_tui.plugins.base import SharesChartSpec, TunedPreset
+from walker_tui.plugins.base import Explanation, SharesChartSpec, TunedPreset
 from walker_tui.plugins.task import Rows, Task
 from walker_tui.tasks.games.config import GamesConfig
 from walker_tui.tasks.games.device_env import ConnectFour, TicTacToe
@@ -35,7 +35,13 @@ if TYPE_CHECKING:
 
 def _record_chart(opponent: str) -> SharesChartSpec:
     labels = {f"{result}_{opponent}": result for result in ("wins", "losses", "draws")}
-    return SharesChartSpec("Record", labels, f"against {opponent}")
+    explanation = Explanation(
+        f"The policy trains against itself, and now and then plays a fixed opponent: {opponent}. "
+        "These are the shares of those games that it wins, loses and draws.",
+        "The losses fall towards zero. Against perfect play, a draw is the best result.",
+        "Play it yourself with `walker-tui replay --play`.",
+    )
+    return SharesChartSpec("Record", labels, f"against {opponent}", explanation)
 
 
 class BoardGames(Task[GamesConfig]):
@@ -115,6 +121,8 @@ class BoardGames(Task[GamesConfig]):
         from walker_tui.tasks.games.view import BoardView
 
         return BoardView
+
+    has_opponent = True
 
     def play_screen(self, policy: Policy, source: str) -> Screen[None]:
         from walker_tui.tasks.games.play_screen import GameScreen

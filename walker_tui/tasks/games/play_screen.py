@@ -9,14 +9,16 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.events import Key
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy
+from walker_tui.report.formats import readable
 from walker_tui.screens.canvas import Canvas, FramedDrawing
+from walker_tui.screens.key_bar import KeyBar
 from walker_tui.screens.view import VIEW_INKS
 from walker_tui.tasks.games.rules import GAMES, RESULTS, Game
-from walker_tui.tasks.games.view import MARKS, paint_board
+from walker_tui.tasks.games.view import mark_of, paint_board
 
 
 class Board(FramedDrawing):
@@ -58,7 +60,7 @@ class GameScreen(Screen[None]):
     def compose(self) -> ComposeResult:
         yield Static(id="status")
         yield self._board
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyBar()
 
     def on_mount(self) -> None:
         self._answer()
@@ -110,11 +112,14 @@ class GameScreen(Screen[None]):
             return
         if not self._is_legal(self._board.cursor):
             self.action_point(1, 0)
-        self._say(f"{message}Your move, as {MARKS[self._seat]}: press 1 to {self._game.moves}.")
+        mark = mark_of(self._game, self._seat)
+        self._say(f"{message}Your move, as {mark}: press 1 to {self._game.moves}.")
 
     def _say(self, message: str) -> None:
         self._board.message = message
         self._board.redraw()
         tally = ", ".join(f"{result} {self._results[result]}" for result in RESULTS.values())
-        status = Content.assemble(("walker-tui play  ", "bold"), f"you {tally}  {self._source}")
+        status = Content.assemble(
+            ("walker-tui play  ", "bold"), f"you {tally}  {readable(self._source)}"
+        )
         self.query_one("#status", Static).update(status)

@@ -80,6 +80,11 @@ class Game:
     def has_line(self, pieces: Array) -> Array:
         return np.asarray((pieces[..., None] & self._lines == self._lines).any(axis=-1))
 
+    def cells_in_lines(self, held: Array) -> Array:
+        """From one player's [row, column] to the same, true only for pieces in a winning line."""
+        lines = self._lines[self._bits[held != 0].sum() & self._lines == self._lines]
+        return np.asarray(self._bits & np.bitwise_or.reduce(lines) != 0)
+
     def is_full(self, taken: Array) -> Array:
         return np.asarray(taken == self._bits.sum())
 

@@ -20,6 +20,8 @@ from walker_tui.tasks.walker.obstacles import Journey, endings_by_place, journey
 from walker_tui.tasks.walker.shaping import INFO_FIELDS, shaping_at
 
 if TYPE_CHECKING:
+    from textual.screen import ModalScreen
+
     from walker_tui.cl.device import Device
     from walker_tui.engine.evaluation.episodes import EpisodeResult
     from walker_tui.engine.validation.finding import Finding
@@ -115,7 +117,8 @@ class WalkerTask(Task[WalkerConfig]):
         return {"has_laser": laser_of(recipe) is not None}
 
     def title(self, env_id: str, flags: Mapping[str, bool]) -> str:
-        return f"{env_id} with the laser" if flags.get("has_laser") else env_id
+        name = f"{WALKER} (changed)" if env_id == CUSTOM_WALKER else env_id
+        return f"{name} with the laser" if flags.get("has_laser") else name
 
     def log_columns(self, recipe: EnvRecipe, episode_length: float) -> dict[str, float]:
         laser = laser_of(recipe)
@@ -143,3 +146,10 @@ class WalkerTask(Task[WalkerConfig]):
         from walker_tui.tasks.walker.view import WalkerView
 
         return WalkerView
+
+    has_editor = True
+
+    def editor(self, recipe: EnvRecipe) -> ModalScreen[EnvRecipe | None]:
+        from walker_tui.tasks.walker.design_screen import DesignScreen
+
+        return DesignScreen(recipe)

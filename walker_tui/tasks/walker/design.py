@@ -46,17 +46,17 @@ def _ranged(stock: float, low: float, high: float, step: float, meaning: str) ->
 class Design:
     """Its fields are the arguments of `walker_tui/CustomWalker-v0`."""
 
-    gravity: float = _ranged(-10.0, -20, -2, 1, "In m/s². The Moon has -1.6, and Mars -3.7.")
+    gravity: float = _ranged(-10.0, -20, -2, 1, "In m/s². The Earth has -9.8, and Mars -3.7.")
     wind: float = _ranged(0.0, -10, 10, 1, "Newtons on the hull. Below 0 it is a headwind.")
     friction: float = _ranged(1.0, 0.1, 4, 0.1, "The ground's friction, times the stock one.")
     torque: float = _ranged(1.0, 0.3, 2, 0.1, "The motors' strength, times the stock one.")
-    thigh_length: float = _ranged(1.0, 0.5, 1.5, 0.1, "Times the stock length.")
-    shin_length: float = _ranged(1.0, 0.5, 1.5, 0.1, "Times the stock length.")
+    thigh_length: float = _ranged(1.0, 0.5, 1.5, 0.1, "The thighs, times the stock length.")
+    shin_length: float = _ranged(1.0, 0.5, 1.5, 0.1, "The shins, times the stock length.")
     hull_density: float = _ranged(1.0, 0.3, 3, 0.1, "The hull's weight, times the stock one.")
     roughness: float = _ranged(1.0, 0, 3, 0.25, "The ground's bumps, times the stock ones.")
-    stumps: float = _ranged(0.0, 0, 1, 0.25, "At 1, they come as often as in Hardcore.")
-    stairs: float = _ranged(0.0, 0, 1, 0.25, "At 1, they come as often as in Hardcore.")
-    pits: float = _ranged(0.0, 0, 1, 0.25, "At 1, they come as often as in Hardcore.")
+    stumps: float = _ranged(0.0, 0, 1, 0.25, "How often they come: 1 is as in Hardcore.")
+    stairs: float = _ranged(0.0, 0, 1, 0.25, "How often they come: 1 is as in Hardcore.")
+    pits: float = _ranged(0.0, 0, 1, 0.25, "How often they come: 1 is as in Hardcore.")
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
