@@ -3,7 +3,7 @@
     python scripts/benchmark.py PART... [--seeds 10]
 
 Run it on an otherwise idle machine.
-Every measurement starts the real command as a process of its own.
+Every run is the real command, in a process of its own.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import median
 
@@ -25,18 +25,18 @@ from perfect_play import losing_probabilities
 from pseudo_terminal import Terminal
 
 from walker_tui import load_policy
+from walker_tui.bench.figures import time_in_turns
+from walker_tui.bench.setting import WARM_UP_STEPS, Setting, training_work
+from walker_tui.cl.choice import DeviceWish
+from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.tasks.walker.design import RANGES, Design
-from walker_tui.tasks.walker.ids import CUSTOM_WALKER, HARDCORE, WALKER
+from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 REPEATS = 3
-APP_STEPS = CUSTOM_STEPS = "9M"
+APP_STEPS, CUSTOM_STEPS = "9M", "6M"
 OBSTACLES = ("stumps", "stairs", "pits")
-# The defaults, in place of Hardcore's preset.
-SAME_SIZES = [
-    f"--set={each}"
-    for each in ("num_envs=256", "update_interval=8192", "mini_batch_size=2048", "hidden=64")
-]
+CUSTOM_EPISODES = 300  # with 100, the scores of a walker that often falls differ by 15 by chance
 PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
 RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
@@ -188,6 +188,26 @@ def laser(seeds: range) -> None:
     report("Of 100 episodes on Box2D, and the median crossing, by seed", rows)
 
 
+def compare_physics(run: Path, design: Design) -> dict[str, float]:
+    """A run's scores on both sides, and its speed over that of the stock walker on like ground."""
+    policy, played = load_policy(run), rescore({"run_dir": run}, f"--episodes={CUSTOM_EPISODES}")
+    ground = {name: float(design.has_obstacles) for name in OBSTACLES}
+    with ExitStack() as cleanups:
+        setting = Setting(open_training_device(DeviceWish(None)), None, 1, 1, cleanups)
+        ours = setting.trainer(env=CUSTOM_WALKER, env_kwargs=design.changes)
+        stock = setting.trainer(env=CUSTOM_WALKER, env_kwargs=ground)
+        scores = [each.score for each in ours.evaluate_on_device(policy, 4096, 0)]
+        sides = {"ours": ours, "stock": stock}
+        rates = time_in_turns({n: training_work(t, WARM_UP_STEPS) for n, t in sides.items()}, 3)
+    return {
+        "Box2D score": played["mean"],
+        "device score": float(np.mean(scores)),
+        "gap": abs(played["mean"] - np.mean(scores)),
+        "standard error": played["std"] / math.sqrt(CUSTOM_EPISODES),
+        "speed over stock": median(np.divide(rates["ours"], rates["stock"])),
+    }
+
+
 def custom(seeds: range) -> None:
     """Each seed draws a body and a world. The even ones have obstacles."""
     rows = []
@@ -196,22 +216,11 @@ def custom(seeds: range) -> None:
         drawn = {name: round(random.uniform(*each[:2]), 2) for name, each in RANGES.items()}
         design = Design(**drawn | (dict.fromkeys(OBSTACLES, 0.0) if seed % 2 else {}))
         print(seed, design.changes, flush=True)
-        flags = ["--seed", str(seed), "--steps", CUSTOM_STEPS, "--until", "1000"]
         settings = [f"--set=env_kwargs.{name}={value}" for name, value in design.changes.items()]
-        stock = HARDCORE if design.has_obstacles else WALKER
-        same = run_headless(*flags, "--env", stock, *SAME_SIZES)
+        flags = ["--seed", str(seed), "--steps", CUSTOM_STEPS, "--until", "1000"]
         run = run_headless(*flags, "--env", CUSTOM_WALKER, *settings)
-        (score,) = [each for each in run["stock_scores"] if each["mean"] == run["best_score"]]
-        rows.append(
-            {
-                "Box2D score": score["mean"],
-                "device score": score["device_mean"],
-                "gap": abs(score["mean"] - score["device_mean"]),
-                "gap's std error": score["std"] * math.sqrt(2 / score["episodes"]),
-                "speed over stock": median_rate(Path(run["run_dir"]))
-                / median_rate(Path(same["run_dir"])),
-            }
-        )
+        rows.append(compare_physics(Path(run["run_dir"]), design))
+        print(rows[-1], flush=True)
     report("CustomWalker, by seed", rows)
 
 

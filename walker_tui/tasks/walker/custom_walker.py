@@ -30,19 +30,18 @@ class DesignedWorld(b2World):  # type: ignore[misc]
         self._motors: list[Any] = []
 
     def CreateDynamicBody(self, position: tuple[float, float], fixtures: Any, **rest: Any) -> Any:
-        design, (x, y) = self._design, position
-        # Longer limbs lift all that is above them.
-        thigh, shin = (stock.LEG_H * (f - 1) for f in (design.thigh_length, design.shin_length))
+        design, x = self._design, position[0]
+        hull_y, thigh_y, shin_y = (stock.TERRAIN_HEIGHT + each for each in design.start_heights)
         if fixtures is stock.HULL_FD:
             hull = _changed(fixtures, density=HULL_DENSITY * design.hull_density)
-            self._hull = super().CreateDynamicBody(position=(x, y + thigh + shin), fixtures=hull)
+            self._hull = super().CreateDynamicBody(position=(x, hull_y), fixtures=hull)
             self._motors = []
             return self._hull
         is_thigh = fixtures is stock.LEG_FD
-        part, lift = (design.thigh, shin + thigh / 2) if is_thigh else (design.shin, shin / 2)
+        part, y = (design.thigh, thigh_y) if is_thigh else (design.shin, shin_y)
         box = b2PolygonShape(box=(part.half_width, part.half_length))
         limb = _changed(fixtures, shape=box)
-        return super().CreateDynamicBody(position=(x, y + lift), fixtures=limb, **rest)
+        return super().CreateDynamicBody(position=(x, y), fixtures=limb, **rest)
 
     def CreateJoint(self, joint: Any) -> Any:
         thigh, shin = self._design.thigh.half_length, self._design.shin.half_length

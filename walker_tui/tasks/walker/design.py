@@ -13,6 +13,8 @@ LIMB_LENGTH = 34 / 30
 THIGH_WIDTH, SHIN_WIDTH = 8 / 30, 0.8 * 8 / 30
 LIMB_DENSITY, HULL_DENSITY = 1.0, 5.0
 HULL_AREA, HULL_SECOND_MOMENT = 1.0844444, 0.399879  # about its centroid
+HIP_DROP = 8 / 30  # from the hull's origin down to the hips
+STANDING_CLEARANCE = 0.03
 MOTOR_TORQUE = 80.0
 GROUND_FRICTION, LIMB_FRICTION = 2.5, 0.2
 
@@ -85,6 +87,19 @@ class Design:
     @property
     def shin(self) -> Part:
         return _box(SHIN_WIDTH, LIMB_LENGTH * self.shin_length)
+
+    @property
+    def start_heights(self) -> tuple[float, float, float]:
+        """Of the hull's origin, and of the centres of a thigh and a shin, above the ground.
+
+        Gymnasium makes its legs too high for their hips, and its first steps wrench them into
+        place. How another body would come out of that is erratic, so it begins whole and standing.
+        """
+        thigh, shin = 2 * self.thigh.half_length, 2 * self.shin.half_length
+        is_stock_body = self.thigh_length == self.shin_length == self.hull_density == 1
+        feet = HIP_DROP if is_stock_body else STANDING_CLEARANCE
+        hull = thigh + shin + (0 if is_stock_body else feet + HIP_DROP)
+        return hull, feet + shin + thigh / 2, feet + shin / 2
 
 
 RANGES: dict[str, Range] = {each.name: each.metadata["range"] for each in fields(Design)}

@@ -24,6 +24,7 @@ DESIGN = Struct(
     [
         Field("parts", (BODIES, len(PART.fields)), element=PART.name),
         *map(Field, ("mass", "inverse_root_mass")),  # of the whole walker
+        Field("start_heights", (BODIES,)),
         Field("levers", (BODIES, BODIES)),
         Field("coupling", (BODIES, BODIES)),
         *map(Field, ("gravity", "wind", "friction", "motor_torque", "roughness")),
@@ -56,6 +57,7 @@ def design_numbers(design: Design) -> Array:
     parts = (design.hull, design.thigh, design.shin, design.thigh, design.shin)
     masses = np.array([part.mass for part in parts])
     levers = _levers(design, masses)
+    hull_height, *leg_heights = design.start_heights
     value = DESIGN.value(
         parts=[
             (p.mass, p.inertia, 1 / p.mass, 1 / p.inertia, p.half_width, p.half_length)
@@ -63,6 +65,7 @@ def design_numbers(design: Design) -> Array:
         ],
         mass=masses.sum(),
         inverse_root_mass=masses.sum() ** -0.5,
+        start_heights=(hull_height, *2 * leg_heights),
         levers=levers,
         coupling=levers.T * masses @ levers,  # the spins' mass matrix, less its cosines
         gravity=design.gravity,

@@ -89,24 +89,22 @@ OUTLINED void observe_env(__global const State *state, real *observation) {
 #endif
 }
 
-// Gymnasium makes the legs half a metre above their hips, and takes one limp step that
-// wrenches them into place. The first observed steps still show it.
+// Gymnasium makes the stock walker's legs half a metre above their hips, and takes one limp step
+// that wrenches them into place. The first observed steps still show it.
 OUTLINED void reset_walkers(__global Walker *walker, __global Terrain *terrain,
                             __global const Design *design, const mask *chosen, Stream *stream) {
     generate_terrain(terrain, design, chosen, stream);
-    float thigh = design->parts[LEFT_THIGH].half_length;
-    float shin = design->parts[LEFT_SHIN].half_length;
-    float start_y = TERRAIN_LEVEL + 2.0f * (thigh + shin);
 
     Walker fresh;
     fresh.feet = (Feet){{0, 0}, {0.0f, 0.0f}};
     real limp[JOINTS];
-    Pose hull = {vec(START_X + HULL_CENTRE_X, start_y + HULL_CENTRE_Y), 0.0f};
+    float hull_y = TERRAIN_LEVEL + design->start_heights[HULL];
+    Pose hull = {vec(START_X + HULL_CENTRE_X, hull_y + HULL_CENTRE_Y), 0.0f};
     real push = START_FORCE * (2.0f * uniform(stream) - 1.0f);
     real speed = push * STEP_SECONDS / design->parts[HULL].mass;
     fresh.bodies[HULL] = (Body){hull, vec(speed, 0.0f), 0.0f};
     for (int joint = 0; joint < JOINTS; joint++) {
-        float y = start_y + HIP_DROP - (is_knee(joint) ? 2.0f * thigh + shin : thigh);
+        float y = TERRAIN_LEVEL + design->start_heights[joint + 1];
         Pose limb = {vec(START_X, y), reference_angle(joint < RIGHT_HIP ? LEFT_HIP : RIGHT_HIP)};
         fresh.bodies[joint + 1] = (Body){limb, vec(0.0f, 0.0f), 0.0f};
         limp[joint] = 0.0f;
