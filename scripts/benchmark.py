@@ -34,9 +34,9 @@ from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 REPEATS = 3
-APP_STEPS, CUSTOM_STEPS = "9M", "6M"
+APP_STEPS, CUSTOM_STEPS = "9M", "15M"
 OBSTACLES = ("stumps", "stairs", "pits")
-CUSTOM_EPISODES = 300  # with 100, the scores of a walker that often falls differ by 15 by chance
+CUSTOM_EPISODES = 200  # with 100, the scores of a walker that often falls differ by 15 by chance
 PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
 RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
@@ -220,7 +220,7 @@ def custom(seeds: range) -> None:
         flags = ["--seed", str(seed), "--steps", CUSTOM_STEPS, "--until", "1000"]
         run = run_headless(*flags, "--env", CUSTOM_WALKER, *settings)
         rows.append(compare_physics(Path(run["run_dir"]), design))
-        print(rows[-1], flush=True)
+        print(*(f"{name} {value:.4g};" for name, value in rows[-1].items()), flush=True)
     report("CustomWalker, by seed", rows)
 
 

@@ -1,4 +1,4 @@
-"""Makes the README's picture from a real run: python scripts/capture.py"""
+"""Makes the README's clip and the tutorial's picture from real runs: python scripts/capture.py"""
 
 import asyncio
 import os
@@ -8,11 +8,15 @@ from pathlib import Path
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as the command sets it
 
+import walker_tui
 from walker_tui.app import TrainingApp
+from walker_tui.cli import main as command
 from walker_tui.config.request import Request
 from walker_tui.engine.run.control import Control
 
 PICTURE = Path(__file__).resolve().parent.parent / "docs" / "app.svg"
+CLIP = PICTURE.with_name("race.gif")
+MOST_CLIP_BYTES = 2_000_000
 SIZE = (120, 38)
 BUDGET_USED = 0.5
 
@@ -28,6 +32,11 @@ async def capture(control: Control) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         os.chdir(directory)
+        run = walker_tui.train()["run_dir"]
+        if status := command(["replay", run, "--history", "--video", str(CLIP)]):
+            raise SystemExit(status)
+        if (size := CLIP.stat().st_size) > MOST_CLIP_BYTES:
+            raise SystemExit(f"{CLIP} has {size:,} bytes, which is too many for a README")
         control = Control(Request({}))
         try:
             picture = asyncio.run(capture(control))

@@ -52,12 +52,14 @@ class DesignedWorld(b2World):  # type: ignore[misc]
         self._motors.append(made := super().CreateJoint(joint))
         return made
 
-    def Step(self, *arguments: Any) -> None:
+    def Step(self, seconds: float, velocity_iterations: int, position_iterations: int) -> None:
         for motor in self._motors:  # Gymnasium has just set them from the action
             motor.maxMotorTorque = motor.GetMaxMotorTorque() * self._design.torque
         if self._design.wind:
             self._hull.ApplyForceToCenter((self._design.wind, 0), True)
-        super().Step(*arguments)
+        # Light limbs under a heavy hull take Box2D longer to solve. With too few, joints go soft.
+        iterations = round(velocity_iterations * max(1.0, self._design.mass_ratio))
+        super().Step(seconds, iterations, position_iterations)
 
 
 class DesignedDraws:

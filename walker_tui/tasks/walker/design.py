@@ -89,6 +89,11 @@ class Design:
         return _box(SHIN_WIDTH, LIMB_LENGTH * self.shin_length)
 
     @property
+    def mass_ratio(self) -> float:
+        """The hull's mass over the lightest limb's, as a factor on the stock walker's ratio."""
+        return self.hull_density / min(self.thigh_length, self.shin_length)
+
+    @property
     def start_heights(self) -> tuple[float, float, float]:
         """Of the hull's origin, and of the centres of a thigh and a shin, above the ground.
 
