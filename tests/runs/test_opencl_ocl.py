@@ -9,7 +9,7 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from helpers import last, read_json, same_tensors
+from helpers import control_for, last, read_json, same_tensors
 
 import walker_tui
 from walker_tui.cli import main
@@ -107,6 +107,12 @@ def test_their_checkpoint_seeds_a_new_run_that_starts_where_it_stood():
     ours, _ = walker_tui.load_policy(summary["run_dir"]).predict(observations.numpy())
     assert 1e-6 < np.abs(ours - theirs(observations)).max() < 0.01
     assert Path("best_walker.pt").read_bytes() == before
+
+
+def test_their_checkpoint_can_be_fine_tuned():
+    save_theirs()
+    plan = control_for({"start_from": "best_walker.pt"}).plan
+    assert plan.start and plan.request.config().squash_actions
 
 
 def test_a_checkpoint_from_numpy_1_opens():

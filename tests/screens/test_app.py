@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from helpers import ENDLESS, TINY, control_for, eventually, last, press, read_json, shown
 
+import walker_tui
 from walker_tui.app import TrainingApp, WatchApp
 from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.errors import Stopped
@@ -175,3 +176,5 @@ async def test_a_changed_walker_trains_on_as_a_new_run_from_the_present_weights(
     assert (config["start_from"], config["until"]) == ("run/last.safetensors", None)
     assert config["num_envs"] == ENDLESS["num_envs"] and config["laser_activate_after"]
     assert read_json("run/summary.json")["state"] == "stopped"
+    first = walker_tui.load_policy(Path(summary["run_dir"], "history/step-0.safetensors"))
+    assert (first.weights["actor.0.weight"] == last("run").tensors["weights.actor.0.weight"]).all()

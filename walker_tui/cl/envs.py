@@ -53,7 +53,7 @@ class ResidentEnvs:
         self.lanes, self.blocks = device.shape.lanes, device.shape.blocks(count)
         self._struct = envs_struct(kind)
         self.buffer = device.buffer("envs", self._struct.dtype(self.lanes), self.blocks)
-        self._parameters = kind.parameters()
+        self._parameters = kind.fixed_state()
         self._changing = [each for each in self._struct.fields if each.name not in self._parameters]
         self._clear()
 

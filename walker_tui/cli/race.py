@@ -11,7 +11,7 @@ from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.evaluation.race import Race, Racer, read_racers
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.report import count, score_text
-from walker_tui.runs.history import HISTORY
+from walker_tui.runs.history import history_files
 from walker_tui.runs.opening import open_checkpoint
 
 log = logging.getLogger(__name__)
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 def run_race(file: Path, recipe: EnvRecipe, seed: int, video: Path | None, in_app: bool) -> int:
     """`file` is any checkpoint of the run."""
-    run = file.parent.parent if file.parent.name == HISTORY else file.parent
+    run = file.parent.parent if file in history_files(file.parent.parent) else file.parent
     racers = read_racers(run, open_checkpoint(file), recipe)
     if video:
         _record(run, racers, seed, video)

@@ -38,7 +38,7 @@ class DeviceEnv:
         """Constants for the kernel."""
         return {}
 
-    def parameters(self) -> dict[str, ArrayLike]:
+    def fixed_state(self) -> dict[str, ArrayLike]:
         """Values for fields of `state` that the kernel only reads. They are the same in every env.
 
         Unlike `defines`, they can change from run to run without compiling a new program.
@@ -55,8 +55,8 @@ class DeviceEnv:
 
     @property
     def changing_fields(self) -> list[Field]:
-        parameters = self.parameters()
-        return [field for field in self.fields if field.name not in parameters]
+        fixed = self.fixed_state()
+        return [field for field in self.fields if field.name not in fixed]
 
 
 def twins() -> list[str]:

@@ -12,6 +12,7 @@ from walker_tui.config.preset_files import preset_names
 from walker_tui.config.request import Request, make_request, read_bytes
 from walker_tui.config.schema import Section
 from walker_tui.config.yaml_text import TRUTHS, Setting, Settings, parse_settings
+from walker_tui.engine.run.start import with_start
 from walker_tui.errors import InputError
 from walker_tui.host.making import describe
 
@@ -114,6 +115,7 @@ def read_plan(path: Path, overrides: Settings) -> Plan:
     if source and source not in preset_names():
         source = str(path.parent / Path(source).expanduser())
     base = make_request(source, fixed | overrides) if source else Request(fixed | overrides)
+    base = with_start(base)
 
     threshold = describe(base.recipe()).solved_score
     if rules.objective == "time" and base.config().until is None:

@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from walker_tui.errors import InputError, as_typed
+from walker_tui.runs.history import HISTORY, history_files
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,8 @@ def check_vacant(path: Path) -> None:
         problem = f"{path} already holds a run's {taken[0]}: choose another directory"
         resume = f", or go on with: walker-tui train --resume {as_typed(path.as_posix())}"
         raise InputError(problem + resume if taken[0] in CHECKPOINTS else problem)
+    if history_files(path):
+        raise InputError(f"{path} already holds a run's {HISTORY}: choose another directory")
 
 
 def all_runs() -> list[Path]:

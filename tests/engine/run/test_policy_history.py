@@ -5,6 +5,7 @@ import pytest
 from helpers import TINY, last, same_tensors, wait_until
 
 import walker_tui
+from walker_tui.errors import InputError
 from walker_tui.runs.commands import Command
 from walker_tui.runs.history import POLICIES_KEPT, history_files
 
@@ -49,3 +50,10 @@ def test_policies_from_after_the_last_save_are_forgotten_and_damaged_ones_are_le
     (run_copy / "history/step-5.safetensors").write_text("damaged")
     walker_tui.train(resume=run_copy, steps=12_288)
     assert 5 in kept_steps(run_copy) and kept_steps(run_copy)[-1] == 12_288
+
+
+def test_a_new_run_does_not_move_in_with_anothers_history(run_copy):
+    for file in filter(Path.is_file, run_copy.iterdir()):
+        file.unlink()
+    with pytest.raises(InputError, match="already holds a run's history"):
+        walker_tui.train(TINY, run_dir=run_copy)

@@ -37,7 +37,13 @@ def test_a_new_run_on_another_env_begins_with_the_weights_and_fresh_noise(run_co
 def test_it_resumes_without_the_checkpoint_that_it_began_with(run_copy):
     walker_tui.train(TINY, start_from=run_copy, run_dir="new")
     run_copy.rename("gone")
-    assert walker_tui.train(resume="new", steps=12_288)["steps"] == 12_288
+    assert walker_tui.train(resume="new", steps=12_288, start_from=run_copy)["steps"] == 12_288
+
+
+def test_the_critic_follows_a_change_of_the_rewards_scale(tiny_run):
+    walker_tui.train(TINY, start_from=tiny_run, run_dir="new", reward={"scale": 0.4})
+    before = read_checkpoint(tiny_run / "best.safetensors").tensors["weights.critic.2.weight"]
+    assert first_policy("new")["weights.critic.2.weight"] == pytest.approx(4 * before)
 
 
 @pytest.mark.parametrize("name", ["laser", "rainbow", "connect-four"])
@@ -56,7 +62,7 @@ def test_the_env_and_the_networks_are_the_checkpoints_unless_another_env_is_name
     [
         (POLE, "the policy has 24 observations and 4 continuous actions, but CartPole-v1 has 4"),
         ({"hidden": 32}, r"hidden is \[32, 32\], but the networks in .* have \[64, 64\]"),
-        ({"start_from": "nowhere"}, "nowhere: no such file"),
+        ({"start_from": "nowhere"}, "start_from: nowhere: no such file"),
     ],
 )
 def test_what_does_not_fit_is_refused_before_anything_is_written(tiny_run, settings, complaint):

@@ -9,9 +9,10 @@ import numpy as np
 
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.data import Learner, UpdateReport, UpdateSettings
-from walker_tui.algorithms.ppo.networks import initial_weights
+from walker_tui.algorithms.ppo.networks import critic_of, initial_weights
 from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
 from walker_tui.arrays import Tensors, grouped
+from walker_tui.config.schema import Config
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
@@ -109,12 +110,19 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         gain = {"reward_gain": np.array(self._reward_gain)} if self._reward_gain != 1 else {}
         return super().state() | gain
 
-    def start_from(self, state: Tensors) -> None:
+    def start_from(self, state: Tensors, trained_with: Config) -> None:
         """Exploration begins anew, since a trained policy has too little noise left to adapt."""
-        noise = {name: self.weights[name] for name in self.weights.keys() & {LOG_STD}}
-        super().start_from(state | grouped("weights", noise))
-        if self.config.reward.normalise:  # the critic's values are in these units
-            self._reward_gain = float(state.get("reward_gain", 1.0))
+        assert isinstance(trained_with, PPOConfig)
+        fresh = {name: self.weights[name] for name in self.weights.keys() & {LOG_STD}}
+        # The critic's values are in units of the scaled rewards. A history file keeps no gain,
+        # and then the critic's head starts from zero.
+        gain = float(state.get("reward_gain", 0.0 if trained_with.reward.normalise else 1.0))
+        factor = gain and self.config.reward.scale / (gain * trained_with.reward.scale)
+        if factor and self.config.reward.normalise:
+            self._reward_gain, factor = 1 / factor, 1.0
+        (head,) = critic_of(self.model.architecture).heads
+        fresh |= {name: factor * state[f"weights.{name}"] for name in head.shapes()}
+        super().start_from(state | grouped("weights", fresh), trained_with)
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)

@@ -16,6 +16,7 @@ from walker_tui.algorithms.rainbow.network import q_network
 from walker_tui.algorithms.rainbow.validation import compare_with_torch, record_step
 from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.cl.nn.layout import has_kernels
+from walker_tui.config.schema import Config
 from walker_tui.engine.data.env_groups import EnvGroups
 from walker_tui.engine.data.replay import Experience, ReplayBuffer, importance_weights
 from walker_tui.engine.training.resources import Resources
@@ -164,8 +165,8 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
     def state(self) -> Tensors:
         return self.light_state() | grouped("replay", self._buffer.state())
 
-    def start_from(self, state: Tensors) -> None:
-        super().start_from(state)
+    def start_from(self, state: Tensors, trained_with: Config) -> None:
+        super().start_from(state, trained_with)
         self.learner.set_target_weights(self.weights)
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:

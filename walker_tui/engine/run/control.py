@@ -11,7 +11,7 @@ from typing import Protocol
 
 from walker_tui.config.env_kwargs import is_argument
 from walker_tui.config.request import Request, from_values
-from walker_tui.engine.policy import Policy
+from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.helpers import Helpers
 from walker_tui.engine.run.plan import plan_run
@@ -21,9 +21,12 @@ from walker_tui.errors import Stopped
 from walker_tui.plugins import task_for
 from walker_tui.runs.commands import Command
 from walker_tui.runs.directory import LAST
+from walker_tui.runs.opening import open_checkpoint
 from walker_tui.runs.snapshot import Notice, Snapshot
 
 FOLLOW_SECONDS = 0.1
+# A changed env would otherwise lose what a preset has tuned for the one that it came from.
+CARRIED_KEYS = ("steps", "num_envs", "update_interval", "mini_batch_size", "lr")
 
 
 class Feed(Protocol):
@@ -86,17 +89,17 @@ class Control(Channel):
 
     def go_on_in(self, recipe: EnvRecipe) -> None:
         """After the end, starts a new run from the last weights, in another env."""
-        assert self.outcome and self.snapshot.run_dir
-        wait([self.outcome])
-        config = self.request.config()
+        assert self.outcome
+        last = Path(self.outcome.result()["run_dir"], LAST)  # it raises if that run has failed
+        config = saved_config(open_checkpoint(last), last)
         kept = {
             key: setting
             for key, setting in self.request.settings.items()
             if key not in ("until", "max_episodes") and not is_argument(key)
         }
-        values = {key: getattr(config, key) for key in task_for(config.env).variant_keys}
-        values |= {"env": recipe.id, "env_kwargs": recipe.kwargs}
-        values["start_from"] = Path(self.snapshot.run_dir, LAST)
+        carried = (*CARRIED_KEYS, *task_for(config.env).variant_keys)
+        values = {key: getattr(config, key) for key in carried}
+        values |= {"env": recipe.id, "env_kwargs": recipe.kwargs, "start_from": last}
         self.plan = plan_run(Request(kept | from_values(values, "the changed env")), None, None)
         self.expect_session()
         self.expect_run(self._first_snapshot())

@@ -98,7 +98,7 @@ def _run(
     if resumption:
         restore.load_trainer(trainer, resumption)
     if plan.start:
-        trainer.start_from(plan.start.checkpoint.tensors)
+        trainer.start_from(plan.start.checkpoint.tensors, plan.start.config)
         channel.note(f"Starting from the weights in {plan.start.path}")
 
     channel.begin()

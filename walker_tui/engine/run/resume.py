@@ -1,7 +1,7 @@
 """Which checkpoint a run goes on from, and whether it may do so in its own directory."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -38,8 +38,10 @@ class Resumption:
     trouble: str | None = None  # with the newest checkpoint, if this is an earlier one
 
     def request(self, wishes: Request) -> Request:
-        request = wishes.resuming(self.checkpoint.config, str(self.path))
-        fixed = {"env", "start_from", *SHAPES_THE_WEIGHTS}
+        # Where the run began is past, though the file that began it still says so.
+        present = {key: each for key, each in wishes.settings.items() if key != "start_from"}
+        request = replace(wishes, settings=present).resuming(self.checkpoint.config, str(self.path))
+        fixed = {"env", *SHAPES_THE_WEIGHTS}
         fixed |= {key for each in all_plugins() for key in each.fixed_keys}
         for key, (before, now) in self.changes(request.config()).items():
             if key in fixed or key.partition(".")[0] == KWARGS:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from walker_tui.config.env_kwargs import is_argument
 from walker_tui.config.request import Request, flattened
+from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import Setting
-from walker_tui.engine.policy import Policy
+from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.errors import InputError
 from walker_tui.plugins import all_algorithms, task_for
 from walker_tui.runs.checkpoint import Checkpoint
@@ -22,9 +23,13 @@ class Start:
     checkpoint: Checkpoint
     policy: Policy
 
+    @property
+    def config(self) -> Config:
+        return saved_config(self.checkpoint, self.path)
+
     def request(self, wishes: Request) -> Request:
         """The networks are the checkpoint's, and so is the env unless another is asked for."""
-        stored = flattened(self.checkpoint.config)
+        stored = flattened(self.config.model_dump(mode="json"))
         algorithm = all_algorithms()[stored["algorithm"]]
         networks = [*SHAPES_THE_WEIGHTS, *algorithm.network_keys]
         inherited = list(networks)
@@ -46,7 +51,10 @@ def open_start(wishes: Request) -> Start | None:
     """A directory means its best checkpoint."""
     if (named := wishes.config().start_from) is None:
         return None
-    path = find_checkpoint(Path(named).expanduser())
+    try:
+        path = find_checkpoint(Path(named).expanduser())
+    except InputError as error:
+        raise InputError(f"{wishes.settings['start_from'].origin}: start_from: {error}") from error
     checkpoint = open_checkpoint(path)
     return Start(path, checkpoint, Policy.from_checkpoint(checkpoint, path))
 

@@ -72,8 +72,9 @@ class Steering:
             case "pause" | "resume":
                 self._is_paused = self._stays_paused = command.name == "pause"
             case "save":
+                checkpoint = self._saver.checkpoint()  # first, since it refuses spoiled weights
                 self._saver.history.keep(for_good=True)
-                self._saver.save()
+                self._saver.save(checkpoint)
                 if not self._recorder.write_error:
                     note(f"Saved {self._run.directory.path / LAST}")
             case "validate":

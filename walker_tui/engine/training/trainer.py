@@ -9,6 +9,7 @@ import numpy as np
 
 from walker_tui.arrays import Tensors, group, grouped
 from walker_tui.cl.envs import SteppedEnvs
+from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy, normaliser_in
 from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.facts import ENDLESS_STEPS
@@ -69,7 +70,7 @@ class Trainer(ABC, Generic[ConfigT]):
     @abstractmethod
     def load(self, state: Tensors, with_envs: bool = True) -> None: ...
 
-    def start_from(self, state: Tensors) -> None:
+    def start_from(self, state: Tensors, trained_with: Config) -> None:
         """Before the first iteration, takes the policy of another run. `state` may hold no more."""
         raise InputError(f"{self.config.algorithm} cannot start from another run's weights")
 
@@ -138,7 +139,7 @@ class ModelTrainer(Trainer[ConfigT]):
         optimiser = self.model.state().optimiser_tensors()
         return self.policy().tensors() | optimiser | grouped("envs", self._saved_envs.state())
 
-    def start_from(self, state: Tensors) -> None:
+    def start_from(self, state: Tensors, trained_with: Config) -> None:
         self.weights = group("weights", state)
         self.normaliser = normaliser_in(state, self.config)
         self.model.load(ModelState.fresh(self.weights))

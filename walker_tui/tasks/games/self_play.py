@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors, group, grouped
+from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.training.trainer import Check, Iteration, Trainer
 from walker_tui.envs.transition import Envs, Episode, Transition
@@ -169,8 +170,8 @@ class SelfPlay(Trainer[GamesConfig]):
             state |= grouped(f"pool.{place}", policy.tensors())
         return state
 
-    def start_from(self, state: Tensors) -> None:
-        self._trainer.start_from(state)
+    def start_from(self, state: Tensors, trained_with: Config) -> None:
+        self._trainer.start_from(state, trained_with)
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         self._trainer.load(state, with_envs)

@@ -4,6 +4,7 @@ from contextlib import closing
 from dataclasses import replace
 from typing import ClassVar
 
+import gymnasium
 import numpy as np
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -175,5 +176,9 @@ class DesignScreen(ModalScreen[EnvRecipe | None]):
         self._set(Design())
 
     def action_apply(self) -> None:
-        limit = {k: v for k, v in self._recipe.kwargs.items() if k == "max_episode_steps"}
+        usual, own = (
+            gymnasium.spec(each).max_episode_steps for each in (CUSTOM_WALKER, self._recipe.name)
+        )
+        steps = self._recipe.kwargs.get("max_episode_steps", own)
+        limit = {} if steps == usual else {"max_episode_steps": steps}
         self.dismiss(EnvRecipe(CUSTOM_WALKER, self._design.changes | limit))

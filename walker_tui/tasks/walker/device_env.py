@@ -83,7 +83,7 @@ class Walker(DeviceEnv):
             "LASER": int(bool(laser)),
         } | {f"LASER_{name.upper()}": value for name, value in laser.items()}
 
-    def parameters(self) -> dict[str, Any]:
+    def fixed_state(self) -> dict[str, Any]:
         return {DESIGNS.name: design_numbers(self._design)}
 
     def read_twin(self, env: Any) -> dict[str, Any]:
