@@ -202,9 +202,9 @@ def test_a_damaged_file_gives_a_warning_and_the_same_figures(seeds_run, name, co
 def test_a_log_that_a_spreadsheet_saved_gives_the_same_curve(seeds_run, resave):
     log = shutil.copytree(seeds_run[0] / "seed-1", Path("run")) / "progress.csv"
     (run,) = find_runs([Path("run")], pytest.fail)
-    whole = run.returns("seconds", pytest.fail).tolist()
+    whole = run.curve("seconds", "training_return", pytest.fail).tolist()
     log.write_bytes(resave(log.read_text()))
-    assert run.returns("seconds", pytest.fail).tolist() == whole and whole[0]
+    assert run.curve("seconds", "training_return", pytest.fail).tolist() == whole and whole[0]
 
 
 def test_by_default_it_is_the_newest_run_with_its_fellow_seeds(seeds_run, capsys):
@@ -233,7 +233,7 @@ def test_by_default_it_is_the_newest_run_with_its_fellow_seeds(seeds_run, capsys
 def test_bad_input_gets_one_line(seeds_run, arguments, cause, capsys):
     shutil.copytree(seeds_run[0], "a")
     if "seed-2" in arguments:
-        for file in Path("a/seed-2").iterdir():
+        for file in filter(Path.is_file, Path("a/seed-2").iterdir()):
             file.write_text("[")
     assert main(arguments.split()) == 2
     (line,) = capsys.readouterr().err.splitlines()

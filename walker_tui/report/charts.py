@@ -162,7 +162,7 @@ def _shares_plot(spec: SharesChartSpec, snapshot: Snapshot) -> Plot:
         [Line(series(snapshot, metric), ink) for metric, _, ink in shares],
         [
             (f"{figure(snapshot.metrics.get(metric), '.0%')} {label}", ink)
-            for metric, label, ink in shares
+            for metric, label, ink in reversed(shares)  # a narrow chart keeps the last
         ],
         in_view=(0, 1),
     )

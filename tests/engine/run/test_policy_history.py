@@ -33,6 +33,8 @@ def test_a_saved_policy_outlasts_thinning_and_resuming(endless):
         seen = len(endless.snapshot.notices)
         endless.send(Command("save"))
         wait_until(lambda seen=seen: "Saved" in str(endless.snapshot.notices[seen:]))
+        steps = endless.snapshot.steps
+        wait_until(lambda steps=steps: endless.snapshot.steps > steps)
     endless.stop()
     files = history_files(Path("run"))
     saved = [file for file in files if b'saved_by_user\\": true' in file.read_bytes()]

@@ -62,7 +62,7 @@ async def test_the_training_screen_shows_the_board_and_the_record():
         for text in ("X against random", "vs search", "Record"):
             await shown(pilot, text)
         await pilot.press("right")
-        await shown(pilot, "% losses")
+        await shown(pilot, "% wins")
         assert "Explore" not in screen_text(app)
 
 

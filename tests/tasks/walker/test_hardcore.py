@@ -65,7 +65,7 @@ def test_the_terminal_draws_the_obstacles_in_view():
     canvas.shape = lambda _points, ink, **_: inks.append(ink)
     with make_env(EnvRecipe(HARDCORE)) as env:
         env.reset(seed=0)
-        view = WalkerView(SimpleNamespace(env=env))
+        view = WalkerView(SimpleNamespace(env=env, recipe=EnvRecipe(HARDCORE)))
         assert journey_of(env.unwrapped) == ([], "open ground")
     view.paint(canvas)
     assert 1 <= inks.count("scenery") <= 3 < len(view.scene.boxes)

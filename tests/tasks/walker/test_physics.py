@@ -24,4 +24,4 @@ def test_single_steps_agree_with_box2d(any_device, stock_steps):
 @pytest.mark.slow
 def test_the_comparison_notices_a_weaker_motor(stock_steps, plant_fault):
     plant_fault("motor_torque * STEP", "motor_torque * 0.875f * STEP")
-    assert "reward, mean error" in failures(check_steps(opened(), WALKER, stock_steps))
+    assert "left hip speed" in str(failures(check_steps(opened(), WALKER, stock_steps)))
