@@ -15,7 +15,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from statistics import median
 
@@ -25,16 +25,16 @@ from perfect_play import losing_probabilities
 from pseudo_terminal import Terminal
 
 from walker_tui import load_policy
-from walker_tui.bench.figures import time_in_turns
-from walker_tui.bench.setting import WARM_UP_STEPS, Setting, training_work
+from walker_tui.bench.setting import Setting
 from walker_tui.cl.choice import DeviceWish
+from walker_tui.engine.evaluation.stock_players import StockPlayers
 from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.tasks.walker.design import RANGES, Design
 from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
 COMMAND = [sys.executable, "-m", "walker_tui"]
 REPEATS = 3
-APP_STEPS, CUSTOM_STEPS = "9M", "15M"
+APP_STEPS, CUSTOM_STEPS = "9M", 15_000_000
 OBSTACLES = ("stumps", "stairs", "pits")
 CUSTOM_EPISODES = 200  # with 100, the scores of a walker that often falls differ by 15 by chance
 PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
@@ -188,23 +188,39 @@ def laser(seeds: range) -> None:
     report("Of 100 episodes on Box2D, and the median crossing, by seed", rows)
 
 
-def compare_physics(run: Path, design: Design) -> dict[str, float]:
-    """A run's scores on both sides, and its speed over that of the stock walker on like ground."""
-    policy, played = load_policy(run), rescore({"run_dir": run}, f"--episodes={CUSTOM_EPISODES}")
+def train_in_turns(trainers: list) -> list[float]:
+    """The seconds that each takes over the whole budget."""
+    most, steps_each = trainers[0].queueing
+    updates, seconds = CUSTOM_STEPS // steps_each, [0.0] * len(trainers)
+    for first in range(0, updates, most):
+        shares = [number / updates for number in range(first, min(first + most, updates))]
+        for place, trainer in enumerate(trainers):
+            started = time.perf_counter()
+            trainer.iterate_many(first, shares)
+            seconds[place] += (time.perf_counter() - started) * (first > 0)  # the first compiles
+    return seconds
+
+
+def compare_physics(design: Design, seed: int) -> dict[str, float]:
+    """Its scores on both sides, and its speed over that of the stock walker on like ground."""
     ground = {name: float(design.has_obstacles) for name in OBSTACLES}
     with ExitStack() as cleanups:
         setting = Setting(open_training_device(DeviceWish(None)), None, 1, 1, cleanups)
-        ours = setting.trainer(env=CUSTOM_WALKER, env_kwargs=design.changes)
-        stock = setting.trainer(env=CUSTOM_WALKER, env_kwargs=ground)
-        scores = [each.score for each in ours.evaluate_on_device(policy, 4096, 0)]
-        sides = {"ours": ours, "stock": stock}
-        rates = time_in_turns({n: training_work(t, WARM_UP_STEPS) for n, t in sides.items()}, 3)
+        ours, stock = (
+            setting.trainer(env=CUSTOM_WALKER, env_kwargs=each, seed=seed)
+            for each in (design.changes, ground)
+        )
+        own_seconds, stock_seconds = train_in_turns([ours, stock])
+        policy, players = ours.policy(), cleanups.enter_context(closing(StockPlayers()))
+        on_device = np.mean([each.score for each in ours.evaluate_on_device(policy, 4096, 0)])
+        played = players.play(policy, ours.resources.facts, range(CUSTOM_EPISODES))
+        scores = [each.score for each in played]
     return {
-        "Box2D score": played["mean"],
-        "device score": float(np.mean(scores)),
-        "gap": abs(played["mean"] - np.mean(scores)),
-        "standard error": played["std"] / math.sqrt(CUSTOM_EPISODES),
-        "speed over stock": median(np.divide(rates["ours"], rates["stock"])),
+        "Box2D score": np.mean(scores),
+        "device score": on_device,
+        "gap": abs(np.mean(scores) - on_device),
+        "standard error": np.std(scores) / math.sqrt(CUSTOM_EPISODES),
+        "speed over stock": stock_seconds / own_seconds,
     }
 
 
@@ -216,10 +232,7 @@ def custom(seeds: range) -> None:
         drawn = {name: round(random.uniform(*each[:2]), 2) for name, each in RANGES.items()}
         design = Design(**drawn | (dict.fromkeys(OBSTACLES, 0.0) if seed % 2 else {}))
         print(seed, design.changes, flush=True)
-        settings = [f"--set=env_kwargs.{name}={value}" for name, value in design.changes.items()]
-        flags = ["--seed", str(seed), "--steps", CUSTOM_STEPS, "--until", "1000"]
-        run = run_headless(*flags, "--env", CUSTOM_WALKER, *settings)
-        rows.append(compare_physics(Path(run["run_dir"]), design))
+        rows.append(compare_physics(design, seed))
         print(*(f"{name} {value:.4g};" for name, value in rows[-1].items()), flush=True)
     report("CustomWalker, by seed", rows)
 
@@ -321,12 +334,13 @@ def main() -> None:
         "parts", nargs="+", choices=list(parts), metavar="PART", help=", ".join(parts)
     )
     parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--first-seed", type=int, default=1)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         run_headless("--steps", "1")  # fills the kernel cache
         for name in arguments.parts:
-            parts[name](range(1, arguments.seeds + 1))
+            parts[name](range(arguments.first_seed, arguments.first_seed + arguments.seeds))
 
 
 if __name__ == "__main__":

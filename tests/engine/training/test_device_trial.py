@@ -42,7 +42,7 @@ def test_a_gpus_shape_passes():
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
-        (("TERRAIN_LEVEL + design->start_heights[joint + 1]", "0.0f"), "observation|not finite"),
+        (("level + design->start_heights[joint + 1]", "0.0f"), "observation|not finite"),
         (("2.0f * coefficient * error", "coefficient * error"), "gradient"),
     ],
 )

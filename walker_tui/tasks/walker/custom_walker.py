@@ -26,12 +26,13 @@ class DesignedWorld(b2World):  # type: ignore[misc]
     def __init__(self, design: Design) -> None:
         super().__init__(gravity=(0, design.gravity))
         self._design = design
+        self.start_level = stock.TERRAIN_HEIGHT
         self._hull: Any = None
         self._motors: list[Any] = []
 
     def CreateDynamicBody(self, position: tuple[float, float], fixtures: Any, **rest: Any) -> Any:
         design, x = self._design, position[0]
-        hull_y, thigh_y, shin_y = (stock.TERRAIN_HEIGHT + each for each in design.start_heights)
+        hull_y, thigh_y, shin_y = (self.start_level + each for each in design.start_heights)
         if fixtures is stock.HULL_FD:
             hull = _changed(fixtures, density=HULL_DENSITY * design.hull_density)
             self._hull = super().CreateDynamicBody(position=(x, hull_y), fixtures=hull)
@@ -99,3 +100,5 @@ class CustomWalker(stock.BipedalWalker):
             super()._generate_terrain(hardcore)  # type: ignore[no-untyped-call]
         finally:
             self._np_random = random
+        if spread := self.design.start_spread:  # a reset makes the bodies next
+            self.world.start_level = stock.TERRAIN_HEIGHT + random.uniform(0, spread)

@@ -15,6 +15,7 @@ LIMB_DENSITY, HULL_DENSITY = 1.0, 5.0
 HULL_AREA, HULL_SECOND_MOMENT = 1.0844444, 0.399879  # about its centroid
 HIP_DROP = 8 / 30  # from the hull's origin down to the hips
 STANDING_CLEARANCE = 0.03
+START_SPREAD = 0.15  # metres
 MOTOR_TORQUE = 80.0
 GROUND_FRICTION, LIMB_FRICTION = 2.5, 0.2
 
@@ -94,6 +95,18 @@ class Design:
         return self.hull_density / min(self.thigh_length, self.shin_length)
 
     @property
+    def has_stock_body(self) -> bool:
+        return self.thigh_length == self.shin_length == self.hull_density == 1
+
+    @property
+    def start_spread(self) -> float:
+        """A changed body starts up to this much higher, at random.
+
+        From one fixed start, a policy may come to rely on a foot that just misses the ground.
+        """
+        return 0.0 if self.has_stock_body else START_SPREAD
+
+    @property
     def start_heights(self) -> tuple[float, float, float]:
         """Of the hull's origin, and of the centres of a thigh and a shin, above the ground.
 
@@ -101,9 +114,8 @@ class Design:
         place. How another body would come out of that is erratic, so it begins whole and standing.
         """
         thigh, shin = 2 * self.thigh.half_length, 2 * self.shin.half_length
-        is_stock_body = self.thigh_length == self.shin_length == self.hull_density == 1
-        feet = HIP_DROP if is_stock_body else STANDING_CLEARANCE
-        hull = thigh + shin + (0 if is_stock_body else feet + HIP_DROP)
+        feet = HIP_DROP if self.has_stock_body else STANDING_CLEARANCE
+        hull = thigh + shin + (0 if self.has_stock_body else feet + HIP_DROP)
         return hull, feet + shin + thigh / 2, feet + shin / 2
 
 

@@ -25,6 +25,7 @@ DESIGN = Struct(
         Field("parts", (BODIES, len(PART.fields)), element=PART.name),
         *map(Field, ("mass", "inverse_root_mass")),  # of the whole walker
         Field("start_heights", (BODIES,)),
+        Field("start_spread"),
         Field("levers", (BODIES, BODIES)),
         Field("coupling", (BODIES, BODIES)),
         *map(Field, ("gravity", "wind", "friction", "motor_torque", "roughness")),
@@ -66,6 +67,7 @@ def design_numbers(design: Design) -> Array:
         mass=masses.sum(),
         inverse_root_mass=masses.sum() ** -0.5,
         start_heights=(hull_height, *2 * leg_heights),
+        start_spread=design.start_spread,
         levers=levers,
         coupling=levers.T * masses @ levers,  # the spins' mass matrix, less its cosines
         gravity=design.gravity,

@@ -98,13 +98,15 @@ OUTLINED void reset_walkers(__global Walker *walker, __global Terrain *terrain,
     Walker fresh;
     fresh.feet = (Feet){{0, 0}, {0.0f, 0.0f}};
     real limp[JOINTS];
-    float hull_y = TERRAIN_LEVEL + design->start_heights[HULL];
+    real level = TERRAIN_LEVEL;
+    if (design->start_spread > 0.0f) level += design->start_spread * uniform(stream);
+    real hull_y = level + design->start_heights[HULL];
     Pose hull = {vec(START_X + HULL_CENTRE_X, hull_y + HULL_CENTRE_Y), 0.0f};
     real push = START_FORCE * (2.0f * uniform(stream) - 1.0f);
     real speed = push * STEP_SECONDS / design->parts[HULL].mass;
     fresh.bodies[HULL] = (Body){hull, vec(speed, 0.0f), 0.0f};
     for (int joint = 0; joint < JOINTS; joint++) {
-        float y = TERRAIN_LEVEL + design->start_heights[joint + 1];
+        real y = level + design->start_heights[joint + 1];
         Pose limb = {vec(START_X, y), reference_angle(joint < RIGHT_HIP ? LEFT_HIP : RIGHT_HIP)};
         fresh.bodies[joint + 1] = (Body){limb, vec(0.0f, 0.0f), 0.0f};
         limp[joint] = 0.0f;
