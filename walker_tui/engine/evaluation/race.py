@@ -29,7 +29,8 @@ class Racer(NamedTuple):
 def _age(steps: int, seconds: float) -> str:
     if not steps:
         return "start"
-    return duration(seconds) if seconds >= 60 else f"{seconds:.{1 if seconds < 9.95 else 0}f} s"
+    decimals = 2 if seconds < 0.295 else 1 if seconds < 9.95 else 0  # early ones lie close together
+    return duration(seconds) if seconds >= 60 else f"{seconds:.{decimals}f} s"
 
 
 def read_racers(run: Path, own: Checkpoint, recipe: EnvRecipe) -> list[Racer]:
