@@ -4,6 +4,7 @@
 
 env: BipedalWalker-v3
 env_kwargs: {}  # for gymnasium.make
+wrappers: []  # such as [{FrameStackObservation: {stack_size: 4}}], the innermost first
 seed: 1
 algorithm: ppo  # or rainbow, for discrete actions
 start_from: null  # a checkpoint or a run whose weights to begin with, as for `train --from`
@@ -19,26 +20,38 @@ num_envs: 256
 update_interval: 8192  # steps in an update, over all envs; rounded up to a multiple of num_envs
 max_steps: null  # a training episode's limit; null is the env's own
 
-# Learning. The keys optimiser, muon_gain, lam, clip, entropy_coef and vf_coef are PPO's alone.
+# Learning. A schedule is a list of factors, evenly spaced over the budget: [1, 0] falls to zero.
 epochs_per_update: 1
 mini_batch_size: 2048
 lr: 1.5e-3
-# adam, or muon for the hidden layers' weights, which needs fewer steps. auto takes muon if a
-# minibatch has at least 16 samples for each unit of the widest layer: else it costs too much.
+anneal_lr: true  # linearly to zero over the budget
+lr_schedule: null  # it takes the place of anneal_lr
+gamma: 0.99
+max_grad_norm: 0.5
+
+# PPO's learning
+# adam, adamw, sgd, or muon for the hidden layers' weights, which needs fewer steps. auto takes muon
+# if a minibatch has at least 16 samples for each unit of the widest layer, and else adamw.
 optimiser: auto
 muon_gain: 12  # Muon's rate, over lr
-anneal_lr: true  # linearly to zero over the budget
-gamma: 0.99
+momentum: 0  # SGD's
+weight_decay: 0  # adam and sgd add it to the gradient, and the others shrink the weights by it
 lam: 0.94
 clip: 0.2
+clip_schedule: null
+value_clip: null  # how far an update may move a value, in units of the scaled rewards
+value_clip_schedule: null
+target_kl: null  # an update ends early at a minibatch whose KL is 1.5 times this
+normalise_advantages: true  # over the whole rollout
 entropy_coef: 0
 vf_coef: 0.5
-max_grad_norm: 0.5
 bootstrap_time_outs: true  # else PPO's returns end at the env's time limit, as the score does
 
 # The networks. PPO's actor and critic are two separate ones of this shape.
 hidden: [64, 64]  # or one width, for two layers
-activation: relu  # or tanh
+activation: relu  # or tanh, leaky_relu, elu, sigmoid, silu or gelu
+torso: auto  # or module:Class, a torch module that comes before the hidden layers
+orthogonal_init: true  # else PPO's first weights are uniform, as torch's are
 normalise_observations: true
 compensate_normaliser: false  # PPO adjusts its first layers as the normaliser moves
 squash_actions: false  # a tanh on the mean of continuous actions
@@ -54,6 +67,7 @@ max_log_std: null  # if set, a ceiling sinks from the first value to this, late 
 reward:
   scale: 0.1
   normalise: false  # keep returns about `scale` in size, whatever the env's rewards
+  clip: null  # the largest size of a reward, after scaling and normalising
   # For walkers: what replaces a fall's -100, at the start and at the end of the budget.
   first_fall: -1
   last_fall: -100

@@ -31,6 +31,8 @@ COMMAND = [sys.executable, "-m", "walker_tui"]
 TINY = {"num_envs": 32, "update_interval": 2048, "steps": 10_240, "max_steps": 40, "lr": 1e-5}
 ENDLESS = TINY | {"steps": 10**12, "lr": 1e-9}
 POLE = {"env": "CartPole-v1", "steps": 16_384}  # too short to learn, so its tests are short too
+# Two updates in this process, with no kernel to compile.
+BRIEF = {"num_envs": 3, "update_interval": 96, "steps": 192, "backend": "torch", "vector": "sync"}
 PATIENCE_SECONDS = 120  # only so that a hang ends; no test measures speed
 REPEATABLE = hypothesis.settings(
     derandomize=True,

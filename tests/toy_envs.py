@@ -61,8 +61,39 @@ class Spaces(gymnasium.Env):
         return self.observation_space.sample(), {}
 
     def step(self, action):
-        assert self.action_space.contains(np.asarray(action)), action
+        assert self.action_space.contains(action), action
         return self.observation_space.sample(), 1, False, False, {}
+
+
+class Panel(gymnasium.Env):
+    """Each part of the action earns 1 for following the sign that is shown. One dial is masked."""
+
+    observation_space = spaces.Box(-1, 1, (1,))
+    action_space = spaces.Dict(
+        dials=spaces.MultiDiscrete([3, 2], start=[1, -1]),
+        hand=spaces.Tuple([spaces.Box(0, 10, (1,)), spaces.Discrete(2)]),
+        switches=spaces.MultiBinary(2),
+    )
+
+    def __init__(self, prize=1):
+        self.prize = prize
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.up = int(self.np_random.integers(2))
+        return np.float32([2 * self.up - 1]), {}
+
+    def action_masks(self):
+        both = np.ones(2, np.int8)
+        return {"dials": (np.int8([1, 1, 0]), both), "hand": (None, both), "switches": np.ones(4)}
+
+    def step(self, action):
+        assert self.action_space.contains(action) and action["dials"][0] != 3, action
+        (lever,), button = action["hand"]
+        parts = [*(action["dials"] - [1, -1]), lever > 5, button, *action["switches"]]
+        right = sum(int(part == self.up) for part in parts)
+        info = {"is_success": right == len(parts), "note": "text", "by, =part": {"button": button}}
+        return np.float32([0]), self.prize * right, True, False, info
 
 
 class Fragile(gymnasium.Env):

@@ -19,13 +19,14 @@ if (
 ):
     signal.signal(signal.SIGINT, _exit_at_once)
 
-from collections.abc import Mapping  # noqa: E402
+from collections.abc import Callable, Mapping, Sequence  # noqa: E402
 from typing import TYPE_CHECKING, Any  # noqa: E402
 
 from wrapt import register_post_import_hook  # noqa: E402
 
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
+    from walker_tui.runs.snapshot import Snapshot
 
 __all__ = ["load_policy", "train"]
 
@@ -42,23 +43,40 @@ register_post_import_hook(_register_envs, "gymnasium")
 
 
 def train(
-    config: str | os.PathLike[str] | Mapping[str, Any] | None = None, **overrides: Any
+    config: str | os.PathLike[str] | Mapping[str, Any] | None = None,
+    *,
+    callback: Callable[[Snapshot], Any] | None = None,
+    progress: bool | None = None,
+    **overrides: Any,
 ) -> dict[str, Any]:
-    """Trains without a UI and returns the summary.
+    """Trains, and returns the summary. docs/python.md has examples.
 
-    `config` is a file, a preset's name or a mapping. Each override is a config key,
-    such as `start_from`, or else `backend`, `run_dir` or `resume`.
+    `config` is a file, a preset's name or a mapping. Each override is a config key, or else
+    `backend`, `run_dir`, `resume` or `trust`. `env` may also be a class, a factory or an instance.
+    `callback(snapshot)` runs after updates, and stops the run by returning False.
+    `progress` shows a bar in a terminal and a plot in a notebook, as both do by default.
     """
     from walker_tui.machine import limit_threads
 
     limit_threads()  # before torch is loaded
-    from walker_tui.engine.api import train_quietly
+    from walker_tui.api import training
 
-    return train_quietly(config, overrides)
+    return training.train(config, overrides, callback, progress)
 
 
-def load_policy(path: str | os.PathLike[str]) -> Policy:
-    """Opens a checkpoint, or a run directory's best one. It needs neither torch nor OpenCL."""
-    from walker_tui.engine.policy import read_policy
+def load_policy(
+    path: str | os.PathLike[str],
+    *,
+    env: Any = None,
+    wrappers: Any = None,
+    torso: Any = None,
+    trust: str | Sequence[str] = (),
+) -> Policy:
+    """Opens a checkpoint, or a run directory's best one. It needs neither torch nor OpenCL.
 
-    return read_policy(path)
+    A checkpoint holds no code. So in another process, give again any `env`, `wrappers` or `torso`
+    of your own, or name what may be imported in `trust`.
+    """
+    from walker_tui.api import loading
+
+    return loading.load_policy(path, {"env": env, "wrappers": wrappers, "torso": torso}, trust)

@@ -147,6 +147,22 @@ class RestartingChild:
         self._child.close()
 
 
+class Worker(Protocol):
+    def submit(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]: ...
+
+
+class ThisProcess:
+    """Stands in for a child, for calls that cannot be pickled. They run inside `submit`."""
+
+    def submit(self, function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> Future[R]:
+        outcome: Future[R] = Future()
+        try:
+            outcome.set_result(function(*args, **kwargs))
+        except Exception as error:
+            outcome.set_exception(error)
+        return outcome
+
+
 def _pickled(value: Any) -> bytes:
     """Classes and functions of the caller's script go by value."""
     import cloudpickle

@@ -4,6 +4,8 @@ import os
 import shlex
 import subprocess
 
+UNIMPORTABLE = "__main__"  # the module in the name of an object that only its own program has
+
 
 class WalkerError(Exception):
     """A failure with a known cause, which the message names."""
@@ -54,6 +56,10 @@ class Stopped(Exception):
 
 
 def unnamed_module(env_id: str) -> str:
+    module, _, name = env_id.rpartition(":")
+    if module == UNIMPORTABLE:
+        advice = f"pass it again as env=, or add --env FILE.py:{name}"
+        return f"env {name!r} was an object in a Python program: {advice}"
     return f"env {env_id!r} would import code. If you trust it, add --env {as_typed(env_id)}"
 
 

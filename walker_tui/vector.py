@@ -16,7 +16,7 @@ from walker_tui.cl.device import device_errors
 from walker_tui.cl.envs import SeededEnvs
 from walker_tui.config.request import checked, from_values
 from walker_tui.engine.training.device_trial import open_training_device
-from walker_tui.envs.actions import ActionBounds, Actions
+from walker_tui.envs.actions import ActionBounds, Actions, Choices
 from walker_tui.envs.device_env import device_env_for, twins
 from walker_tui.errors import InputError
 from walker_tui.host.making import describe, make_env
@@ -140,6 +140,7 @@ class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
             actions = actions.clip(space.low, space.high)
             fits = np.isfinite(actions)
         else:
+            assert isinstance(space, Choices)  # any other space has no kernel
             fits = actions == actions.round().clip(space.first, space.first + space.size - 1)
         if not fits.all():
             env = np.argwhere(~fits)[0, 0]

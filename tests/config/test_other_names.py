@@ -9,7 +9,7 @@ from helpers import ROOT
 from walker_tui.config.keys import all_keys
 from walker_tui.config.other_names import other_names
 from walker_tui.config.request import Request, from_assignments, make_request
-from walker_tui.config.unknown_keys import NO_COUNTERPART
+from walker_tui.config.stable_baselines import NO_COUNTERPART
 from walker_tui.errors import InputError
 
 
@@ -77,12 +77,6 @@ def test_the_local_file_and_a_sweep_see_the_names_too():
     [
         ("gravity: -9", "if it is an argument of the env, write env_kwargs.gravity$"),
         ("max_episode_steps: 9", "write env_kwargs.max_episode_steps$"),
-        ("wrappers: [a]", "no counterpart here: register an env"),
-        ("target_kl: 0.1", "no counterpart"),
-        ("policy_kwargs: {ortho_init: false}", "no counterpart"),
-        ("eval_episodes: 5", "no counterpart here: .*eval --episodes"),
-        ("n_eval_episodes: 5", "no counterpart here: .*eval --episodes"),
-        ("eval_freq: 5", "no counterpart here: a run schedules its own tests"),
         ("min_episodes: 5", "write env_kwargs.min_episodes$"),
         ("max_eval_steps: 5", "write env_kwargs.max_eval_steps$"),
         ("max_epsiodes: 5", "nearest is max_episodes$"),
@@ -95,10 +89,9 @@ def test_the_local_file_and_a_sweep_see_the_names_too():
         ("min_elements: 2", "nearest is opencl_min_elements$"),
         ("size: 2", "write env_kwargs.size$"),
         ("run_dir: here", "--run-dir$"),
-        ("Acrobot-v1: {n_envs: 2}", "write `env: Acrobot-v1`"),
         ("lr: 1\nlearning_rate: 2", "line 2: lr and learning_rate both set lr"),
         ("n_steps: 0", "line 1: n_steps is '0', but should be greater"),
-        ("learning_rate: lin_3e-4", r"line 1 \(learning_rate\): lr is 'lin_3e-4'"),
+        ("learning_rate: exp_3e-4", r"line 1 \(learning_rate\): lr is 'exp_3e-4'"),
         ("env_id: os:Env-v0", "would import code"),
     ],
 )
@@ -109,7 +102,7 @@ def test_what_cannot_be_read_is_named(text, words):
 
 
 def test_the_tables_name_real_keys_and_are_in_the_manual():
-    names, manual = other_names(), (ROOT / "docs/config.md").read_text(encoding="utf-8")
+    names, manual = other_names(), (ROOT / "docs/stable-baselines3.md").read_text(encoding="utf-8")
     assert {each.key for each in names.values()} <= set(all_keys())
     assert not {*names, *NO_COUNTERPART} & set(all_keys())
     assert [name for name in names if f"`{name.rpartition('.')[2]}`" not in manual] == []
@@ -120,4 +113,7 @@ def test_every_argument_of_stable_baselines3_is_known():
     from stable_baselines3 import A2C, DQN, PPO
 
     theirs = {name for kind in (A2C, DQN, PPO) for name in inspect.signature(kind).parameters}
-    assert theirs - {*all_keys(), *other_names(), *NO_COUNTERPART} == {"_init_setup_model"}
+    assert theirs - {*all_keys(), *other_names(), *NO_COUNTERPART} == {
+        "_init_setup_model",
+        "policy",
+    }

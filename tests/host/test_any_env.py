@@ -60,7 +60,7 @@ def test_any_spaces_train_score_predict_and_export(seen, actions, raw_input):
 @pytest.mark.parametrize(
     ("seen", "actions", "name"),
     [
-        (spaces.Discrete(2), spaces.MultiDiscrete([2, 2]), "MultiDiscrete actions"),
+        (spaces.Discrete(2), spaces.Tuple([spaces.Text(3)]), "Text actions"),
         (spaces.Dict(a=spaces.Sequence(spaces.Discrete(2))), spaces.Discrete(2), "Sequence obs"),
     ],
 )

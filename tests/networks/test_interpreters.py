@@ -46,6 +46,10 @@ DENSE = {
     "noisy, with many outputs": with_heads(
         noisy(dense_torso("dense", 5, (20, 70), "relu")), MANY_OUTPUTS + 3, 7, is_noisy=True
     ),
+    **{
+        name: with_heads(dense_torso("dense", 5, (20, 9), name), 3)
+        for name in ("leaky_relu", "elu", "sigmoid", "silu", "gelu")
+    },
     "just enough for many outputs": Architecture(
         (mlp("a", 3, (65,), MANY_OUTPUTS, "tanh"), mlp("b", 3, (65,), 1, "tanh")), CategoricalHead()
     ),

@@ -86,6 +86,13 @@ def test_activations_match_torch():
     assert nn.stats().torch_calls == 0
 
 
+def test_a_saturated_tanh_passes_no_gradient():
+    nn.configure(opencl_min_elements=0)
+    x = torch.linspace(9, 50, 64, requires_grad=True)
+    nn.Tanh()(x).sum().backward()
+    assert x.grad.abs().max() < 1e-6 and nn.stats().torch_calls == 0
+
+
 def test_a_gradient_can_be_differentiated_again():
     nn.configure(opencl_min_elements=0)
     layer, x = nn.LinearTanh(5, 3), torch.randn(4, 5, requires_grad=True)

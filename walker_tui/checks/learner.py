@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from walker_tui.config.schema import Backend, Config
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.validation.comparison import TOLERANCE
 from walker_tui.engine.validation.finding import Finding
-from walker_tui.envs.actions import Actions, Choices
+from walker_tui.envs.actions import Actions, CompositeActions
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.observations import ObservationLayout
 from walker_tui.envs.recipe import EnvRecipe
@@ -53,7 +54,8 @@ class LearnerCase:
     def describe(self, config: Config) -> str:
         facts = self.facts
         widths = "-".join(map(str, (facts.inputs, *config.hidden, facts.actions.size)))
-        kind = "discrete" if isinstance(facts.actions, Choices) else "continuous"
+        kind = "discrete" if facts.actions.choice_counts else "continuous"
+        kind = "composite" if isinstance(facts.actions, CompositeActions) else kind
         own = (f"{k}={v}" for k, v in self.settings.items() if k not in ("hidden", "activation"))
         network = " ".join([self.backend, widths, config.activation, kind, *own])
         return (
@@ -76,10 +78,11 @@ class NoiseEnvs:
         return self._observations
 
     def legal(self, is_final: bool = False) -> Array | None:
-        if not isinstance(self._actions, Choices):
+        if not (counts := self._actions.choice_counts):
             return None
-        draws = self._random.random((len(self._observations), self._actions.size))
-        return np.asarray(draws <= np.maximum(draws.min(axis=1, keepdims=True), 0.5))
+        draws = self._random.random((len(self._observations), sum(counts)))
+        least = np.minimum.reduceat(draws, [0, *accumulate(counts[:-1])], axis=1)
+        return np.asarray(draws <= np.maximum(least.repeat(counts, axis=1), 0.5))
 
     def step(self, actions: Array) -> Transition:
         count = len(actions)

@@ -143,8 +143,8 @@ class SteppedEnvs(ResidentEnvs):
         transitions = self._transitions.read()
         arrays = {name: from_lanes(transitions[name], self.count) for name in self._names}
         arrays |= {name: arrays[name] != 0 for name in self._masks}
-        common = {name: arrays.pop(name) for name in Transition._fields if name != "info"}
-        return Transition(**common, info=arrays)
+        common = {name: arrays.pop(name) for name in Transition._fields if name in arrays}
+        return Transition(**common, info=arrays, last_infos=())
 
 
 class SeededEnvs(SteppedEnvs):

@@ -10,9 +10,9 @@ from walker_tui.cl.device import Argument, Buffer, Event, Kernel
 from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.lanes import from_lanes
 from walker_tui.cl.nn.model import DeviceModel
-from walker_tui.cl.nn.policy_heads import policy_head_kernel
+from walker_tui.cl.nn.policy_heads import DISTRIBUTIONS, acting_kernel, distribution_defines
 from walker_tui.cl.shape import FILLING_ROWS
-from walker_tui.envs.actions import Actions, Choices
+from walker_tui.envs.actions import ActionBounds, Actions, Choices
 from walker_tui.envs.facts import ENDLESS_STEPS
 from walker_tui.envs.transition import Episode
 from walker_tui.networks.normaliser import Normaliser
@@ -40,12 +40,15 @@ class DeviceActor:
         inputs = (model.architecture.inputs,)
         members = [Field("mean", inputs), Field("variance", inputs), *map(Field, NORMALISER_LIMITS)]
         normaliser = Struct("Normaliser", members, has_lanes=False)
-        head_file, head_defines = policy_head_kernel(model.architecture)
+        head_file, head_defines = (
+            acting_kernel(model.architecture),
+            distribution_defines(model.architecture),
+        )
         self.kernels = self._device.build(
             [
                 *envs.sources(),
                 *self._layout.forward_sources(batch),
-                *(head_file, normaliser, LAUNCH, ENDINGS, "rollout/acting.cl"),
+                *(DISTRIBUTIONS, head_file, normaliser, LAUNCH, ENDINGS, "rollout/acting.cl"),
                 *sources,
             ],
             {
@@ -133,6 +136,7 @@ def _action_ranges(actions: Actions) -> dict[str, object]:
         ranges = np.array([actions.first, 1, actions.first, actions.first + actions.size - 1])
         rounds = False
     else:
+        assert isinstance(actions, ActionBounds)  # any other space stays on the host
         ranges = np.array([*actions.centre_and_half_range, *actions.limits])
         rounds = actions.is_whole
     rows = ranges.astype(np.float32).reshape(4, -1).T.tolist()

@@ -19,7 +19,7 @@ COMMANDS = {
     "replay": "Play a policy: in the terminal, in a window, or into a video.",
     "watch": "Attach the training screen to a run.",
     "dashboard": "Serve a read-only web page for a run.",
-    "export": "Write a policy as one ONNX file.",
+    "export": "Write a policy as one ONNX file, or as a folder with a model card.",
     "eval": "Score a policy in the stock Gymnasium env.",
     "compare": "Compare runs over seeds, and plot them.",
     "sweep": "Search config keys for the best score, or the least time to solve.",

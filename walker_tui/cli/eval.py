@@ -6,9 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from walker_tui.cli.options import Count, Env, Seed
+from walker_tui.cli.options import Count, Env, Seed, Trust
 from walker_tui.engine.evaluation.episodes import cut_remark, read_playable
 from walker_tui.engine.evaluation.stock_players import StockPlayers
+from walker_tui.engine.run.info_means import mean_infos
+from walker_tui.envs.user_code import trusting
 from walker_tui.host.output import Stderr, stdout_to_stderr
 from walker_tui.plugins import env_title, task_for
 from walker_tui.plugins.task import CountTable
@@ -24,6 +26,7 @@ def run(
     episodes: Count = 100,
     seed: Seed = 0,
     env: Env = None,
+    trust: Trust = (),
     opponent: Seed | None = None,
     json: bool = False,
 ) -> int:
@@ -44,7 +47,7 @@ def run(
     """
     path = find_checkpoint(checkpoint)
     with stdout_to_stderr():
-        policy, facts = read_playable(path, env)
+        policy, facts = read_playable(path, env, trusting(trust))
     task = task_for(policy.env)
     if opponent is not None:
         policy = replace(policy, recipe=task.with_opponent(policy.recipe, opponent))
@@ -58,10 +61,11 @@ def run(
     tables = {key: table for key, table in task.eval_tables(played).items() if table}
     mean, std, low, high = (float(measure(scores)) for measure in (np.mean, np.std, np.min, np.max))
     cut = sum(episode.was_cut for episode in played)
+    info = mean_infos(episode.info for episode in played)
     if json:
         document = {"checkpoint": str(path), "env": policy.env, "episodes": episodes, "seed": seed}
         document |= {"mean": mean, "std": std, "min": low, "max": high, "endings": tally}
-        document["cut_episodes"] = cut
+        document |= {"cut_episodes": cut, "info": info}
         print(to_json(document | tables | {"scores": scores, "lengths": lengths}))
     else:
         stock_env = f"{task.library}'s {env_title(policy.recipe)}"
@@ -71,6 +75,8 @@ def run(
         print(f"mean {spread}, {ends}, {np.mean(lengths):.0f} steps an episode")
         endings = ", ".join(f"{number} {ending}" for ending, number in tally.items())
         print(f"{endings} ({cut} were cut, since the env has no time limit)" if cut else endings)
+        if info:
+            print("mean of the last info:", ", ".join(f"{k} {v:.3g}" for k, v in info.items()))
         for table in tables.values():
             _print_table(table)
     return 0

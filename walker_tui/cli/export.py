@@ -1,10 +1,12 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from walker_tui.engine.policy import read_policy
-from walker_tui.envs.actions import Choices
+from walker_tui.cli.options import Env, Trust
+from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.files import check_writable, replacing
@@ -16,25 +18,44 @@ def run(
     *,
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     masked: bool = False,
+    card: bool = False,
+    env: Env = None,
+    trust: Trust = (),
 ) -> int:
-    """Write a policy as one ONNX file: input `obs`, output `action`.
+    """Write a policy as one ONNX file, or as a folder with a model card.
 
     Parameters
     ----------
     checkpoint
         A file, or a run directory for its best checkpoint. By default the newest run.
     output
-        The .onnx file to write. By default it lies beside the checkpoint.
+        The .onnx file or the card's folder. By default it lies beside the checkpoint.
     masked
         For discrete actions: take the legal moves as a second input, `action_mask`.
+    card
+        Write a folder for the Hugging Face Hub: the score, a video, the checkpoint and ONNX.
     """
     path = find_checkpoint(checkpoint)
+    if card:
+        from walker_tui.cli.card import check_folder, write_card
+        from walker_tui.engine.evaluation.episodes import read_playable
+
+        check_folder(folder := output or path.with_name("card"))
+        policy, facts = read_playable(path, env, trusting(trust))
+        write_card(path, policy, facts, folder, partial(_write_onnx, policy, masked))
+        return 0
     output = output or path.with_suffix(".onnx")
     if output.suffix.lower() != ".onnx":
-        raise InputError(f"{output}: the name must end in .onnx")
+        raise InputError(f"{output}: the name must end in .onnx, unless --card asks for a folder")
     check_writable(output)
-    policy = read_policy(path)
-    if masked and not isinstance(policy.actions, Choices):
+    error = _write_onnx(read_policy(path, env, trusting(trust)), masked, output)
+    print(f"Wrote {output}. In onnxruntime its actions are within {error:.0e} of the policy's.")
+    return 0
+
+
+def _write_onnx(policy: Policy, masked: bool, output: Path) -> float:
+    """Returns how far its actions are from the policy's."""
+    if masked and not policy.actions.choice_counts:
         raise InputError(f"--masked: {policy.env} has continuous actions")
     try:
         from walker_tui.viewers.onnx_file import largest_error, to_onnx
@@ -44,7 +65,4 @@ def run(
     error_found = largest_error(model, policy)
     with replacing(output) as draft:
         draft.write_bytes(model)
-    print(
-        f"Wrote {output}. In onnxruntime its actions are within {error_found:.0e} of the policy's."
-    )
-    return 0
+    return error_found

@@ -1,15 +1,36 @@
 """Kinds of option that several commands share."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
-from cyclopts import Parameter
+from cyclopts import Parameter, Token
 from cyclopts.validators import Number
+
+
+def _env_name(_: object, tokens: Sequence[Token]) -> str:
+    (name,) = (token.value for token in tokens)
+    if not name.endswith(".py"):
+        return name
+    from walker_tui.host.making import name_in_file
+    from walker_tui.host.output import stdout_to_stderr
+
+    with stdout_to_stderr():
+        return name_in_file(name)
+
 
 Count = Annotated[int, Parameter(validator=Number(gte=1))]
 Seed = Annotated[int, Parameter(validator=Number(gte=0))]
+NewEnv = Annotated[str | None, Parameter(converter=_env_name)]
 Env = Annotated[
-    str | None,
+    NewEnv,
     Parameter(help="Another env than the saved one; or the saved `module:Env` id, to allow it."),
+]
+Trust = Annotated[
+    tuple[str, ...],
+    Parameter(
+        consume_multiple=False,
+        help="Allow a wrapper or a torso that a file names to be imported. It may be repeated.",
+    ),
 ]
 Assignments = Annotated[
     tuple[str, ...],

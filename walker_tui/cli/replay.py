@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from walker_tui.arrays import Array
-from walker_tui.cli.options import Count, Env, Seed
+from walker_tui.cli.options import Count, Env, Seed, Trust
 from walker_tui.cli.race import run_race
 from walker_tui.cli.terminal import has_terminal, show_screen
 from walker_tui.engine.evaluation.episodes import (
@@ -17,6 +17,7 @@ from walker_tui.engine.evaluation.episodes import (
 from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.envs.facts import EnvFacts
+from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError
 from walker_tui.plugins import task_for
 from walker_tui.report import score_text
@@ -37,6 +38,7 @@ def run(
     episodes: Count | None = None,
     seed: Seed = 0,
     env: Env = None,
+    trust: Trust = (),
     no_ui: bool = False,
 ) -> int:
     """Play a policy: in the terminal, in a window, or into a video.
@@ -63,7 +65,7 @@ def run(
     if window and video:
         raise InputError("--window and --video cannot be used together")
     path = find_checkpoint(checkpoint)
-    policy, facts = read_playable(path, env)
+    policy, facts = read_playable(path, env, trusting(trust))
     if video and video.name and not (video.suffix or video.is_dir()):
         container = saved_config(open_checkpoint(path), path).record_video_container
         video = video.with_suffix(f".{container}")
@@ -77,7 +79,10 @@ def run(
             raise InputError("--play needs a terminal, and no --window, --video or --no-ui")
         return show_screen(screen)[0]
     if video:
-        _record(policy, facts, video, range(seed, seed + (episodes or 1)))
+        played, seconds = record(policy, facts, video, range(seed, seed + (episodes or 1)))
+        for each, episode in played.items():
+            _print_episode(policy, each, episode.score, episode.length)
+        print(f"Wrote {video}: {seconds:.1f} s")
     elif window:
         _show_in_window(policy, seed, episodes)
     elif has_terminal() and not no_ui:
@@ -132,7 +137,10 @@ def _show_in_window(policy: Policy, seed: int, episodes: int | None) -> None:
                 return
 
 
-def _record(policy: Policy, facts: EnvFacts, path: Path, seeds: range) -> None:
+def record(
+    policy: Policy, facts: EnvFacts, path: Path, seeds: range
+) -> tuple[dict[int, EpisodeResult], float]:
+    """Returns the episodes by their seeds, and the video's seconds."""
     from rich.console import Console
     from rich.progress import Progress
 
@@ -147,6 +155,4 @@ def _record(policy: Policy, facts: EnvFacts, path: Path, seeds: range) -> None:
     with Progress(console=Console(stderr=True), disable=not sys.stderr.isatty()) as progress:
         frames = progress.track(_frames(policy, played), total, description="Recording")
         write_video(path, iter(frames), rate)
-    for seed, episode in played.items():
-        _print_episode(policy, seed, episode.score, episode.length)
-    print(f"Wrote {path}: {total / rate:.1f} s")
+    return played, total / rate

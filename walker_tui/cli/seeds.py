@@ -73,8 +73,10 @@ def _requests(wishes: Request, seeds: list[int], resume: Path | None) -> Callabl
     if not resume:
         return partial(with_seed, wishes)
     waiting = [seed for seed in seeds if not has_begun(resume / seed_name(seed))]
-    starts = started_with(resume, waiting, print_warning) if waiting else {}
-    return lambda seed: with_seed(Request(starts.get(seed, {}) | wishes.settings), seed)
+    starts = started_with(resume, waiting, print_warning, wishes.user_code) if waiting else {}
+    return lambda seed: with_seed(
+        Request(starts.get(seed, {}) | wishes.settings, code=wishes.code), seed
+    )
 
 
 def run_seeds(

@@ -9,10 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from walker_tui.cli.many import follow, new_console, open_runner, print_warning, same_command
-from walker_tui.cli.options import Assignments, Cores, Devices, Ray
+from walker_tui.cli.options import Assignments, Cores, Devices, NewEnv, Ray, Trust
 from walker_tui.cli.tables import PROGRESS_COLUMNS, print_groups, progress_cells, table
 from walker_tui.cli.terminal import BUDGET_ENDED_FIRST, Interrupts, has_terminal, needing_extra
 from walker_tui.config.request import from_assignments, from_values
+from walker_tui.envs.user_code import trusting
 from walker_tui.errors import WalkerError
 from walker_tui.experiments.batch import Batch, SeedRuns, same_env
 from walker_tui.experiments.comparison import grouped
@@ -34,8 +35,9 @@ def run(
     /,
     *,
     run_dir: Path | None = None,
-    env: str | None = None,
+    env: NewEnv = None,
     assignments: Assignments = (),
+    trust: Trust = (),
     ray: Ray = None,
     cores: Cores = None,
     devices: Devices = None,
@@ -51,7 +53,7 @@ def run(
         Where the study and its runs are kept. By default runs/sweep-FILE. If it holds this
         sweep already, the sweep goes on.
     env
-        A Gymnasium id, or `module:Env-v0` to import your own.
+        A Gymnasium id; or your own, as file.py, `module:Class` or `module:Env-v0`.
     no_ui
         Print lines instead of a live leaderboard.
     """
@@ -62,7 +64,7 @@ def run(
 
     overrides = from_assignments(assignments) | from_values({"env": env} if env else {}, "--env")
     with stdout_to_stderr():  # the env is made, and may print
-        plan = read_plan(file, overrides)
+        plan = read_plan(file, overrides, trusting(trust))
     directory, console = run_dir or RUNS / f"sweep-{file.stem}", new_console()
     with (
         closing(open_runner(ray, cores, devices)) as runner,

@@ -1,11 +1,12 @@
 import sys
 from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from cyclopts import Parameter
 
-from walker_tui.cli.options import Assignments, Cores, Devices, Ray
+from walker_tui.cli.options import Assignments, Cores, Devices, NewEnv, Ray, Trust
 from walker_tui.cli.terminal import (
     BUDGET_ENDED_FIRST,
     Interrupts,
@@ -19,6 +20,7 @@ from walker_tui.config.request import Request, from_assignments, make_request
 from walker_tui.config.yaml_text import Setting
 from walker_tui.engine.run.control import Control
 from walker_tui.engine.run.start import with_start
+from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError, Stopped
 from walker_tui.runs.commands import Command
 from walker_tui.viewers.companion import dashboard_beside
@@ -31,10 +33,11 @@ SWITCH_SECONDS = 0.0003
 def run(
     *,
     config: str | None = None,
-    env: str | None = None,
+    env: NewEnv = None,
     seed: str | None = None,
     seeds: str | None = None,
     assignments: Assignments = (),
+    trust: Trust = (),
     steps: str | None = None,
     minutes: str | None = None,
     until: str | None = None,
@@ -56,7 +59,8 @@ def run(
     config
         A YAML file or a preset's name. By default ./config.yaml, if there is one.
     env
-        A Gymnasium id, or `module:Env-v0` to import your own. By default BipedalWalker-v3.
+        A Gymnasium id; or your own, as file.py, `module:Class` or `module:Env-v0`. By
+        default BipedalWalker-v3.
     seed
         The same seed gives the same run on one device.
     seeds
@@ -95,6 +99,7 @@ def run(
         given["start_from"] = Setting(start_from, "--from")
     settings = from_assignments(assignments) | given
     request = Request(settings) if resume and not config else make_request(config, settings)
+    request = replace(request, code=trusting(trust))
     in_app, place = has_terminal() and not no_ui, (ray, cores, devices)
     if seeds is None:
         if any(place):

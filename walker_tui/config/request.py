@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,10 @@ from walker_tui.config.env_kwargs import (
     with_value,
 )
 from walker_tui.config.keys import all_keys, full_config_class
-from walker_tui.config.other_names import Translation, converted, renamed, translations
+from walker_tui.config.other_names import Translation, converted, other_names, renamed, translations
 from walker_tui.config.preset_files import over_presets, preset, preset_names
 from walker_tui.config.schema import Config
+from walker_tui.config.stable_baselines import Unpacked
 from walker_tui.config.stored_values import (
     WAYS_TO_GIVE_AGAIN,
     check_picklable,
@@ -29,8 +31,10 @@ from walker_tui.config.stored_values import (
 from walker_tui.config.unknown_keys import unknown_key
 from walker_tui.config.unread_keys import is_whole_config, unread_keys
 from walker_tui.config.yaml_syntax import MAX_BYTES
-from walker_tui.config.yaml_text import Setting, Settings, parse_settings, parse_value
+from walker_tui.config.yaml_text import WRAPPER_KEYS, Setting, Settings, parse_settings, parse_value
+from walker_tui.config.zoo_blocks import block_for
 from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError, unnamed_module
 from walker_tui.plugins import DEFAULT_ALGORITHM, all_algorithms, all_plugins, task_for
 
@@ -44,23 +48,47 @@ class Request:
     settings: Settings
     source: str | None = None  # the file or preset that was read
     source_is_empty: bool = False
+    code: UserCode = NO_CODE
 
     def __post_init__(self) -> None:
         config, asked = self.config(), self._asked()
-        if (env := asked.get("env")) and env.is_from_file and ":" in config.env:
+        if (
+            (env := asked.get("env"))
+            and env.is_from_file
+            and ":" in config.env
+            and config.env not in self.code.objects
+        ):
             raise InputError(f"{env.origin}: {unnamed_module(config.env)}")
         if not config.backends:
             offered = " or ".join(all_algorithms()[config.algorithm].backends)
             chain = ", ".join(config.compute_chain)
+            if config.has_own_torso:
+                raise InputError(f"compute_chain is {chain}, but a torso of your own needs torch")
             raise InputError(f"compute_chain is {chain}, but {config.algorithm} needs {offered}")
         for plugin in all_plugins():
             for key, problem in plugin.config_problems(config):
                 raise InputError(f"{asked[key].origin}: {problem}" if key in asked else problem)
 
     def recipe(self) -> EnvRecipe:
-        recipe = self.config().recipe(may_import=True)
+        recipe = replace(self.config().recipe(may_import=True), code=self.user_code)
         check_picklable(recipe.kwargs)
         return recipe
+
+    @property
+    def user_code(self) -> UserCode:
+        """With the names that the user has typed, which are trusted as no file's are."""
+        asked, config = self._asked(), self.config()
+        names = {
+            "wrappers": [name for each in config.wrappers for name in each],
+            "torso": [config.torso],
+            "env": [config.env],
+        }
+        typed = [key for key in names if key in asked and not asked[key].is_from_file]
+        return self.code | UserCode(trusted=frozenset(n for key in typed for n in names[key]))
+
+    @cached_property
+    def _unpacked(self) -> Unpacked:
+        return Unpacked(self.settings, other_names())
 
     def config(self, host_physics: bool = False, on_gpu: bool = False) -> Config:
         asked = self._asked(host_physics, on_gpu)
@@ -68,8 +96,8 @@ class Request:
 
     def _asked(self, host_physics: bool = False, on_gpu: bool = False) -> Settings:
         """The settings, under our own names."""
-        found = _translations(self.settings)
-        asked = _with_alias_expanded(renamed(self.settings, found))
+        found = _translations(self._unpacked.settings)
+        asked = _with_alias_expanded(renamed(self._unpacked.settings, found))
         return converted(asked, found, lambda so_far: _resolved(so_far, host_physics, on_gpu))
 
     @property
@@ -92,18 +120,19 @@ class Request:
             warnings.append(f"{self.source} sets no key, so it changes nothing")
         if lost := unstorable_arguments(config.env_kwargs):
             warnings.append(f"A checkpoint cannot hold {', '.join(lost)}. {WAYS_TO_GIVE_AGAIN}")
-        notes = [(each.note, False) for each in _translations(self.settings)]
-        return notes + [(text, True) for text in warnings]
+        found = _translations(self._unpacked.settings)
+        notes = [(each.note, False) for each in found if not each.setting.is_inherited]
+        return notes + self._unpacked.remarks + [(text, True) for text in warnings]
 
     def own_values(self) -> dict[str, Any]:
         """The keys that it sets itself, as a checkpoint stores them.
 
         Another trainer's name is kept if its conversion may depend on where the physics runs.
         """
-        found = _translations(self.settings)
+        found = _translations(self._unpacked.settings)
         own = {
             f"{KWARGS}.{escaped(path_of(key)[0])}" if is_argument(key) else key
-            for key in renamed(self.settings, found)
+            for key in renamed(self._unpacked.settings, found)
         }
         values = flattened(self.config().model_dump(mode="json"))
         theirs = [each for each in found if each.meaning.convert]
@@ -116,7 +145,7 @@ class Request:
         config = self.config()
         if is_argument(key):
             return to_stored(value_at(config.env_kwargs, key))
-        for each in _translations(self.settings):
+        for each in _translations(self._unpacked.settings):
             if each.name == key:
                 return each.number if each.meaning.convert else self.value_of(each.meaning.key)
         return flattened(config.model_dump(mode="json"))[key]
@@ -151,20 +180,27 @@ def make_request(source: str | Path | None, overrides: Settings) -> Request:
         return _local_request(overrides) if LOCAL_FILE.is_file() else Request(overrides)
     if str(source) in preset_names() and not Path(source).is_file():
         return Request(preset(str(source)) | overrides, f"preset {source}")
-    settings = _read(Path(source))
+    settings = _read(Path(source), overrides)
     return Request(settings | overrides, str(source), source_is_empty=not settings)
 
 
 def _local_request(overrides: Settings) -> Request:
-    settings = _read(LOCAL_FILE)
-    config = checked(renamed(settings, _translations(settings)))
-    env = renamed(overrides, _translations(overrides)).get("env")
+    settings = _read(LOCAL_FILE, {})
+    unpacked = Unpacked(settings, other_names()).settings
+    config = checked(renamed(unpacked, _translations(unpacked)))
+    env = _env_in(overrides)
     if env and env.value != config.env:
         return Request(overrides)
     # A line left at its default is no request, and must not undo a preset.
     untouched = _at_defaults(config)
-    changed = {key: each for key, each in settings.items() if key not in untouched}
+    changed = {
+        k: each for k, each in settings.items() if k not in untouched or "policy" in settings
+    }
     return Request(changed | overrides, f"./{LOCAL_FILE}", source_is_empty=not settings)
+
+
+def _env_in(settings: Settings) -> Setting | None:
+    return renamed(settings, _translations(settings)).get("env")
 
 
 def default_values() -> dict[str, Any]:
@@ -176,10 +212,12 @@ def _at_defaults(config: Config) -> set[str]:
     return {key for key, default in default_values().items() if values[key] == default}
 
 
-def _read(path: Path) -> Settings:
+def _read(path: Path, overrides: Settings) -> Settings:
     if not path.expanduser().exists():
         raise InputError(f"{path}: no such file or preset (presets: {', '.join(preset_names())})")
+    env = _env_in(overrides)
     settings = parse_settings(read_bytes(path), str(path))
+    settings = block_for(settings, str(env.value) if env else None, str(path))
     if not is_whole_config(settings):
         return settings
     # A run records its physics, and chose none of the lines. In the example, a change is a choice.
@@ -223,7 +261,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in values.items():
         key = prefix + (escaped(str(name)) if is_argument(prefix) else str(name))
-        if isinstance(value, Mapping) and not is_argument(key):
+        if isinstance(value, Mapping) and not (is_argument(key) or key in WRAPPER_KEYS):
             flat |= flattened(value, f"{key}.")
         else:
             flat[key] = value

@@ -16,7 +16,9 @@ from pydantic import (
 )
 
 from walker_tui.config.stored_values import stored_arguments
+from walker_tui.config.wrappers import Wrappers, wrapper_calls
 from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.networks.description import AUTOMATIC, Activation
 from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, task_for
 
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
@@ -73,6 +75,11 @@ Total = Annotated[int, whole_range(1, 10**15), Count]
 Size = Annotated[int, whole_range(1, 10**8), Count]
 Width = Annotated[int, whole_range(1, 4096), Count]
 Megabytes = Annotated[float, Field(ge=0, le=10**7)]
+Schedule = Annotated[
+    tuple[Annotated[float, Field(ge=0, le=1000)], ...],
+    Field(min_length=2, max_length=1001),
+    BeforeValidator(_listed),
+]
 Backend = Literal["opencl", "layers", "torch"]
 
 
@@ -93,6 +100,11 @@ class Reward(Section):
     scale: Positive = 0.1
     step_coef: float = 0.0
     max_progress_bonus: NonNegative = 0.5
+    clip: Positive | None = None
+
+    @property
+    def limit(self) -> float:
+        return self.clip or math.inf
 
 
 class OpenCL(Section):
@@ -113,6 +125,7 @@ class Dashboard(Section):
 class Config(Section):
     env: str = DEFAULT_ENV
     env_kwargs: dict[str, Any] = {}
+    wrappers: Wrappers = ()
     seed: Annotated[int, whole_range(0, 2**32 - 1), Count] = 1
 
     algorithm: str = DEFAULT_ALGORITHM
@@ -130,11 +143,13 @@ class Config(Section):
     epochs_per_update: Annotated[int, whole_range(1, 1000), Count] = 1
     lr: Annotated[Positive, Field(le=LARGEST_FACTOR)] = 1.5e-3
     anneal_lr: bool = True
+    lr_schedule: Schedule | None = None
     gamma: Fraction = 0.99
     max_grad_norm: Positive = 0.5
 
     hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
-    activation: Literal["tanh", "relu"] = "relu"
+    activation: Activation = "relu"
+    torso: Annotated[str, Field(pattern=f"^{AUTOMATIC}$|[.:]")] = AUTOMATIC
     normalise_observations: bool = True
     reward: Reward = Reward()
 
@@ -181,11 +196,22 @@ class Config(Section):
         return -(-self.update_interval // self.num_envs)
 
     @property
+    def has_own_torso(self) -> bool:
+        return self.torso != AUTOMATIC
+
+    @property
     def backends(self) -> list[Backend]:
         """Those of `compute_chain` that the algorithm has."""
-        offered = all_algorithms()[self.algorithm].backends
+        offered = ["torch"] if self.has_own_torso else all_algorithms()[self.algorithm].backends
         return [backend for backend in self.compute_chain if backend in offered]
 
     def recipe(self, may_import: bool = False) -> EnvRecipe:
         variant = task_for(self.env).variant(self)
-        return EnvRecipe(self.env, self.env_kwargs, variant, self.fps, may_import)
+        return EnvRecipe(
+            self.env,
+            self.env_kwargs,
+            variant,
+            self.fps,
+            may_import,
+            wrappers=wrapper_calls(self.wrappers),
+        )

@@ -14,41 +14,9 @@ FLAGS = ("backend", "config", "resume", "run_dir", "seeds")
 # Of gymnasium.make itself. They are spelled like keys of ours that mean something else.
 MAKE_ARGUMENTS = ("max_episode_steps", "disable_env_checker")
 
-WRAPPERS = ("wrappers", "wrapper_class", "env_wrapper", "vec_env_wrapper", "frame_stack")
-EVALUATION = (
-    *("eval_episodes", "n_eval_episodes", "num_eval_episodes", "eval_freq", "eval_frequency"),
-    *("eval_interval", "eval_env", "n_eval_envs", "eval_env_kwargs"),
-)
-# Of Stable-Baselines3, its Zoo and CleanRL, with what to do instead.
-NO_COUNTERPART = {
-    **dict.fromkeys(WRAPPERS, "register an env that is already wrapped, and name it with --env"),
-    **dict.fromkeys(
-        EVALUATION, "a run schedules its own tests, and `walker-tui eval --episodes N` plays more"
-    ),
-    "normalize": "see normalise_observations and reward.normalise",
-    "policy": "the networks follow from the env's spaces and from hidden",
-    "policy_kwargs": "see hidden, activation and initial_log_std",
-    "cuda": "see device",
-    "capture_video": "`walker-tui replay --video FILE` records one",
-    "tensorboard_log": "every run directory has TensorBoard's logs",
-    "exp_name": "--run-dir names a run",
-    **dict.fromkeys(
-        [
-            *("clip_range_vf", "clip_vloss", "target_kl", "normalize_advantage", "norm_adv"),
-            *("use_sde", "sde_sample_freq", "use_rms_prop", "rms_prop_eps", "ortho_init"),
-            *("exploration_initial_eps", "start_e", "prioritized_replay_eps", "num_iterations"),
-            *("rollout_buffer_class", "rollout_buffer_kwargs", "optimize_memory_usage"),
-            *("replay_buffer_class", "replay_buffer_kwargs", "stats_window_size", "verbose"),
-            *("callback", "log_interval", "torch_deterministic", "track", "wandb_project_name"),
-            *("wandb_entity", "save_model", "upload_model", "hf_entity"),
-        ],
-        "leave it out",
-    ),
-}
-
 
 def unknown_key(key: str) -> str:
-    known, first = all_keys(), key.partition(".")[0]
+    known = all_keys()
     if key == KWARGS:
         return f"{key} is a section, with the env's own keys"
     if inside := [name for name in known if name.startswith(f"{key}.")]:
@@ -57,12 +25,8 @@ def unknown_key(key: str) -> str:
         return f"{outer[0]} takes a value, and has no key {key.removeprefix(f'{outer[0]}.')}"
     if key in other_names():
         return f"{key} is another trainer's name: use {other_names()[key].key}"
-    if first in NO_COUNTERPART:
-        return f"{key} is another trainer's key, with no counterpart here: {NO_COUNTERPART[first]}"
     if key in FLAGS:
         return f"{key} is no config key, but a flag: --{key.replace('_', '-')}"
-    if first != key and re.search(r"-v[0-9]+$", first):
-        return f"{first} heads a block: write `env: {first}`, and the block's keys beside it"
     unknown = f"unknown key {reprlib.repr(key)}"
     if nearest := _nearest(key, known):
         return f"{unknown}; the nearest is {' or '.join(nearest)}"

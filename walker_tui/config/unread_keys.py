@@ -20,7 +20,7 @@ def is_whole_config(settings: Settings) -> bool:
     One that an earlier release wrote lacks some, so most of them will do.
     """
     known = set(all_keys())
-    return len(known & settings.keys()) > 0.75 * len(known)
+    return len(known & settings.keys()) > 0.6 * len(known)
 
 
 def unread_keys(settings: Settings, config: Config) -> list[str]:
@@ -31,6 +31,8 @@ def unread_keys(settings: Settings, config: Config) -> list[str]:
         is_algorithm = plugin in all_algorithms().values()
         reason = f"algorithm is {algorithm.name}" if is_algorithm else f"env is {config.env}"
         reasons |= dict.fromkeys(_own_keys(plugin) - _own_keys(task) - _own_keys(algorithm), reason)
+    if config.lr_schedule:
+        reasons["anneal_lr"] = "lr has a schedule"
     reasons |= dict([*task.idle_keys(config), *algorithm.idle_keys(config)])
 
     unread = defaultdict(list)

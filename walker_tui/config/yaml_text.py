@@ -21,6 +21,8 @@ from walker_tui.config.yaml_syntax import MERGE_TAG, NULL_TAG, PLAIN_TAG, TAG, c
 from walker_tui.errors import InputError
 
 SWEEP_SECTIONS = ("set", "space")  # they hold config keys
+BLOCK = r"[\w/-]+-v[0-9]+|default|atari"  # so does a block of the RL Zoo, under such a name
+WRAPPER_KEYS = ("wrappers", "env_wrapper", "wrapper_class")  # their arguments have no schema either
 TRUTHS = dict.fromkeys(["true", "yes", "on"], True) | dict.fromkeys(["false", "no", "off"], False)
 # The tags that an env's argument may have. Any other would name code.
 BUILDERS: dict[str, Callable[[Any], Any]] = {
@@ -82,7 +84,7 @@ def parse_settings(text: bytes | str, source: str) -> Settings:
                 raise InputError(f"{source}: {key} is given twice, {twice}")
             lines[key] = line
             if not _is_section(key, node):
-                value = _value(node, KWARGS in key.split(".")[:2])  # second, in a sweep's file
+                value = _value(node, _has_no_schema(key))
                 settings[key] = Setting(value, f"{source}, line {line}", is_from_file=True)
     except _Mistake as mistake:
         raise InputError(f"{source}, {mistake}") from mistake
@@ -96,7 +98,7 @@ def parse_value(key: str, text: str, source: str) -> Any:
     try:
         if node is None:
             return None
-        return _value(node, key.startswith(KWARGS))
+        return _value(node, _has_no_schema(key))
     except _Mistake as mistake:
         raise InputError(f"{source}, {mistake}") from mistake
 
@@ -128,9 +130,9 @@ def _without_templates(root: yaml.MappingNode) -> list[Pair]:
             yield from merged_in(inner)
 
     templates, names = set(merged_in(root)), (*full_config_class().model_fields, *SWEEP_SECTIONS)
-    return [
-        (key, node) for key, node in _pairs(root) if node not in templates or key.value in names
-    ]
+    blocks = [key.value for key, _ in _pairs(root) if re.fullmatch(BLOCK, str(key.value))]
+    kept = [*names, *(blocks if any("-v" in name for name in blocks) else ())]
+    return [(key, node) for key, node in _pairs(root) if node not in templates or key.value in kept]
 
 
 def _entries(pairs: list[Pair], prefix: str) -> Iterator[tuple[str, int, yaml.Node]]:
@@ -142,12 +144,22 @@ def _entries(pairs: list[Pair], prefix: str) -> Iterator[tuple[str, int, yaml.No
             yield from _entries(_pairs(node), f"{key}.")
 
 
+def _has_no_schema(key: str) -> bool:
+    """Its name comes second in a sweep's file, and in a block."""
+    return not {KWARGS, *WRAPPER_KEYS}.isdisjoint(key.split(".")[:2])
+
+
+def _unprefixed(key: str) -> str:
+    return re.sub(rf"^(set|{BLOCK})\.", "", key)
+
+
 def _is_argument(key: str) -> bool:
-    return is_argument(key.removeprefix("set."))
+    return is_argument(_unprefixed(key))
 
 
 def _is_section(key: str, node: yaml.Node) -> bool:
-    return isinstance(node, yaml.MappingNode) and not _is_argument(key)
+    is_one_value = _is_argument(key) or _unprefixed(key) in WRAPPER_KEYS
+    return isinstance(node, yaml.MappingNode) and not is_one_value
 
 
 def _value(node: yaml.Node, guessing: bool = False) -> Any:

@@ -3,19 +3,19 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Config
-from walker_tui.envs.actions import Actions, Choices, actions_from
+from walker_tui.envs.actions import Actions, CompositeActions, actions_from, has_no_option
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.features import Features
 from walker_tui.envs.observations import ObservationLayout
 from walker_tui.envs.recipe import EnvRecipe, registered_name
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.in_numpy import action_distribution
@@ -25,7 +25,13 @@ from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.directory import find_checkpoint, with_newest_run
 from walker_tui.runs.opening import open_checkpoint
 
+if TYPE_CHECKING:
+    import gymnasium
+
 NORMALISER_FIELDS = ("mean", "variance", "count")
+
+# What this process has trained each run with, by the run's id. No checkpoint holds code.
+code_of_runs: dict[str, UserCode] = {}
 
 
 @dataclass(frozen=True)
@@ -51,10 +57,10 @@ class Policy:
         state: Any = None,
         episode_start: Any = None,
         deterministic: bool = True,
-        action_masks: ArrayLike | None = None,
+        action_masks: Any = None,
         *,
         obs: Any = None,
-    ) -> tuple[Array, None]:
+    ) -> tuple[Any, None]:
         """Actions for raw observations, single or batched, as Stable-Baselines3 returns them.
 
         `obs` is another name for `observation`.
@@ -70,23 +76,44 @@ class Policy:
             legal = self._observed_mask(flat)
         else:
             legal = self._legal(action_masks, flat.shape[:-1])
-        return self.act(flat, legal, None if deterministic else np.random.default_rng()), None
+        action = self.act(flat, legal, None if deterministic else np.random.default_rng())
+        if isinstance(self.actions, CompositeActions):
+            return self.actions.unflatten(action), None
+        return action, None
+
+    def make_env(self, render_mode: str | None = None) -> "gymnasium.Env[Any, Any]":
+        """The stock env, inside the run's wrappers."""
+        # Here, because acting needs no Gymnasium.
+        from walker_tui.host.global_random import global_random_restored
+        from walker_tui.host.making import make_env
+
+        may_import = self.recipe.may_import or self.env in self.recipe.code.trusted
+        with global_random_restored():
+            return make_env(replace(self.recipe, may_import=may_import), render_mode=render_mode)
 
     def _observed_mask(self, flat: Array) -> Array | None:
-        columns = self.observations.mask_columns
-        if columns is None or not isinstance(self.actions, Choices):
+        columns, counts = self.observations.mask_columns, self.actions.choice_counts
+        if columns is None or not counts:
             return None
         legal: Array = flat[..., columns] != 0
-        if legal.shape[-1] != self.actions.size:
+        if legal.shape[-1] != sum(counts):
             return None
-        return legal | ~legal.any(-1, keepdims=True)  # an episode's last may allow nothing
+        return legal | has_no_option(legal, counts)  # an episode's last may allow nothing
 
-    def _legal(self, masks: ArrayLike, batch: tuple[int, ...]) -> Array:
-        if not isinstance(self.actions, Choices):
+    def _legal(self, masks: Any, batch: tuple[int, ...]) -> Array:
+        if not (counts := self.actions.choice_counts):
             raise InputError(f"{self.env} has continuous actions, which cannot be masked")
-        legal, choices = np.asarray(masks, bool), self.actions.size
-        if legal.shape not in ((choices,), (*batch, choices)) or not legal.any(-1).all():
-            raise InputError(f"a mask for {self.env} needs {choices} entries, and a legal one")
+        if isinstance(self.actions, CompositeActions):
+            try:
+                masks = self.actions.flatten_mask(masks)
+            except (LookupError, TypeError, ValueError) as error:
+                raise InputError(
+                    f"a mask should be one array, or follow the action space: {error!r}"
+                ) from error
+        legal, size = np.asarray(masks, bool), sum(counts)
+        if legal.shape not in ((size,), (*batch, size)) or has_no_option(legal, counts).any():
+            each = " for each choice" if counts[1:] else ""
+            raise InputError(f"a mask for {self.env} needs {size} entries, and a legal one{each}")
         return legal
 
     def inputs(self, flat: Array) -> Array:
@@ -106,8 +133,7 @@ class Policy:
 
     def check_fits(self, facts: EnvFacts) -> None:
         def sides(of: Policy | EnvFacts) -> str:
-            kind = "discrete" if isinstance(of.actions, Choices) else "continuous"
-            return f"{of.observations.size} observations and {of.actions.size} {kind} actions"
+            return f"{of.observations.size} observations and {of.actions}"
 
         def arrays(of: Policy | EnvFacts) -> str:
             parts = of.observations.parts
@@ -138,10 +164,16 @@ class Policy:
         return cls(recipe, architecture, weights, normaliser, layout, actions)
 
     @classmethod
-    def from_checkpoint(cls, checkpoint: Checkpoint, source: Path) -> "Policy":
+    def from_checkpoint(
+        cls, checkpoint: Checkpoint, source: Path, code: UserCode = NO_CODE
+    ) -> "Policy":
         config = saved_config(checkpoint, source)
+        code = code_of_runs.get(str(checkpoint.progress.get("run_id")), NO_CODE) | code
+        if config.has_own_torso:  # first, since its absence is no fault of the file
+            code.find("torso", config.torso)
         try:
-            policy = cls.from_tensors(checkpoint.tensors, config, config.recipe())
+            recipe = replace(config.recipe(), code=code)
+            policy = cls.from_tensors(checkpoint.tensors, config, recipe)
             _check_whole(policy, checkpoint.tensors)
         except KeyError as error:
             raise InputError(f"{source}: holds no whole policy ({error} is missing)") from error
@@ -168,8 +200,6 @@ def _check_whole(policy: Policy, tensors: Tensors) -> None:
     for name in (*shapes, *spaces):
         if not np.isfinite(tensors[name]).all():
             raise ValueError(f"{name} is not finite")
-    if len({tensor.shape for tensor in spaces.values()}) > 1:
-        raise ValueError(f"{' and '.join(spaces)} differ in shape")
     if (policy.normaliser.variance < 0).any():
         raise ValueError("normaliser.variance is negative")
 
@@ -178,14 +208,18 @@ def saved_config(checkpoint: Checkpoint, source: Path) -> Config:
     return checked(from_values(checkpoint.config, str(source)))
 
 
-def read_policy(path: str | os.PathLike[str], env: str | None = None) -> Policy:
+def read_policy(
+    path: str | os.PathLike[str], env: str | None = None, code: UserCode = NO_CODE
+) -> Policy:
     """`env` is one that the user named: it may import a module, and may differ from the saved."""
     file = find_checkpoint(Path(path).expanduser())
     try:
-        policy = Policy.from_checkpoint(open_checkpoint(file), file)
+        policy = Policy.from_checkpoint(open_checkpoint(file), file, code)
     except InputError as error:
         raise InputError(with_newest_run(str(error))) from error
     if env is None:
         return policy
-    recipe = policy.recipe if registered_name(env) == policy.recipe.name else EnvRecipe(env)
+    recipe = policy.recipe
+    if registered_name(env) != recipe.name:  # the wrappers stay, since they shape what it observes
+        recipe = EnvRecipe(env, wrappers=recipe.wrappers, code=recipe.code)
     return replace(policy, recipe=replace(recipe, id=env, may_import=True))

@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
+from walker_tui.envs.actions import CompositeActions
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.structs import Field, Source
 
@@ -64,9 +65,11 @@ def twins() -> list[str]:
 
 
 def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
-    """An env stays on the host if its kernel knows nothing of its arguments or its registration."""
+    """An env stays on the host if its kernel knows nothing of its arguments, wrappers or source."""
     kind, recipe = _BY_TWIN.get(facts.recipe.name), facts.recipe
     if kind is None or (recipe.kwargs and not kind.follows_kwargs):
+        return None
+    if recipe.wrappers or isinstance(facts.actions, CompositeActions):
         return None
     if recipe.variant is not None and not kind.follows_variant:
         return None

@@ -25,6 +25,7 @@ class EnvFacts:
     source: str = ""  # the entry point and the arguments that it is registered with
     repeats: bool = True  # an episode is known to depend on its seed and its actions alone
     step_seconds: float = 0.0
+    notes: Sequence[str] = ()  # for the user, as a run starts
 
     @property
     def identity(self) -> str:

@@ -1,6 +1,6 @@
 """Envs as a host collector sees them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -8,10 +8,14 @@ import numpy as np
 from walker_tui.arrays import Array, Tensors
 from walker_tui.errors import EnvError
 
+INFO_PREFIX = "info/"  # of the metrics and the columns that come from `Episode.info`
+MOST_INFO_NUMBERS = 20
+
 
 class Episode(NamedTuple):
     score: float  # the env's own reward, unshaped
     length: int
+    info: Mapping[str, float] = {}  # the numbers in its last step's
 
 
 class Transition(NamedTuple):
@@ -25,13 +29,16 @@ class Transition(NamedTuple):
     terminated: Array
     truncated: Array
     info: Tensors  # by the names of `EnvFacts.info_fields`
+    last_infos: Sequence[Mapping[str, float]] = ()  # for each episode that ended, or for none
 
     @classmethod
     def stacked(cls, steps: Sequence["Transition"]) -> "Transition":
         """Many steps as arrays of [step, env, ...]."""
-        *arrays, infos = zip(*steps, strict=True)
+        *arrays, infos, last_infos = zip(*steps, strict=True)
         info = {name: np.array([each[name] for each in infos]) for name in infos[0]}
-        return cls._make([*map(np.array, arrays), info])
+        return cls._make(
+            [*map(np.array, arrays), info, [each for step in last_infos for each in step]]
+        )
 
     @property
     def ended(self) -> Array:
@@ -40,7 +47,8 @@ class Transition(NamedTuple):
     def episodes(self) -> list[Episode]:
         """Those that ended."""
         ended = self.ended
-        return list(map(Episode, self.score[ended].tolist(), self.length[ended].tolist()))
+        scores, lengths = self.score[ended].tolist(), self.length[ended].tolist()
+        return list(map(Episode, scores, lengths, self.last_infos or [{}] * len(scores)))
 
 
 class Restorable(Protocol):

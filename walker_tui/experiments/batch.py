@@ -91,7 +91,7 @@ class Batch:
         run = self.directory / name
         if has_begun(run):
             try:
-                resumption = open_resumption(run)
+                resumption = open_resumption(run, self._changes.user_code)
                 if work := resumption.work_in_the_way():
                     raise InputError(f"{run} holds {work}, which going on would replace")
             except InputError as error:  # of this run alone
@@ -107,7 +107,8 @@ class Batch:
 
 def same_env(request: Request) -> Request:
     """No change, but an env that imports a module has to be named again."""
-    return Request({key: each for key, each in request.settings.items() if key == "env"})
+    env = {key: each for key, each in request.settings.items() if key == "env"}
+    return Request(env, code=request.user_code)
 
 
 def outcome_line(summary: Summary) -> str:

@@ -13,6 +13,7 @@ from walker_tui.config.request import Request, make_request, read_bytes
 from walker_tui.config.schema import Section
 from walker_tui.config.yaml_text import TRUTHS, Setting, Settings, parse_settings
 from walker_tui.engine.run.start import with_start
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.host.making import describe
 
@@ -105,7 +106,7 @@ class Plan:
         return {key: json.dumps(value) for key, value in (rules | base | axes).items()}
 
 
-def read_plan(path: Path, overrides: Settings) -> Plan:
+def read_plan(path: Path, overrides: Settings, code: UserCode = NO_CODE) -> Plan:
     settings = parse_settings(read_bytes(path), str(path))
     fixed, space = (_take_section(settings, name) for name in ("set", "space"))
     rules = _rules(settings)
@@ -115,7 +116,7 @@ def read_plan(path: Path, overrides: Settings) -> Plan:
     if source and source not in preset_names():
         source = str(path.parent / Path(source).expanduser())
     base = make_request(source, fixed | overrides) if source else Request(fixed | overrides)
-    base = with_start(base)
+    base = with_start(replace(base, code=code))
 
     threshold = describe(base.recipe()).solved_score
     if rules.objective == "time" and base.config().until is None:

@@ -12,6 +12,7 @@ from walker_tui.config.request import Request, flattened
 from walker_tui.config.stored_values import to_stored
 from walker_tui.config.yaml_text import Setting, Settings
 from walker_tui.engine.run.resume import open_resumption
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.experiments.stored_run import Warn
 from walker_tui.runs.directory import BEST, LAST, PREVIOUS, TEXT_LOG
@@ -49,7 +50,9 @@ def record_start(directory: Path, request: Request, seeds: list[int]) -> None:
     write_atomically(directory / f"batch-{seeds[0]}.yaml", content)
 
 
-def started_with(directory: Path, seeds: list[int], warn: Warn) -> dict[int, Settings]:
+def started_with(
+    directory: Path, seeds: list[int], warn: Warn, code: UserCode = NO_CODE
+) -> dict[int, Settings]:
     """For each seed, the settings of the last batch that named it, or else of the first batch."""
     starts = []
     for path in directory.glob("batch-*.yaml"):
@@ -59,17 +62,17 @@ def started_with(directory: Path, seeds: list[int], warn: Warn) -> dict[int, Set
         except (OSError, ValueError, yaml.YAMLError):
             warn(f"{path}: damaged, or not written by walker-tui; the file is not used")
     starts.sort(key=lambda each: each[0].time)
-    first = starts[0][1] if starts else _of_a_begun_seed(directory, warn)
+    first = starts[0][1] if starts else _of_a_begun_seed(directory, warn, code)
     named = {seed: settings for start, settings in starts for seed in start.seeds}
     return {seed: named.get(seed, first) for seed in seeds}
 
 
-def _of_a_begun_seed(directory: Path, warn: Warn) -> Settings:
+def _of_a_begun_seed(directory: Path, warn: Warn, code: UserCode) -> Settings:
     for run in sorted(
         filter(has_begun, directory.glob("seed-*")), key=lambda run: (_was_changed(run), run)
     ):
         try:
-            resumption = open_resumption(run)
+            resumption = open_resumption(run, code)
         except InputError as error:
             warn(str(error))
             continue

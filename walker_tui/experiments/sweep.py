@@ -72,7 +72,7 @@ def _changes_text(summaries: list[Summary]) -> str:
 def _without_fallback(request: Request) -> Request:
     """A trial that diverges should fail, instead of crawling on in torch."""
     chain = Setting(request.config().compute_chain[:1], "the sweep")
-    return Request(request.settings | {"compute_chain": chain})
+    return Request(request.settings | {"compute_chain": chain}, code=request.code)
 
 
 class Sweep:

@@ -12,6 +12,7 @@ import numpy as np
 from gymnasium import spaces
 
 from walker_tui.arrays import Array
+from walker_tui.host.spaces import LeftOut
 
 RESET_RESULTS = ("observation", "info")
 STEP_RESULTS = ("observation", "reward", "terminated", "truncated", "info")
@@ -52,6 +53,8 @@ def one_number(name: str, value: Any) -> float:
 
 def checked_observation(space: spaces.Space[Any], value: Any, name: str = "observation") -> Any:
     """The value in its space's own shape. A Box's bounds are not checked: few envs keep to them."""
+    if isinstance(space, LeftOut):
+        return space.low
     if isinstance(space, spaces.Dict):
         if not (isinstance(value, Mapping) and space.spaces.keys() <= value.keys()):
             came = f"has {list(value)}" if isinstance(value, Mapping) else f"is {described(value)}"

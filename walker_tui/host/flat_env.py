@@ -7,6 +7,7 @@ import numpy as np
 from gymnasium import spaces
 
 from walker_tui.arrays import Array
+from walker_tui.envs.actions import CompositeActions, has_no_option
 from walker_tui.envs.observations import MASK_KEY
 from walker_tui.host.contract import (
     RESET_RESULTS,
@@ -17,6 +18,7 @@ from walker_tui.host.contract import (
     one_number,
 )
 from walker_tui.host.global_random import seed_global_random
+from walker_tui.host.spaces import actions_of, usable
 
 Env = gymnasium.Env[Any, Any]
 
@@ -26,11 +28,11 @@ MASK_METHOD = "action_masks"
 class FlatEnv:
     def __init__(self, env: Env) -> None:
         self.env = env
-        self._space, actions = env.observation_space, env.action_space
+        self._space, self._actions = usable(env.observation_space), actions_of(env.action_space)
         is_box = isinstance(self._space, spaces.Box)
         self._box_format = (self._space.shape, self._space.dtype) if is_box else None
-        self._choices = int(actions.n) if isinstance(actions, spaces.Discrete) else 0
-        self._action_type = np.dtype(actions.dtype)
+        self._choices = sum(self._actions.choice_counts)
+        self._action_type = env.action_space.dtype
         has_method = self._choices and env.has_wrapper_attr(MASK_METHOD)
         self._ask_mask = env.get_wrapper_attr(MASK_METHOD) if has_method else None
         self._observes_mask = (
@@ -45,9 +47,7 @@ class FlatEnv:
         return self._flat(observation)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool]:
-        # A choice goes as a number, which an env can use as a key.
-        action = np.asarray(action, self._action_type)
-        results = self.env.step(action[()] if self._choices else action)
+        results = self.env.step(self._as_the_env_takes(action))
         observation, reward, terminated, truncated, self.info = checked_results(
             "step", results, STEP_RESULTS
         )
@@ -57,6 +57,12 @@ class FlatEnv:
             bool(one_number("terminated", terminated)),
             bool(one_number("truncated", truncated)),
         )
+
+    def _as_the_env_takes(self, action: Any) -> Any:
+        if isinstance(self._actions, CompositeActions):
+            return self._actions.unflatten(action)
+        action = np.asarray(action, self._action_type)
+        return action[()] if self._choices else action  # a number, which an env can use as a key
 
     def _flat(self, seen: Any) -> Array:
         if not (isinstance(seen, np.ndarray) and (seen.shape, seen.dtype) == self._box_format):
@@ -72,21 +78,33 @@ class FlatEnv:
             return None
         mask = self._ask_mask() if self._ask_mask else self.info.get(MASK_KEY)
         if mask is None and self._observes_mask:
-            mask = self.observation[MASK_KEY]
+            mask = np.asarray(self.observation[MASK_KEY])  # flat, or `predict` could not heed it
         if mask is None:
             return None
+        actions = self._actions
+        if isinstance(actions, CompositeActions):
+            mask = actions.flatten_mask(mask)
         legal = np.array(mask, bool).ravel()
         if len(legal) != self._choices:
             raise ContractError(f"it has {self._choices} actions, but a mask of {len(legal)}")
-        if not legal.any():
+        if not legal.any() or (
+            actions.width > 1 and has_no_option(legal, actions.choice_counts).any()
+        ):
             if has_ended:
                 return None
             raise ContractError("its mask leaves no legal action, but its episode goes on")
         return legal
 
     def random_action(self) -> Any:
-        legal, space = self.legal(), self.env.action_space
-        return space.sample() if legal is None else space.sample(legal.astype(np.int8))
+        legal, space, actions = self.legal(), self.env.action_space, self._actions
+        if not isinstance(actions, CompositeActions):
+            return space.sample() if legal is None else space.sample(legal.astype(np.int8))
+        random, counts = space.np_random, actions.choice_counts
+        draws = random.uniform(1, 2, self._choices) * (1 if legal is None else legal)
+        choices = [each.argmax() for each in np.split(draws, np.cumsum(counts, dtype=int))[:-1]]
+        return actions.to_env(
+            np.append(choices, random.uniform(-1, 1, actions.width - len(counts)))
+        )
 
     def close(self) -> None:
         self.env.close()

@@ -8,6 +8,7 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Transition
 from walker_tui.errors import EnvError, InputError
+from walker_tui.host.episode_info import numbers_in
 from walker_tui.host.flat_env import FlatEnv
 from walker_tui.host.making import env_errors, make_env
 from walker_tui.plugins import task_for
@@ -87,10 +88,12 @@ class GymnasiumEnvs:
             self._observations = seen = final.copy()
             cut_off = np.flatnonzero(truncated & ~terminated).tolist()
             self._cut_off_masks = {i: self._envs[i].legal(has_ended=True) for i in cut_off}
+            last_infos = []
             for index in np.flatnonzero(terminated | truncated).tolist():
+                last_infos.append(numbers_in(self._envs[index].info, self._info_names))
                 seen[index] = self._reset(index)
         truncated &= ~terminated
-        return Transition(seen, final, reward, *so_far, terminated, truncated, info)
+        return Transition(seen, final, reward, *so_far, terminated, truncated, info, last_infos)
 
     def state(self) -> Tensors:
         """An episode in flight cannot be saved: after `load`, each env starts its next one."""

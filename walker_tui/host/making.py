@@ -1,15 +1,13 @@
 """Makes a Gymnasium env from a recipe, and finds out what it is."""
 
+import inspect
 import json
 import os
-import pickle
-import sys
 import traceback
 import warnings
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 from typing import Any, cast
 
@@ -21,15 +19,22 @@ from gymnasium.envs.registration import EnvSpec, load_env_creator
 from walker_tui.config.stored_values import arguments_for_env
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe
-from walker_tui.errors import EnvError, InputError, WalkerError, unnamed_module
-from walker_tui.host.contract import ContractError
+from walker_tui.envs.user_code import split_name
+from walker_tui.errors import EnvError, InputError, WalkerError
+from walker_tui.host.contract import ContractError, described
 from walker_tui.host.flat_env import Env as Env
 from walker_tui.host.global_random import global_random_restored, seed_global_random
-from walker_tui.host.spaces import actions_of, layout_of
+from walker_tui.host.sources import Source, env_in_file, source_of
+from walker_tui.host.spaces import actions_of, layout_of, left_out, usable
 from walker_tui.host.trial import try_out
+from walker_tui.host.wrappers import (
+    may_change_rewards,
+    needs_frames,
+    refuse_unsaved,
+    wrapped,
+    wrappers_of,
+)
 from walker_tui.plugins import task_for
-
-IMPORT_SEED = 0  # so that a table which a module draws is the same in every process
 
 # Envs draw with pygame, which would greet, open a sound card, and take over the signals.
 QUIET_PYGAME = {
@@ -52,7 +57,13 @@ def env_errors(recipe: EnvRecipe, kind: type[WalkerError] = EnvError) -> Iterato
     except WalkerError:
         raise
     except (gymnasium.error.Error, ContractError) as error:
-        raise kind(f"env {recipe.id!r}: {' '.join(str(error).split())}") from error
+        problem = f"env {recipe.id!r}: {' '.join(str(error).split())}"
+        is_unknown = isinstance(
+            error, gymnasium.error.NameNotFound | gymnasium.error.NamespaceNotFound
+        )
+        if is_unknown and ":" not in recipe.id:
+            problem += f" If a module registers it, write MODULE:{recipe.id}"
+        raise kind(problem) from error
     except (Exception, SystemExit) as error:
         frame = traceback.extract_tb(error.__traceback__)[-1]
         what = " ".join(traceback.format_exception_only(error)[-1].split())
@@ -61,62 +72,69 @@ def env_errors(recipe: EnvRecipe, kind: type[WalkerError] = EnvError) -> Iterato
 
 
 def make_env(
-    recipe: EnvRecipe, step_limit: int | None = None, drawn: bool = False, seed: int = 0
+    recipe: EnvRecipe,
+    step_limit: int | None = None,
+    drawn: bool = False,
+    seed: int = 0,
+    render_mode: str | None = None,
 ) -> Env:
     """With `drawn`, it renders frames if it can. `seed` is for what its constructor draws."""
-    options = {"disable_env_checker": True, **arguments_for_env(recipe.kwargs)}
+    options, drawn = arguments_for_env(recipe.kwargs), drawn or needs_frames(recipe)
     if step_limit:
         options["max_episode_steps"] = step_limit
+    if render_mode:
+        options["render_mode"] = render_mode
     if drawn:
         quieten_pygame()
     # Box2D's binding warns as it loads, and crashes if that warning is made an error.
     quiet = warnings.catch_warnings(action="ignore", category=DeprecationWarning)
     with env_errors(recipe, InputError), quiet:
-        source = _source(recipe)
+        source = source_of(recipe)
         seed_global_random(seed)
-        env = gymnasium.make(source, **options)
+        env = _made(source, options)
         if drawn and "rgb_array" in env.metadata.get("render_modes", ()):
             env.close()
             seed_global_random(seed)
-            env = gymnasium.make(source, render_mode="rgb_array", **options)
+            env = _made(source, options | {"render_mode": "rgb_array"})
+        env = wrapped(task_for(recipe.id).wrap(env, recipe), recipe)
         for space in (env.observation_space, env.action_space):
             space.seed(seed)
-    return task_for(recipe.id).wrap(env, recipe)
+    return env
+
+
+def _made(source: Source, options: dict[str, Any]) -> Env:
+    if not callable(source):
+        return gymnasium.make(source, **{"disable_env_checker": True, **options})
+    options = dict(options)
+    limit, drawing = options.pop("max_episode_steps", None), options.pop("render_mode", None)
+    if drawing and "render_mode" in inspect.signature(source).parameters:
+        options["render_mode"] = drawing
+    env = source(**options)
+    if not isinstance(env, gymnasium.Env):
+        raise ContractError(f"it gave {described(env)}, which is no single gymnasium.Env")
+    if drawing:  # most envs read it only when they draw
+        env.unwrapped.render_mode = drawing
+    return gymnasium.wrappers.TimeLimit(env, limit) if limit else env
 
 
 def load_code(recipe: EnvRecipe) -> None:
     """Imports what `make_env` will need, and makes no env."""
-    source = _source(recipe)
-    entry_point = (gymnasium.spec(source) if isinstance(source, str) else source).entry_point
-    if isinstance(entry_point, str):
-        load_env_creator(entry_point)
+    source = source_of(recipe)
+    source = gymnasium.spec(source) if isinstance(source, str) else source
+    if isinstance(source, EnvSpec) and isinstance(source.entry_point, str):
+        load_env_creator(source.entry_point)
 
 
-def _source(recipe: EnvRecipe) -> Any:
-    if spec := task_for(recipe.id).env_spec(recipe):
-        return spec
-    if recipe.registration:
-        return pickle.loads(recipe.registration)
-    module, colon, _ = recipe.id.partition(":")
-    if colon:
-        if not recipe.may_import:
-            raise InputError(unnamed_module(recipe.id))
-        # Last, so that a user's env.py is found, and their random.py hides nothing.
-        if (here := str(Path.cwd())) not in sys.path:
-            sys.path.append(here)
-        seed_global_random(IMPORT_SEED)
-        import_module(module)
-    return recipe.name
+def name_in_file(file: str) -> str:
+    """The name of the env in a .py file. This runs the file."""
+    with env_errors(EnvRecipe(file), InputError), global_random_restored():
+        return env_in_file(file)
 
 
 def step_limit_of(env: Env) -> int | None:
     """The tightest, since an entry point may bring a time limit of its own."""
-    limits = []
-    while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.wrappers.TimeLimit):
-            limits.append(env._max_episode_steps)
-        env = env.env
-    return min(limits, default=None)
+    limits = (each for each in wrappers_of(env) if isinstance(each, gymnasium.wrappers.TimeLimit))
+    return min((each._max_episode_steps for each in limits), default=None)
 
 
 def describe(recipe: EnvRecipe) -> EnvFacts:
@@ -129,11 +147,18 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         except InputError as error:
             raise InputError(f"env {recipe.id!r}: {error}") from error
         step_seconds = try_out(env, step_limit)
-        spec = task.env_spec(recipe)
-        if spec is None:
+        spec, source = task.env_spec(recipe), source_of(recipe)
+        if callable(source):
+            inner = env.unwrapped.spec
+            spec = EnvSpec("own", source, inner.reward_threshold if inner else None)
+        elif spec is None:
             spec = gymnasium.spec(cast(EnvSpec, env.unwrapped.spec).id)
             if ":" not in recipe.id:
                 recipe = replace(recipe, registration=cloudpickle.dumps(spec))
+        threshold = spec.reward_threshold
+        if callable(source) or recipe.wrappers:  # a registered env's threshold suits it as it is
+            refuse_unsaved(env)
+            threshold = None if may_change_rewards(env) else threshold
     is_one_hot = all(part.categories for part in layout.parts)
     features = task.features(recipe)
     return EnvFacts(
@@ -141,14 +166,26 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         layout,
         moves,
         step_limit=step_limit,
-        solved_score=spec.reward_threshold,
+        solved_score=threshold,
         observes_bytes=seen.dtype == np.uint8 or is_one_hot or task.observes_bytes,
         extra_inputs=features.size if features else 0,
         info_fields=task.info_fields,
         source=_source_text(spec),
-        repeats=task.needs_fresh_env or _is_known_to_repeat(spec),
+        repeats=(task.needs_fresh_env or _is_known_to_repeat(spec))
+        and all(call.gymnasium_name for call in recipe.wrappers),
         step_seconds=step_seconds,
+        notes=_notes(recipe, seen),
     )
+
+
+def _notes(recipe: EnvRecipe, seen: gymnasium.Space[Any]) -> list[str]:
+    notes = [
+        f"The {name} is left out, because a {kind} cannot be turned into numbers"
+        for name, kind in left_out(usable(seen)).items()
+    ]
+    if names := [split_name(call.name)[1] for call in recipe.wrappers]:
+        notes.append(f"Training and every score use the env inside {', '.join(names)}")
+    return notes
 
 
 def _is_known_to_repeat(spec: EnvSpec) -> bool:

@@ -3,15 +3,21 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from walker_tui.arrays import Tensors
 from walker_tui.networks.policy_heads import PolicyHead
 
-Activation = Literal["tanh", "relu"]
+if TYPE_CHECKING:
+    from walker_tui.networks.own_module import OwnModule
 
+Activation = Literal[
+    "tanh", "relu", "leaky_relu", "elu", "sigmoid", "silu", "gelu"
+]  # torch's names
+
+AUTOMATIC = "auto"  # as the config key `torso`; any other value names the user's module
 SIGMA = "sigma."  # before the name of a noisy tensor, it names the scale of that tensor's noise
 
 
@@ -68,6 +74,7 @@ class Torso:
     dense: tuple[Layer, ...]
     convolutions: tuple[Layer, ...] = ()
     image: Image | None = None
+    module: "OwnModule | None" = None  # the user's, in place of convolutions
 
     @property
     def outputs(self) -> int:
@@ -118,9 +125,23 @@ class Architecture:
     def noisy_layers(self) -> list[Layer]:
         return [layer for layer in self.layers if layer.is_noisy]
 
+    @cached_property
+    def _modules(self) -> list["OwnModule"]:
+        return [network.torso.module for network in self.networks if network.torso.module]
+
+    @cached_property
+    def frozen(self) -> list[str]:
+        """Tensors that are saved, but not learned."""
+        return [name for module in self._modules for name in module.frozen]
+
+    def own_weights(self) -> Tensors:
+        """Those that the user's modules come with."""
+        return {name: each for module in self._modules for name, each in module.weights().items()}
+
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Every learned tensor, under its name in a checkpoint."""
         shapes = self.policy_head.shapes()
+        shapes |= {name: tensor.shape for name, tensor in self.own_weights().items()}
         for layer in self.layers:
             shapes |= layer.shapes()
             if layer.is_noisy:

@@ -1,5 +1,7 @@
 """Distributions of actions, in NumPy."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from walker_tui.arrays import Array
@@ -48,4 +50,24 @@ class Categorical:
         return np.asarray(self.logit(actions) - log_total, np.float32)
 
 
-Distribution = Gaussian | Categorical
+class Product:
+    """Independent choices, and then a Gaussian. An action is theirs side by side."""
+
+    def __init__(self, choices: Sequence[Categorical], gaussian: Gaussian) -> None:
+        self.choices, self._gaussian = choices, gaussian
+
+    def mode(self) -> Array:
+        return np.concatenate([*(each.mode() for each in self.choices), self._gaussian.mode()], -1)
+
+    def sample(self, random: np.random.Generator) -> Array:
+        choices = [each.sample(random) for each in self.choices]
+        return np.concatenate([*choices, self._gaussian.sample(random)], -1)
+
+    def log_prob(self, actions: Array) -> Array:
+        total = self._gaussian.log_prob(actions[..., len(self.choices) :])
+        for place, choice in enumerate(self.choices):
+            total += choice.log_prob(actions[..., place, None])
+        return total
+
+
+Distribution = Gaussian | Categorical | Product

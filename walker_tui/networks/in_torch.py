@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 from torch.optim.adam import adam
+from torch.optim.sgd import sgd
 
 from walker_tui.arrays import Tensors
 from walker_tui.networks.description import Activation, Architecture, Network
@@ -35,9 +36,8 @@ def to_numpy(tensors: TorchTensors) -> Tensors:
 
 
 def activate_in_torch(x: Tensor, activation: Activation | None) -> Tensor:
-    if activation is None:
-        return x
-    return x.tanh() if activation == "tanh" else x.relu()
+    activated: Tensor = getattr(functional, activation)(x) if activation else x
+    return activated
 
 
 def dense_in_torch(
@@ -87,6 +87,8 @@ class TorchModel:
     def forward(self, network: Network, weights: TorchTensors, inputs: Tensor) -> list[Tensor]:
         """Each head's outputs, for a batch. `weights` are `parameters`, or others like them."""
         torso = network.torso
+        if torso.module:
+            inputs = torso.module.forward(weights, inputs)
         if torso.image:
             planes = inputs.reshape(-1, *torso.image.shape).permute(torso.image.batch_order)
             for layer in torso.convolutions:
@@ -103,7 +105,9 @@ class TorchModel:
         ]
 
     def gradients(self, loss: Tensor) -> TorchTensors:
-        gradients = torch.autograd.grad(loss, list(self.parameters.values()))
+        gradients = torch.autograd.grad(
+            loss, list(self.parameters.values()), materialize_grads=True
+        )
         return dict(zip(self.parameters, gradients, strict=True))
 
     @torch.no_grad()
@@ -111,19 +115,50 @@ class TorchModel:
         """It clips `gradients` in place."""
         parameters = self.parameters
         muon_layers = self.architecture.hidden_layers if settings.muon_gain else []
-        before = {layer.weight: parameters[layer.weight].clone() for layer in muon_layers}
+        before = {
+            layer.weight: parameters[layer.weight] * settings.decay_factor for layer in muon_layers
+        }
+        frozen = {name: parameters[name].clone() for name in self.architecture.frozen}
         for name, parameter in parameters.items():
             parameter.grad = gradients[name]
         torch.nn.utils.clip_grad_norm_(parameters.values(), settings.max_grad_norm)
-        self._adam_step(gradients, settings.lr)
+        for parameter in parameters.values() if settings.decay_factor != 1 else ():
+            parameter.mul_(settings.decay_factor)
+        if settings.sgd_momentum is None:
+            self._adam_step(gradients, settings)
+        else:
+            self._sgd_step(gradients, settings, settings.sgd_momentum)
+        self.steps += 1
+        # torch.set_flush_denormal would reach only this thread, and change the user's env too.
+        if self.steps % FLUSH_INTERVAL == 0:
+            for moment in (*self._means.values(), *self._squares.values()):
+                moment.masked_fill_(moment.abs() < SMALLEST_MOMENT, 0)
         for name in self.architecture.policy_head.shapes():
             parameters[name].clamp_(min=settings.head_floor)
         for name, weight in before.items():  # in place of Adam's step
             direction = self._means[name].lerp(gradients[name], 1 - ADAM_BETAS[0])
             step = settings.lr * settings.muon_gain * newton_schulz(direction.T).T
             parameters[name].copy_(weight - step)
+        for name, tensor in frozen.items():  # which decay would have moved
+            parameters[name].copy_(tensor)
 
-    def _adam_step(self, gradients: TorchTensors, lr: float) -> None:
+    def _sgd_step(
+        self, gradients: TorchTensors, settings: OptimiserSettings, momentum: float
+    ) -> None:
+        sgd(
+            list(self.parameters.values()),
+            [gradients[name] for name in self.parameters],
+            [self._means[name] for name in self.parameters],
+            foreach=True,
+            weight_decay=settings.gradient_decay,
+            momentum=momentum,
+            lr=settings.lr,
+            dampening=0.0,
+            nesterov=False,
+            maximize=False,
+        )
+
+    def _adam_step(self, gradients: TorchTensors, settings: OptimiserSettings) -> None:
         names = list(self.parameters)
         # The function behind torch.optim.Adam. The class would take seconds to import a compiler.
         adam(
@@ -137,13 +172,8 @@ class TorchModel:
             amsgrad=False,
             beta1=ADAM_BETAS[0],
             beta2=ADAM_BETAS[1],
-            lr=lr,
-            weight_decay=0.0,
+            lr=settings.lr,
+            weight_decay=settings.gradient_decay,
             eps=ADAM_EPSILON,
             maximize=False,
         )
-        self.steps += 1
-        # torch.set_flush_denormal would reach only this thread, and change the user's env too.
-        if self.steps % FLUSH_INTERVAL == 0:
-            for moment in (*self._means.values(), *self._squares.values()):
-                moment.masked_fill_(moment.abs() < SMALLEST_MOMENT, 0)

@@ -14,7 +14,7 @@ def orthogonal_weights(
     architecture: Architecture, random: np.random.Generator, head_gains: Sequence[float]
 ) -> Tensors:
     """`head_gains` has one gain for each network. Biases are zero."""
-    weights = architecture.zeros()
+    weights = architecture.zeros() | architecture.own_weights()
     for network, head_gain in zip(architecture.networks, head_gains, strict=True):
         for layer in network.layers:
             gain = head_gain if layer in network.heads else HIDDEN_GAIN
@@ -33,7 +33,7 @@ def uniform_weights(
     architecture: Architecture, random: np.random.Generator, noise: float = 0.0
 ) -> Tensors:
     """Within 1 / sqrt(fan-in), as torch's are. A noisy layer's sigma is `noise` times that."""
-    weights = architecture.zeros()
+    weights = architecture.zeros() | architecture.own_weights()
     for layer in architecture.layers:
         bound = layer.fan_in**-0.5
         for name, shape in layer.shapes().items():

@@ -23,6 +23,18 @@ class OptimiserSettings:
     max_grad_norm: float
     muon_gain: float = 0.0  # on `lr`, for the hidden layers' weights; 0 leaves them to Adam
     head_floor: float = -math.inf  # after each step, the least value of the policy head's tensors
+    weight_decay: float = 0.0
+    is_decay_decoupled: bool = True  # as in AdamW; otherwise it is added to the gradient
+    sgd_momentum: float | None = None  # SGD takes Adam's place, with its velocity in Adam's means
+
+    @property
+    def gradient_decay(self) -> float:
+        return 0.0 if self.is_decay_decoupled else self.weight_decay
+
+    @property
+    def decay_factor(self) -> float:
+        """On every weight, before a step."""
+        return 1 - self.lr * (self.weight_decay - self.gradient_decay)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from walker_tui.arrays import Array
+from walker_tui.cl.layers import ACTIVATIONS
 from walker_tui.networks.description import Activation
 from walker_tui.networks.in_torch import activate_in_torch, dense_in_torch
 
@@ -24,6 +25,8 @@ def dense(
     bias: Tensor | None,
     activation: Activation | None,
 ) -> Tensor:
+    if activation not in ACTIVATIONS:
+        return activate_in_torch(dense(kernels, x, weight, bias, None), activation)
     # Torch has the better words for shapes that do not fit.
     fits = x.shape[-1:] == weight.shape[1:] and (bias is None or bias.shape == weight.shape[:1])
     if not _goes_to_device(kernels, x.numel() * len(weight) if fits else 0, x, weight, bias):

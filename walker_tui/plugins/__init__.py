@@ -5,6 +5,7 @@ from pkgutil import resolve_name
 from typing import Any
 
 from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.envs.user_code import split_name
 from walker_tui.plugins.algorithm import Algorithm
 from walker_tui.plugins.base import Plugin
 from walker_tui.plugins.task import Task
@@ -49,7 +50,9 @@ def task_flags(recipe: EnvRecipe) -> dict[str, bool]:
 
 
 def env_title(recipe: EnvRecipe) -> str:
-    return task_for(recipe.id).title(recipe.id, task_flags(recipe))
+    title = task_for(recipe.id).title(recipe.id, task_flags(recipe))
+    wrappers = ", ".join(split_name(call.name)[1] for call in recipe.wrappers)
+    return f"{title} inside {wrappers}" if wrappers else title
 
 
 def register_envs(gymnasium: Any) -> None:

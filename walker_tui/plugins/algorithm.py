@@ -42,6 +42,7 @@ class Algorithm(Plugin[ConfigT], ABC):
     network_keys: Sequence[str] = ()  # its own that give the weights their shape or meaning
     tunables: Sequence[Tunable] = ()  # besides `lr`
     other_names: Mapping[str, OtherName] = {}  # what other trainers call its keys
+    stable_baselines_preset: str | None = None  # that library's defaults, for the key `policy`
 
     @abstractmethod
     def architecture(self, facts: EnvFacts, config: ConfigT) -> Architecture:

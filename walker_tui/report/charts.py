@@ -1,7 +1,7 @@
 """A run's charts: their curves, ranges, ticks and words. The app and the page only draw them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -9,10 +9,11 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from walker_tui.arrays import Array
+from walker_tui.envs.transition import INFO_PREFIX
 from walker_tui.plugins import all_plugins
 from walker_tui.plugins.base import ChartSpec, SharesChartSpec
 from walker_tui.report import explanations, facts
-from walker_tui.report.formats import count, figure, significant
+from walker_tui.report.formats import count, figure, readable, significant
 from walker_tui.runs.snapshot import Snapshot
 
 Spec = ChartSpec | SharesChartSpec
@@ -47,8 +48,22 @@ def plugin_charts() -> list[Spec]:
     return list(charts.values())
 
 
-def all_charts() -> list[Spec]:
-    return [RETURN, EPISODE_LENGTH, *plugin_charts(), LEARNING_RATE, SPEED, MEMORY]
+def info_charts(metrics: Iterable[str]) -> list[ChartSpec]:
+    """One for each of the env's own numbers."""
+    names = [readable(name) for name in metrics if name.startswith(INFO_PREFIX)]
+    return [ChartSpec(name, name, name, explanations.INFO) for name in names]
+
+
+def all_charts(metrics: Iterable[str] = ()) -> list[Spec]:
+    return [
+        RETURN,
+        *info_charts(metrics),
+        EPISODE_LENGTH,
+        *plugin_charts(),
+        LEARNING_RATE,
+        SPEED,
+        MEMORY,
+    ]
 
 
 def whole_title(spec: Spec) -> str:

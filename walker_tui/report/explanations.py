@@ -60,7 +60,7 @@ RETURN = Explanation(
     "An episode's return is the sum of its rewards. The line is the mean of the last 100 training "
     "episodes, and the shading is their standard deviation. A ◆ is a stock score, and the dotted "
     "line is the score that solves the env.",
-    "It rises, with some dips, and levels off. It lies below the stock scores, because training "
+    "It rises, with some dips, and levels off. It is mostly below the stock scores, as training "
     "adds random noise to the actions in order to explore.",
     "If it stays flat, train for longer or raise the learning rate. If it rises and then "
     "collapses, lower the learning rate.",
@@ -86,4 +86,10 @@ MEMORY = Explanation(
     "This is the memory that the training process uses, in megabytes.",
     "It rises in the first seconds, and then stays level.",
     "If it keeps rising, the env may be keeping something from every episode.",
+)
+INFO = Explanation(
+    "The env reports this number in the info of an episode's last step. The chart shows its mean "
+    "over the last 100 training episodes, where true counts as 1.",
+    "That depends on the env. A success rate, such as is_success, should rise towards 1.",
+    "Training episodes have exploration noise. `walker-tui eval` gives the mean without it.",
 )

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from walker_tui.envs.recipe import registered_name
-from walker_tui.errors import as_typed
+from walker_tui.errors import UNIMPORTABLE, as_typed
 from walker_tui.plugins import task_for
 
 MISSING = "–"
@@ -113,7 +113,11 @@ def readable(text: str) -> str:
 
 def command_text(*words: str | Path, env: str = "") -> str:
     """A command of ours as it is typed. An env that imports a module has to be named again."""
-    naming = ["--env", env] if registered_name(env) != env else []
+    naming = (
+        ["--env", env.replace(f"{UNIMPORTABLE}:", "FILE.py:")]
+        if registered_name(env) != env
+        else []
+    )
     line = as_typed("walker-tui", *map(_argument, words), *naming)
     # A byte that is not UTF-8 is spelt out, between the quotes that its word has got.
     return re.sub("[\udc80-\udcff]", lambda byte: rf"'$'\x{ord(byte[0]) & 0xFF:x}''", line)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
 
-from walker_tui.envs.transition import Episode
+from walker_tui.envs.transition import INFO_PREFIX, Episode
 from walker_tui.runs.directory import EPISODE_LOG, UPDATE_LOG
 from walker_tui.runs.table import Table
 from walker_tui.runs.writer import RunDirectory
@@ -31,9 +31,10 @@ class RunLogs:
         self._add_event(Event(step=2**62, session_log=SessionLog(status=SessionLog.START)))
 
     def add_episodes(self, steps: int, first_number: int, episodes: Sequence[Episode]) -> None:
-        for number, (score, length) in enumerate(episodes, first_number):
+        for number, (score, length, info) in enumerate(episodes, first_number):
             row = {"steps": steps, "episode": number, "training_return": score, "length": length}
-            self._episodes.add(row | self._extra_columns(length))
+            row |= self._extra_columns(length)
+            self._episodes.add(row | {INFO_PREFIX + name: value for name, value in info.items()})
 
     def add_update(self, steps: int, values: dict[str, float]) -> None:
         self._updates.add({"steps": steps, **values})
@@ -53,8 +54,17 @@ class RunLogs:
 
     def rewind(self, steps: int, recalled: int) -> list[Episode]:
         """Forgets whatever came after `steps`, and returns the `recalled` episodes before."""
-        rows = (row.strip().split(b",")[2:4] for row in self._episodes.rewind(steps)[-recalled:])
+        rows = (row.strip().split(b",") for row in self._episodes.rewind(steps)[-recalled:])
         self._updates.rewind(steps)
         self._add_event(Event(step=steps + 1, session_log=SessionLog(status=SessionLog.START)))
-        whole = (row for row in rows if len(row) == 2 and row[0] and row[1].isdigit())
-        return [Episode(float(score), int(length)) for score, length in whole]
+        columns = list(enumerate(self._episodes.columns))
+        own = {
+            at: name.removeprefix(INFO_PREFIX)
+            for at, name in columns
+            if name.startswith(INFO_PREFIX)
+        }
+        return [
+            Episode(float(row[2]), int(row[3]), {own[at]: float(row[at]) for at in own if row[at]})
+            for row in rows
+            if len(row) >= 4 and row[2] and row[3].isdigit()
+        ]

@@ -4,26 +4,50 @@ import math
 import re
 from collections.abc import Callable
 
+from walker_tui.envs.transition import INFO_PREFIX
 from walker_tui.runs.writer import RunDirectory
 
 CELL = rb"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?inf)?"
 
 
 class Table:
-    """It holds only numbers, and its first column is the step count."""
+    """It holds only numbers, and its first column is the step count.
+
+    Its last columns may be an env's own numbers, which any row can add to or go without.
+    """
 
     def __init__(self, directory: RunDirectory, name: str, warn: Callable[[str], None]) -> None:
         self._directory, self._name, self._warn = directory, name, warn
         self._header = ""
+        self._without_room: list[str] = []
+
+    @property
+    def columns(self) -> list[str]:
+        return self._header.split(",") if self._header else []
 
     def add(self, row: dict[str, float]) -> None:
-        header = ",".join(row)
-        if header != self._header:
+        if ",".join(row) != self._header:
+            self._make_room_for(list(row))
+            row = {name: row.get(name, math.nan) for name in self.columns}
+        self._directory.append(self._name, f"{','.join(map(_cell, row.values()))}\n".encode())
+
+    def _make_room_for(self, names: list[str]) -> None:
+        if _fixed(names) != _fixed(self.columns):
             if self._header:
                 self._start_again("has other columns than this run", [])
-            self._header = header
-            self._directory.append(self._name, f"{header}\n".encode())
-        self._directory.append(self._name, f"{','.join(map(_cell, row.values()))}\n".encode())
+            self._header = ",".join(names)
+            self._directory.append(self._name, f"{self._header}\n".encode())
+        elif new := [name for name in names if name not in (*self.columns, *self._without_room)]:
+            header = ",".join([self._header, *new])
+            try:
+                _, *rows = self._directory.read_log(self._name).splitlines() or [b""]
+                lines = [header.encode(), *(row + b"," * len(new) for row in rows), b""]
+                self._directory.replace_log(self._name, b"\n".join(lines))
+            except OSError as error:
+                self._without_room += new
+                self._warn(f"{self._path} gets no column for {', '.join(new)}: {error.strerror}")
+            else:
+                self._header = header
 
     def rewind(self, steps: int) -> list[bytes]:
         """Forgets the rows after `steps`, and returns the others."""
@@ -58,6 +82,10 @@ class Table:
         else:
             self._directory.append(self._name, b"".join(line + b"\n" for line in lines))
         self._warn(f"{self._path} {problem}, and {outcome}")
+
+
+def _fixed(names: list[str]) -> list[str]:
+    return [name for name in names if not name.startswith(INFO_PREFIX)]
 
 
 def _cell(value: float) -> str:

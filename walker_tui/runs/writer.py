@@ -91,6 +91,12 @@ class RunDirectory:
             file.truncate(min(length, written))
         del self._appendices[name][max(0, length - written) :]
 
+    def replace_log(self, name: str, content: bytes) -> None:
+        """At once, and with it whatever was waiting to be appended."""
+        self.folder.write(name, content)
+        self._appendices.pop(name, None)
+        self._hold(name)
+
     def set_aside(self, name: str) -> str:
         """Keeps a file that cannot be used, under the name that is returned."""
         if appendix := self._appendices.pop(name, None):

@@ -9,7 +9,7 @@ from textual.content import Content
 from textual.widgets import Static
 
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.actions import Choices
+from walker_tui.envs.actions import Choices, CompositeActions
 from walker_tui.plugins import task_for
 from walker_tui.report import MISSING, score_text
 from walker_tui.report.formats import readable
@@ -84,6 +84,14 @@ class ReplayScreen(PlaybackScreen):
         if isinstance(space, Choices):
             choices = f" of {space.first} to {space.first + space.size - 1}"
             return [("Choice", f"{MISSING if action is None else action}{choices}")]
+        if isinstance(space, CompositeActions):
+            return [
+                (
+                    part.name.removeprefix("action."),
+                    MISSING if action is None else " ".join(f"{x:.3g}" for x in action[columns]),
+                )
+                for part, columns in space.columns
+            ]
         centre, half_range = space.centre_and_half_range.reshape(2, -1)
         values = centre if action is None else np.ravel(action)
         shares = ((values - centre) / np.maximum(half_range, 1e-9)).clip(-1, 1)

@@ -42,7 +42,7 @@ def _tab_id(title: str) -> str:
 
 def _tab_pane(title: str, widgets: list[Widget]) -> TabPane:
     beside = [Sparklines()] if title == charts.RETURN.tab else []
-    return TabPane(title, Horizontal(*widgets, *beside), id=_tab_id(title))
+    return TabPane(Content(title), Horizontal(*widgets, *beside), id=_tab_id(title))
 
 
 class Charts(Vertical, can_focus=True):
@@ -92,6 +92,13 @@ class Charts(Vertical, can_focus=True):
         return [title for title, widgets in self._tabs.items() if any(map(self._has_data, widgets))]
 
     def _offer_new_charts(self) -> None:
+        (first, *others), taken = self._tabs.items(), set(map(_tab_id, self._tabs))
+        new: dict[str, list[Widget]] = {}
+        for spec in charts.info_charts(sorted(self._metrics)):
+            if _tab_id(spec.tab) not in taken:
+                taken.add(_tab_id(spec.tab))
+                new[spec.tab] = [Chart(spec)]
+        self._tabs = dict([first, *new.items(), *others])
         wanted = self._wanted()
         for place, title in enumerate(wanted):
             for widget in self._tabs[title]:

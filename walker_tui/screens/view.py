@@ -28,7 +28,7 @@ VIEW_INKS = (
 
 
 def usual_caption(player: "Player") -> str:
-    return f"step {player.steps}  reward {score_text(player.score, player.recipe.id)}"
+    return f"step {player.steps}  return {score_text(player.score, player.recipe.id)}"
 
 
 class View(ABC):

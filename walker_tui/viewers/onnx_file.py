@@ -1,6 +1,8 @@
 """A policy as one ONNX graph, from raw observations to the env's actions."""
 
-from typing import Any
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any, cast
 
 import numpy as np
 import onnx
@@ -9,10 +11,17 @@ from onnx import TensorProto, helper
 
 from walker_tui.arrays import Array
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.actions import ActionBounds, Choices
+from walker_tui.envs.actions import (
+    ActionBounds,
+    ActionPart,
+    ChoiceArray,
+    Choices,
+    CompositeActions,
+    has_no_option,
+)
 from walker_tui.envs.observations import Part
-from walker_tui.errors import WalkerError
-from walker_tui.networks.distributions import Categorical
+from walker_tui.errors import InputError, WalkerError
+from walker_tui.networks.distributions import Categorical, Product
 from walker_tui.networks.in_numpy import action_distribution
 from walker_tui.networks.in_onnx import add_network
 from walker_tui.networks.onnx_graph import INPUT, Graph
@@ -33,21 +42,76 @@ def _mask_columns(policy: Policy) -> list[int]:
     """Those of a flat observation that say which choices are legal. Most have none."""
     layout = policy.observations
     columns = list(range(layout.size)[layout.mask_columns or slice(0)])
-    return columns if len(columns) == policy.actions.size else []
+    return columns if len(columns) == sum(policy.actions.choice_counts) else []
 
 
-def _heed_observed_mask(graph: Graph, columns: list[int]) -> None:
-    logits = graph.last
-    graph.add("Gather", [INPUT, graph.constant(columns, np.int64)], axis=1)
+def _as_composite(policy: Policy) -> CompositeActions:
+    space = policy.actions
+    if isinstance(space, CompositeActions):
+        return space
+    if isinstance(space, Choices):
+        return CompositeActions(
+            (ActionPart((), ChoiceArray(np.array(space.size), np.array(space.first))),)
+        )
+    return CompositeActions((ActionPart((), space),))
+
+
+def _take(graph: Graph, source: str, columns: Sequence[int]) -> str:
+    return graph.add("Gather", [source, graph.constant(columns, np.int64)], axis=1)
+
+
+def _observed_mask(graph: Graph, columns: list[int]) -> str:
+    _take(graph, INPUT, columns)
     graph.then("Abs")
     ones = graph.then("Sign")
-    # Where no action is legal, all equal the largest, and so all are allowed.
-    legal = graph.add("Equal", [ones, graph.then("ReduceMax", axes=[1])])
-    graph.add("Where", [legal, logits, graph.constant(-np.inf)])
+    # Where no option is legal, all equal the largest, and so all are allowed.
+    return graph.add("Equal", [ones, graph.then("ReduceMax", axes=[1])])
+
+
+def _add_choices(graph: Graph, policy: Policy, outputs: str, with_mask: bool) -> list[str]:
+    """A node for each choice, with its index as [batch, 1]."""
+    counts, observed, nodes = policy.actions.choice_counts, _mask_columns(policy), []
+    for count, end in zip(counts, accumulate(counts), strict=True):
+        options = range(end - count, end)
+        logits = _take(graph, outputs, options)
+        if with_mask or observed:
+            legal = (
+                _take(graph, MASK, options)
+                if with_mask
+                else _observed_mask(graph, observed[end - count : end])
+            )
+            graph.add("Where", [legal, logits, graph.constant(-np.inf)])
+        nodes.append(graph.then("ArgMax", axis=1))
+    return nodes
+
+
+def _add_actions(
+    graph: Graph, policy: Policy, outputs: str, with_mask: bool
+) -> list[onnx.ValueInfoProto]:
+    """One output for each array of the action."""
+    space, results = _as_composite(policy), {}
+    choices = _add_choices(graph, policy, outputs, with_mask)
+    output_columns = range(space.size - space.width, space.size)  # right for the means
+    for part, columns in space.columns:
+        if isinstance(part.space, ChoiceArray):
+            graph.add("Concat", choices[columns], axis=1)
+            graph.then("Reshape", [-1, *part.example.shape], of=np.int64)
+            graph.then("Add", part.space.first, of=np.int64)
+            kind = TensorProto.INT64
+        else:
+            _take(graph, outputs, output_columns[columns])
+            kind = _scale_to_bounds(graph, part.space)
+        graph.nodes[-1].output[0] = part.name
+        results[part.name] = helper.make_tensor_value_info(
+            part.name, kind, ["batch", *part.example.shape]
+        )
+    return [results[part.name] for part in space.parts]
 
 
 def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     graph, part, architecture = Graph(), _input_part(policy), policy.architecture
+    if architecture.actor.torso.module:
+        raise InputError("a policy with a torso of your own cannot be written as ONNX")
     graph.then("Flatten")
     if part.categories:
         elements, wanted = part.hot_where
@@ -60,27 +124,17 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     graph.then("Mul", scale)
     graph.then("Clip", -policy.normaliser.clip, policy.normaliser.clip)
     outputs = add_network(graph, architecture.actor, policy.weights)
-    # The head may name an earlier node, and the nodes that follow read the last.
-    graph.add("Identity", [architecture.policy_head.add_to_onnx(graph, outputs)])
+    scores = architecture.policy_head.add_to_onnx(graph, outputs)
+    actions = _add_actions(graph, policy, scores, with_mask)
 
     describe = helper.make_tensor_value_info
     kind = TensorProto.INT64 if part.categories else TensorProto.FLOAT
     inputs = [describe(INPUT, kind, ["batch", *part.shape])]
-    if isinstance(policy.actions, Choices):
-        if with_mask:
-            inputs.append(describe(MASK, TensorProto.BOOL, ["batch", policy.actions.size]))
-            graph.add("Where", [MASK, graph.last, graph.constant(-np.inf)])
-        elif columns := _mask_columns(policy):
-            _heed_observed_mask(graph, columns)
-        graph.then("ArgMax", axis=1, keepdims=0)
-        graph.then("Add", policy.actions.first, of=np.int64)
-        action = describe("action", TensorProto.INT64, ["batch"])
-    else:
-        kind = _scale_to_bounds(graph, policy.actions)
-        action = describe("action", kind, ["batch", *policy.actions.low.shape])
-    graph.nodes[-1].output[0] = "action"
-
-    whole = helper.make_graph(graph.nodes, "policy", inputs, [action], graph.constants)
+    if with_mask:
+        inputs.append(
+            describe(MASK, TensorProto.BOOL, ["batch", sum(policy.actions.choice_counts)])
+        )
+    whole = helper.make_graph(graph.nodes, "policy", inputs, actions, graph.constants)
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model_gen_version(whole, opset_imports=opsets, producer_name="walker-tui")
     helper.set_model_props(model, {"env": policy.env})
@@ -121,29 +175,33 @@ def largest_error(model: bytes, policy: Policy) -> float:
     """Runs it in onnxruntime. For choices, it is how much worse a logit the graph settles for."""
     random = np.random.default_rng(0)
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
-    feed, space = {INPUT: _test_observations(policy, random)}, policy.actions
-    if len(session.get_inputs()) > 1:
-        feed[MASK] = random.random((TEST_OBSERVATIONS, space.size)) < 0.5
-        feed[MASK][:, -1] = True
-    legal = feed.get(MASK)
-    if legal is None and isinstance(space, Choices) and (columns := _mask_columns(policy)):
-        legal = random.random((TEST_OBSERVATIONS, space.size)) < 0.5
-        feed[INPUT][:, columns] = legal
-        legal |= ~legal.any(axis=1, keepdims=True)
-    (actions,) = session.run(["action"], feed)
-    flat = _input_part(policy).flatten(feed[INPUT])
-    if isinstance(space, Choices):
-        inputs = policy.inputs(flat)
-        distribution = action_distribution(policy.architecture, policy.weights, inputs, legal)
-        assert isinstance(distribution, Categorical)
-        errors = np.abs(distribution.logit(actions[:, None] - space.first))
-        allowed = np.array(TOLERANCE)
-    else:
-        errors = np.abs(actions - policy.act(flat))
-        rounding = 1 if space.is_whole else 0
-        allowed = 2 * TOLERANCE * space.centre_and_half_range[1] + rounding
-    if not (errors <= allowed).all():
-        raise WalkerError(
-            f"the ONNX graph's actions differ from the policy's by {errors.max():.1e}"
-        )
-    return float(errors.max())
+    feed, space = {INPUT: _test_observations(policy, random)}, _as_composite(policy)
+    counts, legal = space.choice_counts, None
+    if len(session.get_inputs()) > 1 or _mask_columns(policy):
+        drawn = random.random((TEST_OBSERVATIONS, sum(counts))) < 0.5
+        legal = drawn | has_no_option(drawn, counts)
+        if len(session.get_inputs()) > 1:
+            feed[MASK] = legal
+        else:
+            feed[INPUT][:, _mask_columns(policy)] = drawn
+    actions = session.run([part.name for part, _ in space.columns], feed)
+    inputs = policy.inputs(_input_part(policy).flatten(feed[INPUT]))
+    distribution = action_distribution(policy.architecture, policy.weights, inputs, legal)
+    choices = distribution.choices if isinstance(distribution, Product) else [distribution]
+    worst = 0.0
+    for (part, columns), theirs in zip(space.columns, actions, strict=True):
+        if isinstance(part.space, ChoiceArray):
+            indices = (theirs - part.space.first).reshape(TEST_OBSERVATIONS, -1, 1)
+            own = cast(Sequence[Categorical], choices[columns])
+            errors = np.abs([each.logit(indices[:, place]) for place, each in enumerate(own)])
+            allowed = np.array(TOLERANCE)
+        else:
+            errors = np.abs(theirs - part.space.to_env(distribution.mode()[:, columns]))
+            rounding = 1 if part.space.is_whole else 0
+            allowed = 2 * TOLERANCE * part.space.centre_and_half_range[1] + rounding
+        if not (errors <= allowed).all():
+            raise WalkerError(
+                f"the ONNX graph's actions differ from the policy's by {errors.max():.1e}"
+            )
+        worst = max(worst, float(errors.max()))
+    return worst

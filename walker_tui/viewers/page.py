@@ -51,7 +51,9 @@ def _cards(snapshot: Snapshot) -> list[Card]:
     progress = [panes.budget_entry(snapshot), *panes.progress_entries(snapshot)]
     memory = [*panes.memory_entries(snapshot), *panes.purpose_entries(snapshot)]
     reported = {charts.RETURN.metric, *snapshot.metrics}
-    specs = [spec for spec in charts.all_charts() if charts.metric_of(spec) in reported]
+    specs = [
+        spec for spec in charts.all_charts(snapshot.metrics) if charts.metric_of(spec) in reported
+    ]
     return [
         _rows_card("progress", panes.progress_title(snapshot), progress),
         _rows_card("settings", "Settings", panes.setting_entries(snapshot)),

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import opened
+from helpers import on_device, opened
 
 from walker_tui.algorithms.ppo import PPO
 from walker_tui.algorithms.ppo.checks import SETTINGS
@@ -35,8 +35,8 @@ def slow(*values):
             "gradient of actor.0",
         ),
         slow(
-            "- objective.coefficients.entropy",
-            "+ objective.coefficients.entropy",
+            "1.0f) - bonus",
+            "1.0f) + bonus",
             "gradient of log_std",
         ),
         ("next_value + lam * advantage", "next_value + advantage", "advantages"),
@@ -63,3 +63,15 @@ def test_the_comparison_covers_choices_and_their_masks(plant_fault, right, wrong
     plant_fault(right, wrong)
     first, *_ = wrong_stages(Choices(40))
     assert first.startswith(quantity)
+
+
+def test_large_returns_that_are_nearly_alike_raise_no_false_alarm():
+    settings = {"gamma": 0.998, "reward": {"scale": 1}, "lr": 1e-9, "mini_batch_size": 64}
+    case = LearnerCase(on_device("CartPole-v1").facts, 16, 4, "opencl", settings)
+    config = case.config("ppo")
+    trainer = PPO().trainer(config, Resources(config, case.facts, "opencl", opened()))
+    head = {"critic.2.weight": trainer.weights["critic.2.weight"] / 100, "critic.2.bias": [500]}
+    trainer.model.set_weights(trainer.weights | head)
+    trainer.weights = trainer.model.weights()
+    trainer.iterate(0, 0.0)
+    assert max(trainer.prepare_check()().values()) < TOLERANCE

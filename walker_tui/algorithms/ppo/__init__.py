@@ -26,6 +26,7 @@ class PPO(Algorithm[PPOConfig]):
     network_keys = ("squash_actions",)
     fixed_keys = ("initial_log_std", *network_keys)
     later_keys = ("bootstrap_time_outs", "compensate_normaliser", "max_log_std")
+    stable_baselines_preset = "sb3"
     format_1_config = {  # noqa: RUF012
         "algorithm": "ppo",
         "optimiser": "adam",
@@ -34,6 +35,12 @@ class PPO(Algorithm[PPOConfig]):
     }
     tunables = (Tunable("entropy_coef", "b", "Entropy bonus"), Tunable("clip", "c", "Clip range"))
     charts = CHARTS
+
+    def idle_keys(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
+        if config.optimiser != "sgd":
+            yield "momentum", f"optimiser is {config.optimiser}"
+        if config.value_clip is None:
+            yield "value_clip_schedule", "value_clip is not set"
 
     def architecture(self, facts: EnvFacts, config: PPOConfig) -> Architecture:
         return actor_and_critic(facts, config)

@@ -41,8 +41,10 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
         and (resident := resources.resident_envs())
     ):
         slots = updates_at_once(config, learner.model.layout.size)
-        fused = FusedCollector(learner, resident, shaping, limit, slots)
+        fused = FusedCollector(learner, resident, shaping, limit, slots, config.reward.limit)
         return FusedTrainer(config, resources, learner, fused)
     envs, steps = resources.env_groups(), config.rollout_steps
-    collector = HostCollector(learner, envs, facts.actions, steps, config.seed, limit)
+    collector = HostCollector(
+        learner, envs, facts.actions, steps, config.seed, limit, config.reward.limit
+    )
     return HostTrainer(config, resources, learner, collector)

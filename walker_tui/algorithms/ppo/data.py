@@ -1,11 +1,12 @@
 """The data that passes between a collector, a learner and the validator."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.algorithms.ppo.networks import head_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.shaping import Shaping
 from walker_tui.envs.transition import Episode, Restorable
@@ -14,6 +15,7 @@ from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import Model, OptimiserSettings
 
 ADVANTAGE_EPSILON = 1e-8  # under the square root, so that mere rounding is not blown up
+KL_MARGIN = 1.5  # on `target_kl`, as in Stable-Baselines3
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ class Rollout:
     """Arrays of [step, env, ...]."""
 
     observation: Array  # normalised
-    action: Array  # as sampled, before any clipping; or a choice's index
+    action: Array  # as sampled, before any clipping; a choice is its index
     log_prob: Array
     value: Array  # the critic's output
     horizon: Array  # the factor on that: 1, or less as a time limit nears (see horizon.py)
@@ -35,7 +37,7 @@ ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout))
 
 
 def mask_words(architecture: Architecture) -> int:
-    return -(-architecture.actor.outputs // 32) if is_discrete(architecture) else 0
+    return -(-head_of(architecture).logits // 32)
 
 
 def pack_forbidden(legal: Array) -> Array:
@@ -59,6 +61,11 @@ class UpdateSettings:
     epochs: int
     mini_batch_size: int
     optimiser: OptimiserSettings
+    value_clip: float = math.inf
+    normalises_advantages: bool = True
+    kl_limit: float = (
+        math.inf
+    )  # a minibatch whose KL is above it takes no step, and ends the update
 
 
 class Losses(NamedTuple):

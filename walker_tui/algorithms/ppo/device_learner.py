@@ -1,5 +1,6 @@
 """The whole PPO update in kernels. The host shuffles block numbers and reads statistics."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -17,11 +18,10 @@ from walker_tui.algorithms.ppo.data import (
     minibatch_bounds,
 )
 from walker_tui.algorithms.ppo.device_rollout import DeviceRollout, samples_struct
-from walker_tui.algorithms.ppo.networks import is_discrete
 from walker_tui.arrays import Array
 from walker_tui.cl.device import Buffer, Device
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
-from walker_tui.cl.nn.policy_heads import policy_head_kernel
+from walker_tui.cl.nn.policy_heads import DISTRIBUTIONS, distribution_defines
 from walker_tui.networks.description import Architecture
 from walker_tui.structs import Source, Struct
 
@@ -38,17 +38,20 @@ MOMENTS = Struct.of_scalars(
     target_squares="f4",
 )
 ADVANTAGE_SCALING = Struct.of_scalars("AdvantageScaling", mean="f4", scale="f4")
-COEFFICIENTS = Struct.of_scalars("Coefficients", clip="f4", entropy="f4", value="f4")
+COEFFICIENTS = Struct.of_scalars(
+    "Coefficients", clip="f4", entropy="f4", value="f4", value_clip="f4"
+)
 
 
 def _loss_program(architecture: Architecture) -> LossProgram:
-    head_file, head_defines = policy_head_kernel(architecture)
-    policy_loss = "categorical_loss.cl" if is_discrete(architecture) else "gaussian_loss.cl"
     sources: list[Source] = [
-        *(samples_struct(architecture), MOMENTS, ADVANTAGE_SCALING, COEFFICIENTS, head_file),
-        *(KERNELS / name for name in ("advantages.cl", "objective.cl", policy_loss, "loss.cl")),
+        *(samples_struct(architecture), MOMENTS, ADVANTAGE_SCALING, COEFFICIENTS, DISTRIBUTIONS),
+        *(
+            KERNELS / name
+            for name in ("advantages.cl", "objective.cl", "policy_loss.cl", "loss.cl")
+        ),
     ]
-    defines = head_defines | {"ADVANTAGE_EPSILON": ADVANTAGE_EPSILON}
+    defines = distribution_defines(architecture) | {"ADVANTAGE_EPSILON": ADVANTAGE_EPSILON}
     return LossProgram(sources, defines, Losses._fields)
 
 
@@ -120,7 +123,14 @@ class DeviceLearner:
             settings.gamma,
             settings.lam,
         )
-        kernels["pool_moments"](1, self._moments, rollout.blocks, self.pooled, self._scaling)
+        kernels["pool_moments"](
+            1,
+            self._moments,
+            rollout.blocks,
+            self.pooled,
+            self._scaling,
+            int(settings.normalises_advantages),
+        )
 
     def _uploaded(self, block_order: Array) -> Buffer:
         order = self.model.device.buffer("scratch", np.int32, len(block_order))
@@ -130,9 +140,19 @@ class DeviceLearner:
     def _learn(self, order: Buffer, minibatches: list[range], settings: UpdateSettings) -> None:
         model = self.model
         coefficients = COEFFICIENTS.value(
-            clip=settings.clip, entropy=settings.entropy_coef, value=settings.vf_coef
+            clip=settings.clip,
+            entropy=settings.entropy_coef,
+            value=settings.vf_coef,
+            value_clip=settings.value_clip,
         )
         arguments = (self.rollout.buffer, order, self._scaling, coefficients)
+        earlier = np.zeros(model.statistics.shape)
         for minibatch in minibatches:
             model.compute_gradient(model.kernels["ppo_loss"], minibatch, *arguments)
+            if settings.kl_limit < math.inf:  # only then is the device waited for
+                sums = model.statistics.read()
+                count, *totals = (sums - earlier).tolist()
+                if Losses(*totals).approx_kl > count * settings.kl_limit:
+                    return
+                earlier = sums
             model.step(settings.optimiser)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from walker_tui.algorithms.ppo.data import ROLLOUT_FIELDS, Rollout, mask_words
-from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.algorithms.ppo.networks import head_of
 from walker_tui.arrays import Array
 from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import from_lanes, to_lanes
@@ -13,10 +13,10 @@ from walker_tui.structs import Field, Struct
 
 def samples_struct(architecture: Architecture) -> Struct:
     """One step of one block of envs, with `Rollout`'s fields. A rollout is [step][block] of it."""
-    action_width = 1 if is_discrete(architecture) else architecture.actor.outputs
+    head = head_of(architecture)
     members = [
         Field("observation", (architecture.inputs,)),
-        Field("action", (action_width,)),
+        Field("action", (len(head.choice_counts) + head.gaussian.size,)),
         Field("forbidden", (mask_words(architecture),), "u4"),
         *map(Field, ("log_prob", "value", "horizon", "reward", "continues", "bootstrap_value")),
         Field("weight"),  # 1, or 0 in lanes past the last env

@@ -1,5 +1,7 @@
 """Collects rollouts from device envs without leaving the device: see collect.cl."""
 
+import math
+
 import numpy as np
 
 from walker_tui.algorithms.ppo.data import Losses
@@ -38,6 +40,7 @@ class FusedCollector:
         shaping: Shaping,
         limit: TimeLimit | None = None,
         slots: int = 1,
+        reward_clip: float = math.inf,
     ) -> None:
         """Later shapings must be of this one's class. Without a `limit`, time-outs bootstrap."""
         assert shaping.kernel_file
@@ -47,7 +50,7 @@ class FusedCollector:
         inputs = (model.architecture.inputs,)
         sums = Struct("CentredSums", [Field("sum", inputs), Field("squares", inputs)], False)
         drift = Struct("InputDrift", [Field("shrink", inputs), Field("shift", inputs)], False)
-        self._shaping = shaping.struct()
+        self._shaping, self._reward_clip = shaping.struct(), reward_clip
         steps, log_gamma = (envs.step_limit, limit.log_gamma) if limit else (0, 0.0)
         self._limit = TIME_LIMIT.value(steps=steps, log_gamma=log_gamma)
         sources: list[Source] = [
@@ -70,8 +73,8 @@ class FusedCollector:
         rollout = self._learner.rollout
         arguments = (
             *(self._endings, rollout.buffer, self._sums),
-            *(self._shaping.value(**vars(shaping)), self._reward_gain, self._limit),
-            *(rollout.steps, number, slot),
+            *(self._shaping.value(**vars(shaping)), self._reward_gain, self._reward_clip),
+            *(self._limit, rollout.steps, number, slot),
         )
         kernel, parameters = self.actor.kernels["collect"], self._learner.model.parameters
         return self.actor.run(kernel, parameters, self.envs, rollout.steps, arguments)

@@ -1,6 +1,7 @@
 """Collects rollouts step by step, acting with a NumPy copy of the policy."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -100,10 +101,12 @@ class HostCollector:
         steps: int,
         seed: int,
         limit: TimeLimit | None = None,
+        reward_clip: float = math.inf,
     ) -> None:
         """Without a `limit`, time-outs bootstrap."""
         self._learner, self.envs, self._limit = learner, envs, limit
         self._actions, self._steps, self._seed = actions, steps, seed
+        self._reward_clip = reward_clip
 
     def collect(
         self, normaliser: Normaliser, number: int, shaping: Shaping
@@ -122,6 +125,9 @@ class HostCollector:
         parts = self.envs.map(player)
         by_field = ([getattr(part.rollout, name) for part in parts] for name in ROLLOUT_FIELDS)
         rollout = Rollout(*(np.concatenate(arrays, axis=1) for arrays in by_field))
+        rollout = replace(
+            rollout, reward=rollout.reward.clip(-self._reward_clip, self._reward_clip)
+        )
         if self._limit:
             lengths = np.hstack([part.lengths for part in parts])
             timed_out = np.hstack([part.timed_out for part in parts])

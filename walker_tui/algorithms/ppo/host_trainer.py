@@ -64,7 +64,7 @@ class HostTrainer(PPOTrainer):
     def _compensated_first_layers(self, old: Normaliser) -> Tensors:
         """Else the normaliser's drift moves the policy, and small updates cannot keep up."""
         changed: Tensors = {}
-        if self.config.compensate_normaliser and old.count:
+        if self.config.compensate_normaliser and old.count and not self.config.has_own_torso:
             for network in self.model.architecture.networks:
                 names = network.layers[0].weight, network.layers[0].bias
                 weight, bias = (self.weights[name] for name in names)

@@ -1,5 +1,6 @@
 """PPO's update in torch: the kernels' reference, the last resort, and the `layers` backend."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -21,12 +22,21 @@ from walker_tui.algorithms.ppo.data import (
     minibatch_bounds,
     unpack_legal,
 )
-from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.algorithms.ppo.networks import head_of
 from walker_tui.arrays import Array
 from walker_tui.networks.in_torch import TorchModel, TorchTensors, from_numpy, to_numpy
-from walker_tui.networks.policy_heads import LOG_STD, GaussianHead
+from walker_tui.networks.policy_heads import LOG_STD
 
 FORBIDDEN_LOGIT = -1e30  # minus infinity would make the entropy NaN
+
+
+def _minibatches(
+    count: int, settings: UpdateSettings, random: np.random.Generator
+) -> Iterator[Tensor]:
+    for _ in range(settings.epochs):
+        order = torch.from_numpy(random.permutation(count))
+        for start, end in pairwise(minibatch_bounds(count, count, settings.mini_batch_size)):
+            yield order[start:end]
 
 
 class TorchLearner:
@@ -37,26 +47,24 @@ class TorchLearner:
         self._as_given, architecture = rollout, self.model.architecture
         floats = (name for name in ROLLOUT_FIELDS if name != "forbidden")
         self._rollout = from_numpy({name: getattr(rollout, name) for name in floats})
-        if is_discrete(architecture):
-            legal = unpack_legal(rollout.forbidden, architecture.actor.outputs)
-            self._rollout["legal"] = torch.from_numpy(legal)
+        legal = unpack_legal(rollout.forbidden, head_of(architecture).logits)
+        self._rollout["legal"] = torch.from_numpy(legal)
 
     def get_rollout(self) -> Rollout:
         return self._as_given
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
         samples = self.samples(settings)
-        count = len(samples["value"])
-        totals = np.zeros(len(Losses._fields))
-        for _ in range(settings.epochs):
-            order = torch.from_numpy(random.permutation(count))
-            for start, end in pairwise(minibatch_bounds(count, count, settings.mini_batch_size)):
-                batch = {name: tensor[order[start:end]] for name, tensor in samples.items()}
-                losses, gradients = self.gradients(batch, settings)
-                self.model.step(gradients, settings.optimiser)
-                totals += np.array(losses) * (end - start)
+        totals, count = np.zeros(len(Losses._fields)), 0
+        for chosen in _minibatches(len(samples["value"]), settings, random):
+            batch = {name: tensor[chosen] for name, tensor in samples.items()}
+            losses, gradients = self.gradients(batch, settings)
+            totals, count = totals + np.array(losses) * len(chosen), count + len(chosen)
+            if losses.approx_kl > settings.kl_limit:
+                break
+            self.model.step(gradients, settings.optimiser)
         variances = (float(samples[name].var(correction=0)) for name in ("advantage", "target"))
-        losses = Losses(*(totals / (count * settings.epochs)).tolist())
+        losses = Losses(*(totals / count).tolist())
         target_mean_square = float(samples["target"].square().mean())
         return UpdateReport(losses, explained_variance(*variances), target_mean_square)
 
@@ -69,8 +77,8 @@ class TorchLearner:
         self.model.step(gradients, settings.optimiser)
         return result
 
-    def samples(self, settings: UpdateSettings) -> TorchTensors:
-        """The rollout as one long batch, with its generalised advantage estimates."""
+    def advantages(self, settings: UpdateSettings) -> Tensor:
+        """Generalised advantage estimates, as [step, env]."""
         rollout, gamma = self._rollout, settings.gamma
         values = rollout["horizon"] * rollout["value"]
         advantages = torch.zeros_like(values)
@@ -81,30 +89,46 @@ class TorchLearner:
             delta = rollout["reward"][step] + gamma * next_value - value
             advantage = advantages[step] = delta + gamma * settings.lam * continues * advantage
             next_value = value
+        return advantages
+
+    def samples(self, settings: UpdateSettings, advantages: Tensor | None = None) -> TorchTensors:
+        """The rollout as one long batch, with its advantages."""
+        rollout = self._rollout
+        advantages = self.advantages(settings) if advantages is None else advantages
         std = (advantages.var(correction=0) + ADVANTAGE_EPSILON).sqrt()
+        standard = (advantages - advantages.mean()) / std
         derived = {
             "advantage": advantages,
-            "standard_advantage": (advantages - advantages.mean()) / std,
+            "standard_advantage": standard if settings.normalises_advantages else advantages,
             "target": advantages + rollout["value"],
         }
         return {name: tensor.flatten(0, 1) for name, tensor in (rollout | derived).items()}
 
     def outputs(self, batch: TorchTensors) -> tuple[Tensor, Tensor, Tensor]:
         """Each sample's log-probability, entropy and value."""
-        model, head = self.model, self.model.architecture.policy_head
+        model, head = self.model, head_of(self.model.architecture)
         (actor,), (critic,) = (
             model.forward(network, model.parameters, batch["observation"])
             for network in model.architecture.networks
         )
-        if isinstance(head, GaussianHead):
-            mean = actor.tanh() if head.is_squashed else actor
-            actions: Any = Normal(mean, model.parameters[LOG_STD].exp(), validate_args=False)
-            log_prob, entropy = actions.log_prob(batch["action"]), actions.entropy()
-        else:
-            log_probs = actor.where(batch["legal"], FORBIDDEN_LOGIT).log_softmax(-1)
-            log_prob = log_probs.gather(-1, batch["action"].long())
-            entropy = -log_probs.exp() * log_probs
-        return log_prob.sum(-1), entropy.sum(-1), critic.squeeze(-1)
+        # An action's parts are independent, so their terms add up.
+        log_probs, entropies, action = [], [], batch["action"]
+        for place, columns in enumerate(head.choice_columns):
+            options = actor[:, columns].where(batch["legal"][:, columns], FORBIDDEN_LOGIT)
+            options = options.log_softmax(-1)
+            log_probs.append(options.gather(-1, action[:, place, None].long()))
+            entropies.append(-options.exp() * options)
+        if head.gaussian.size:
+            mean = actor[:, head.logits :]
+            mean = mean.tanh() if head.gaussian.is_squashed else mean
+            normal: Any = Normal(mean, model.parameters[LOG_STD].exp(), validate_args=False)
+            log_probs.append(normal.log_prob(action[:, len(head.choice_counts) :]))
+            entropies.append(normal.entropy())
+        return (
+            torch.cat(log_probs, -1).sum(-1),
+            torch.cat(entropies, -1).sum(-1),
+            critic.squeeze(-1),
+        )
 
     def gradients(
         self, batch: TorchTensors, settings: UpdateSettings
@@ -114,6 +138,9 @@ class TorchLearner:
         ratio, advantage = log_ratio.exp(), batch["standard_advantage"]
         clipped = ratio.clamp(1 - settings.clip, 1 + settings.clip)
         policy_loss = -torch.minimum(advantage * ratio, advantage * clipped).mean()
+        value = value.clamp(
+            batch["value"] - settings.value_clip, batch["value"] + settings.value_clip
+        )
         value_loss = functional.mse_loss(value, batch["target"])
         loss = policy_loss + settings.vf_coef * value_loss - settings.entropy_coef * entropy.mean()
         gradients = self.model.gradients(loss)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from walker_tui.algorithms.ppo.config import PPOConfig
-from walker_tui.algorithms.ppo.data import Learner, UpdateReport, UpdateSettings
+from walker_tui.algorithms.ppo.data import KL_MARGIN, Learner, UpdateReport, UpdateSettings
 from walker_tui.algorithms.ppo.networks import critic_of, initial_weights
 from walker_tui.algorithms.ppo.validation import compare_with_torch, record_step
 from walker_tui.arrays import Tensors, grouped
@@ -19,7 +19,7 @@ from walker_tui.engine.validation.comparison import CHECKING_LR
 from walker_tui.envs.transition import Episode, Restorable
 from walker_tui.networks.optimiser import OptimiserSettings
 from walker_tui.networks.policy_heads import LOG_STD
-from walker_tui.schedules import between
+from walker_tui.schedules import between, factor_at
 
 # Each use of random numbers has its own stream.
 WEIGHTS_STREAM, SHUFFLE_STREAM, CHECK_STREAM = range(3)
@@ -37,15 +37,30 @@ def update_settings(config: PPOConfig, lr: float, budget_used: float = 1.0) -> U
     share = budget_used**config.log_std_power
     log_std_floor = between(config.initial_log_std, config.min_log_std, share)
     muon_gain = config.muon_gain if config.uses_muon else 0.0
+    optimiser = OptimiserSettings(
+        lr,
+        config.max_grad_norm,
+        muon_gain,
+        log_std_floor,
+        weight_decay=config.weight_decay,
+        is_decay_decoupled=config.optimiser not in ("adam", "sgd"),
+        sgd_momentum=config.momentum if config.optimiser == "sgd" else None,
+    )
+    value_clip = config.value_clip and config.value_clip * factor_at(
+        config.value_clip_schedule, budget_used
+    )
     return UpdateSettings(
         gamma=config.gamma,
         lam=config.lam,
-        clip=config.clip,
+        clip=config.clip * factor_at(config.clip_schedule, budget_used),
         entropy_coef=config.entropy_coef,
         vf_coef=config.vf_coef,
         epochs=config.epochs_per_update,
         mini_batch_size=config.mini_batch_size,
-        optimiser=OptimiserSettings(lr, config.max_grad_norm, muon_gain, log_std_floor),
+        optimiser=optimiser,
+        value_clip=math.inf if value_clip is None else value_clip,
+        normalises_advantages=config.normalise_advantages,
+        kl_limit=KL_MARGIN * (config.target_kl or math.inf),
     )
 
 
@@ -101,7 +116,9 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
         return max(ceiling, floor)
 
     def prepare_check(self) -> Check:
-        settings = update_settings(self.config, CHECKING_LR)
+        # Its step must not be skipped, nor its clips have shrunk to nothing.
+        steady = dict.fromkeys(["target_kl", "clip_schedule", "value_clip_schedule"])
+        settings = update_settings(self.config.model_copy(update=steady), CHECKING_LR)
         random = self.random(CHECK_STREAM, self._number)
         step = record_step(self.learner, self._acting_weights, settings, random)
         return partial(compare_with_torch, step)

@@ -11,7 +11,7 @@ from walker_tui.algorithms.ppo.data import (
     UpdateSettings,
     unpack_legal,
 )
-from walker_tui.algorithms.ppo.networks import is_discrete
+from walker_tui.algorithms.ppo.networks import critic_of, head_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.validation.comparison import (
     clear_of_relu,
@@ -20,7 +20,7 @@ from walker_tui.engine.validation.comparison import (
     relative_error,
 )
 from walker_tui.networks.description import Architecture
-from walker_tui.networks.in_numpy import action_distribution
+from walker_tui.networks.in_numpy import action_distribution, forward
 from walker_tui.networks.optimiser import ModelState
 
 SAMPLES = 1024
@@ -51,7 +51,7 @@ def record_step(
     steps, envs = rollout.reward.shape
     chosen = np.zeros((steps, envs), bool)
     chosen[random.permutation(steps)[: -(-SAMPLES // envs)], :SAMPLES] = True
-    smooth = _away_from_kinks(model.architecture, before.weights, rollout, chosen, settings.clip)
+    smooth = _away_from_kinks(model.architecture, before.weights, rollout, chosen, settings)
     if smooth.any():
         chosen[chosen] = smooth
     result = learner.step_on(chosen, settings)
@@ -63,36 +63,50 @@ def record_step(
 
 
 def _away_from_kinks(
-    architecture: Architecture, weights: Tensors, rollout: Rollout, chosen: Array, clip: float
+    architecture: Architecture,
+    weights: Tensors,
+    rollout: Rollout,
+    chosen: Array,
+    settings: UpdateSettings,
 ) -> Array:
-    """At a kink of the clip or of ReLU, rounding alone can switch a gradient on or off."""
-    inputs, legal = rollout.observation[chosen], None
-    if is_discrete(architecture):
-        legal = unpack_legal(rollout.forbidden[chosen], architecture.actor.outputs)
+    """At a kink of a clip or of ReLU, rounding alone can switch a gradient on or off."""
+    inputs = rollout.observation[chosen]
+    legal = unpack_legal(rollout.forbidden[chosen], head_of(architecture).logits)
     distribution = action_distribution(architecture, weights, inputs, legal)
     log_ratio = distribution.log_prob(rollout.action[chosen]) - rollout.log_prob[chosen]
     ratio = np.exp(np.minimum(log_ratio, 50))
-    is_clear_of_clip: Array = np.abs(np.abs(ratio - 1) - clip) > CLIP_MARGIN
+    is_clear_of_clip: Array = np.abs(np.abs(ratio - 1) - settings.clip) > CLIP_MARGIN
+    (values,) = forward(critic_of(architecture), weights, inputs)
+    change = np.abs(values[:, 0] - rollout.value[chosen])
+    is_clear_of_clip &= np.abs(change - settings.value_clip) > CLIP_MARGIN
     return is_clear_of_clip & clear_of_relu(architecture, weights, inputs)
 
 
 def compare_with_torch(step: RecordedStep) -> dict[str, float]:
     """Each quantity's relative error."""
+    import torch
+
     from walker_tui.algorithms.ppo.torch_learner import TorchLearner
     from walker_tui.networks.in_torch import TorchModel, to_numpy
 
     settings, result = step.settings, step.result
     twin = TorchLearner(TorchModel(step.architecture))
     twin.set_rollout(step.rollout)
-    samples = twin.samples(settings)
+    # Where returns are nearly all alike, standardising magnifies the advantages' rounding.
+    # So the losses take the learner's own advantages, which are compared by themselves.
+    samples = twin.samples(settings, torch.tensor(result.advantages))
     batch = {name: tensor[step.chosen.ravel()] for name, tensor in samples.items()}
 
     twin.model.set_weights(step.acting_weights)
     log_prob, _, value = (output.detach().numpy() for output in twin.outputs(batch))
+    # An advantage is a difference of values, and has their rounding.
+    advantage_floor = max(0.01, 1e-3 * float(np.abs(step.rollout.value).max()))
     errors = {
         "log-probability": relative_error(batch["log_prob"].numpy(), log_prob, floor=1.0),
         "value": relative_error(batch["value"].numpy(), value, floor=0.1),
-        "advantages": relative_error(result.advantages.ravel(), samples["advantage"].numpy(), 0.01),
+        "advantages": relative_error(
+            result.advantages, twin.advantages(settings).numpy(), advantage_floor
+        ),
     }
 
     twin.model.set_weights(step.before.weights)

@@ -41,6 +41,7 @@ class Rainbow(Algorithm[RainbowConfig]):
         for name in ("duelling", "noisy", "distributional", "atoms", "min_value", "max_value")
     )
     other_names = OTHER_NAMES
+    stable_baselines_preset = "sb3-dqn"
     preset = "rainbow"
     tuned_presets = tuple(
         TunedPreset(f"rainbow-{env}") for env in ("cartpole", "acrobot", "lunarlander")

@@ -27,6 +27,7 @@ class Explorer:
     actions: Actions
     normaliser: Normaliser
     shaping: Shaping
+    reward_clip: float
     epsilon: float
     steps: int
     gamma: float
@@ -71,6 +72,7 @@ class Explorer:
     ) -> Experience:
         """From arrays of [step, env, ...]."""
         rewards, terminal = self.shaping.rewards(after), self.shaping.is_terminal(after)
+        rewards = rewards.clip(-self.reward_clip, self.reward_clip)
         returns = n_step_returns(rewards, after.ended, terminal, self.gamma, self.n_step)
         last = returns.last_step, np.arange(action.shape[1])
         # What follows the end of an episode is never used, and an env may put anything there.

@@ -30,7 +30,7 @@ class RainbowSection(Section):
     min_value: Return = -10.0
     max_value: Return = 10.0
     buffer_size: Size = 100_000
-    learning_starts: Size = 2000
+    learning_starts: Annotated[int, whole_range(0, 10**8), Count] = 2000
     target_interval: Size = 10
     target_tau: Annotated[float, Field(gt=0, le=1)] = 1.0
     priority_exponent: Fraction = 0.5

@@ -50,7 +50,7 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
     @property
     def _has_enough(self) -> bool:
         rainbow = self.config.rainbow
-        return len(self._buffer) >= min(rainbow.learning_starts, rainbow.buffer_size)
+        return len(self._buffer) >= max(1, min(rainbow.learning_starts, rainbow.buffer_size))
 
     def _epsilon(self, budget_used: float) -> float:
         rainbow = self.config.rainbow
@@ -95,6 +95,7 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
             actions=self.resources.facts.actions,
             normaliser=self.normaliser,
             shaping=self.shaping(budget_used),
+            reward_clip=config.reward.limit,
             epsilon=epsilon,
             steps=config.rollout_steps,
             gamma=config.gamma,

@@ -12,6 +12,7 @@ from walker_tui.networks.description import SIGMA, Architecture, Network
 from walker_tui.structs import Field, Source, Struct
 
 MANY_OUTPUTS = 32  # from here, the heads are quicker as a matrix product than as dot products
+NOT_MONOTONIC = ("silu", "gelu")  # so their outputs do not tell their derivatives
 
 
 def _round_up(size: int, multiple: int) -> int:
@@ -34,7 +35,7 @@ def has_kernels(architecture: Architecture) -> bool:
     """The kernels take dense networks whose torsos are all of one shape."""
     torsos = [network.torso for network in architecture.networks]
     kinds = {(torso.activation, *(layer.shape for layer in torso.dense)) for torso in torsos}
-    return len(kinds) == 1 and not any(torso.convolutions for torso in torsos)
+    return len(kinds) == 1 and not any(torso.convolutions or torso.module for torso in torsos)
 
 
 class Layout:
@@ -47,6 +48,8 @@ class Layout:
         hidden = [layer.outputs for layer in architecture.actor.torso.dense]
         self._widths = [_round_up(architecture.inputs, TILE_ROWS)]
         self._widths += [_round_up(width, self._tile_columns) for width in hidden]
+        self._hidden = hidden
+        self._keeps_derivatives = architecture.actor.torso.activation in NOT_MONOTONIC
         self._depth, self._widest = len(hidden), max(self._widths[1:])
         self._padded_outputs = _round_up(max(n.outputs for n in architecture.networks), TILE_ROWS)
 
@@ -103,9 +106,10 @@ class Layout:
         return self._padded_outputs >= MANY_OUTPUTS and batch % self._tile_columns == 0
 
     def activations(self, batch: int) -> Struct:
+        layers = 2 * self._depth if self._keeps_derivatives else self._depth
         members = [
             Field("input", (self._widths[0] * batch,)),
-            Field("hidden", (self._depth, batch * self._widest)),
+            Field("hidden", (layers, batch * self._widest)),
             Field(
                 "transposed", (self._widths[-1] * batch if self._has_many_outputs(batch) else 0,)
             ),
@@ -143,6 +147,10 @@ class Layout:
             "NETWORKS": len(networks),
             "INPUTS": self.architecture.inputs,
             "DEPTH": self._depth,
+            "DERIVATIVES_AFTER": self._depth * batch * self._widest
+            if self._keeps_derivatives
+            else 0,
+            "HIDDEN_WIDTHS": self._hidden,
             "PADDED_WIDTHS": self._widths,
             "OUTPUT_COUNTS": [network.outputs for network in networks],
             "PADDED_OUTPUTS": self._padded_outputs,

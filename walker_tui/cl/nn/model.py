@@ -31,6 +31,11 @@ ADAM_STEP = Struct.of_scalars(
     square_scale="f4",
     head_floor="f4",
     muon_parameters="i4",
+    gradient_decay="f4",
+    decay_factor="f4",
+)
+SGD_STEP = Struct.of_scalars(
+    "SgdStep", max_norm="f4", lr="f4", momentum="f4", head_floor="f4", gradient_decay="f4"
 )
 OPTIMISER_DEFINES = {
     "ADAM_MEAN_RATE": 1 - ADAM_BETAS[0],
@@ -100,7 +105,7 @@ class DeviceModel:
             *layout.forward_sources(BATCH),
             *(layout.backward(BATCH), "nn/backward.cl"),
             *(layout.workspace(BATCH), SPAN, "nn/slices.cl"),
-            *(ADAM_STEP, "optim/adam.cl"),
+            *(ADAM_STEP, "optim/adam.cl", SGD_STEP, "optim/sgd.cl"),
             *(layout.muon_workspace(), "optim/muon.cl"),
             *(["nn/noise.cl"] if layout.is_noisy else []),
             *loss.sources,
@@ -168,6 +173,23 @@ class DeviceModel:
 
     def step(self, settings: OptimiserSettings) -> None:
         self.steps += 1
+        if settings.sgd_momentum is None:
+            self._adam_step(settings)
+        else:
+            self._sgd_step(settings, settings.sgd_momentum)
+
+    def _sgd_step(self, settings: OptimiserSettings, momentum: float) -> None:
+        sgd = SGD_STEP.value(
+            max_norm=settings.max_grad_norm,
+            lr=settings.lr,
+            momentum=momentum,
+            head_floor=settings.head_floor,
+            gradient_decay=settings.gradient_decay,
+        )
+        buffers = self._gradient, self._group_squares, self.parameters, self._means
+        self.kernels["sgd_step"](self.elementwise_groups, *buffers, sgd)
+
+    def _adam_step(self, settings: OptimiserSettings) -> None:
         mean_bias, square_bias = (1 - beta**self.steps for beta in ADAM_BETAS)
         adam = ADAM_STEP.value(
             max_norm=settings.max_grad_norm,
@@ -175,6 +197,8 @@ class DeviceModel:
             square_scale=1 / square_bias,
             head_floor=settings.head_floor,
             muon_parameters=self.layout.hidden_weights if settings.muon_gain else 0,
+            gradient_decay=settings.gradient_decay,
+            decay_factor=settings.decay_factor,
         )
         self.kernels["adam_step"](
             self.elementwise_groups,

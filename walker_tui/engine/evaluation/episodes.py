@@ -2,7 +2,7 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -12,7 +12,9 @@ from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy, read_policy
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe, registered_name
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import EnvError
+from walker_tui.host.episode_info import numbers_in
 from walker_tui.host.making import describe
 from walker_tui.plugins import task_for
 from walker_tui.runs.directory import find_checkpoint
@@ -28,6 +30,7 @@ class EpisodeResult(NamedTuple):
     ending: str
     details: Any  # from `Task.episode_details`
     was_cut: bool = False
+    info: Mapping[str, float] = {}  # the numbers in its last step's
 
 
 class Scorer:
@@ -50,7 +53,10 @@ class Scorer:
         if not math.isfinite(player.score):
             raise EnvError(f"env {policy.env!r} returned a reward that is NaN or infinite")
         details = self._task.episode_details(player.env)
-        return EpisodeResult(player.score, player.steps, player.ending, details, player.was_cut)
+        info = numbers_in(player.info)
+        return EpisodeResult(
+            player.score, player.steps, player.ending, details, player.was_cut, info
+        )
 
     def close(self) -> None:
         self._player.close()
@@ -73,10 +79,10 @@ def cut_remark(episodes: Sequence[EpisodeResult]) -> str | None:
     )
 
 
-def read_playable(path: Path, env: str | None) -> tuple[Policy, EnvFacts]:
+def read_playable(path: Path, env: str | None, code: UserCode = NO_CODE) -> tuple[Policy, EnvFacts]:
     """Refuses a policy whose env cannot be made, or does not fit it."""
     file = find_checkpoint(path.expanduser())
-    policy = read_policy(file, env)
+    policy = read_policy(file, env, code)
     facts = describe(policy.recipe)
     policy.check_fits(facts)
     checkpoint = open_checkpoint(file)

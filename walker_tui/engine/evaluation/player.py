@@ -58,10 +58,14 @@ class Player:
         return ENDLESS_STEPS if self.was_cut else max(ENDLESS_STEPS, 2 * self.steps)
 
     @property
+    def info(self) -> dict[str, Any]:
+        return self._flat.info
+
+    @property
     def ending(self) -> str:
         if not self.terminated:
             return "timed out"
-        return task_for(self.recipe.id).ending(self.reward, self._flat.info)
+        return task_for(self.recipe.id).ending(self.reward, self.info)
 
     def frame(self) -> Array:
         """[row, column, RGB]"""

@@ -41,7 +41,7 @@ def read_racers(run: Path, own: Checkpoint, recipe: EnvRecipe) -> list[Racer]:
             checkpoint = read_checkpoint(file)
             if run_id_of(checkpoint) != run_id_of(own):
                 raise InputError(f"{file} is of another run")
-            policy = replace(Policy.from_checkpoint(checkpoint, file), recipe=recipe)
+            policy = replace(Policy.from_checkpoint(checkpoint, file, recipe.code), recipe=recipe)
         except InputError as error:
             log.warning("%s, so it does not race", error)
             continue

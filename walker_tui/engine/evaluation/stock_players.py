@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any, ClassVar
 
-from walker_tui.children import Listener, RestartingChild
+from walker_tui.children import Listener, RestartingChild, ThisProcess, Worker
 from walker_tui.engine.evaluation.episodes import EpisodeResult, Scorer, cut_for
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.facts import EnvFacts
@@ -57,8 +57,11 @@ class StockPlayers:
 
     def warm_up(self, recipe: EnvRecipe) -> None:
         """Loads the env's code meanwhile. If that fails, so does the first test, which says why."""
-        for child in self._children:
+        for child in self._workers(recipe):
             child.submit(load_code, recipe)
+
+    def _workers(self, recipe: EnvRecipe) -> Sequence[Worker]:
+        return [ThisProcess()] if recipe.code.stays_in_process else self._children
 
     def play(
         self,
@@ -73,7 +76,7 @@ class StockPlayers:
         except InputError as error:
             raise EnvUnavailable(str(error)) from error
         # An env that keeps something between episodes must see them all, and in order.
-        children = self._children if facts.repeats else self._children[:1]
+        children = self._workers(facts.recipe)[: None if facts.repeats else 1]
         try:
             able = self._opened(test, children[: len(seeds)], while_waiting)
             yield from _shared_out(test, able, seeds, while_waiting)
@@ -82,14 +85,14 @@ class StockPlayers:
 
     def _cut_at(self, facts: EnvFacts, while_waiting: Callable[[], object]) -> int | None:
         if not (self._cut and self._cut[0] is facts):
-            measuring = self._children[0].submit(cut_for, facts)
+            measuring = self._workers(facts.recipe)[0].submit(cut_for, facts)
             _wait_for([measuring], while_waiting)
             self._cut = facts, measuring.result()
         return self._cut[1]
 
     def _opened(
-        self, test: _Test, children: list[RestartingChild], while_waiting: Callable[[], object]
-    ) -> list[RestartingChild]:
+        self, test: _Test, children: Sequence[Worker], while_waiting: Callable[[], object]
+    ) -> list[Worker]:
         """Those that could make the env. A simulator or a robot may take only one client."""
         calls = [child.submit(test.open) for child in children]
         _wait_for(calls, while_waiting)
@@ -124,14 +127,14 @@ def _wait_for(calls: Sequence[Future[Any]], while_waiting: Callable[[], object])
 
 def _shared_out(
     test: _Test,
-    children: list[RestartingChild],
+    children: Sequence[Worker],
     seeds: Sequence[int],
     while_waiting: Callable[[], object],
 ) -> Iterator[EpisodeResult]:
     """Each episode goes to the first child that has room for it."""
-    unsent, room = deque(seeds), deque(children * QUEUED_EPISODES)
+    unsent, room = deque(seeds), deque([*children] * QUEUED_EPISODES)
     in_order: deque[Future[EpisodeResult]] = deque()
-    playing: dict[Future[EpisodeResult], RestartingChild] = {}
+    playing: dict[Future[EpisodeResult], Worker] = {}
     try:
         while unsent or in_order:
             while_waiting()

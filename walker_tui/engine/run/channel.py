@@ -1,6 +1,7 @@
 """What a session and a front end share: commands go in, and frozen snapshots come out."""
 
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from queue import SimpleQueue
 from threading import RLock
@@ -17,6 +18,8 @@ NOTICES_KEPT = 100  # besides the warnings, which last
 class Channel:
     def __init__(self, snapshot: Snapshot) -> None:
         self.policy: Policy | None = None
+        # Called in the session's thread, once the snapshot shows the update.
+        self.after_update: Callable[[], None] | None = None
         self._publishing = RLock()
         self.expect_run(snapshot)
         self.expect_session()

@@ -82,7 +82,9 @@ class Control(Channel):
         rules = dict.fromkeys(["minutes", "max_episodes", "until"])
         rules["env"] = self.snapshot.env  # named again, in case it imports a module
         budget = from_values(rules | {"steps": self.snapshot.steps + steps}, "training further")
-        self.plan = plan_run(Request(budget), None, Path(self.snapshot.run_dir))
+        self.plan = plan_run(
+            Request(budget, code=self.request.user_code), None, Path(self.snapshot.run_dir)
+        )
         self.expect_session()
         self.publish(state="starting", activity="loading")
         self.start()
@@ -100,7 +102,8 @@ class Control(Channel):
         carried = (*CARRIED_KEYS, *task_for(config.env).variant_keys)
         values = {key: getattr(config, key) for key in carried}
         values |= {"env": recipe.id, "env_kwargs": recipe.kwargs, "start_from": last}
-        self.plan = plan_run(Request(kept | from_values(values, "the changed env")), None, None)
+        settings = kept | from_values(values, "the changed env")
+        self.plan = plan_run(Request(settings, code=self.request.user_code), None, None)
         self.expect_session()
         self.expect_run(self._first_snapshot())
         self.start()

@@ -25,7 +25,7 @@ class History:
 
     def add(self, row: dict[str, float]) -> None:
         if list(row) != self._names:
-            self.load(dict.fromkeys(row, ()))
+            self._rename(list(row))
         self._gathering.append(list(row.values()))
         if len(self._gathering) < self._rows_per_point:
             return
@@ -34,6 +34,15 @@ class History:
         if len(self._points) == MOST_POINTS:
             self._points = list(_mean(np.array([self._points[::2], self._points[1::2]])))
             self._rows_per_point *= 2
+
+    def _rename(self, names: list[str]) -> None:
+        """Metrics that are only added to the end leave the past as it is."""
+        if names[: len(self._names)] != self._names:
+            self.load({})
+        missing = [np.nan] * (len(names) - len(self._names))
+        self._points = [np.append(point, missing) for point in self._points]
+        self._gathering = [row + missing for row in self._gathering]
+        self._names, self._series = names, None
 
     @property
     def series(self) -> Series:

@@ -83,6 +83,8 @@ def _run(
         clock.add(resumption.checkpoint.progress["seconds"])
     if plan.start:
         plan.start.policy.check_fits(facts)
+    for note in facts.notes:
+        channel.note(note)
     record = restore.opening_record(plan, facts, channel)
     channel.publish(activity="building kernels")
     chain = BackendChain(request, facts, helpers.open_device, channel.raise_if_stopping, transcript)

@@ -45,13 +45,15 @@ def plan_run(request: Request, run_dir: Path | None, resume: Path | None) -> Run
         start = open_start(request)
         return RunPlan(start.request(request) if start else request, _vacant(run_dir), start=start)
     version = _version((resume if resume.is_dir() else resume.parent) / LAST)
-    resumption = open_resumption(resume)
+    resumption = open_resumption(resume, request.user_code)
     request, home = resumption.request(request), resumption.home
     if not home or (run_dir or home).resolve() != home.resolve():
         return RunPlan(request, _vacant(run_dir), resumption)
     work = resumption.work_in_the_way()
     if not (work or resumption.trouble or resumption.path.name == LAST):
-        newest = open_resumption(home)  # if whole, it is the same state with the whole record
+        newest = open_resumption(
+            home, request.code
+        )  # if whole, it is the same state with the whole record
         resumption = replace(resumption, trouble=newest.trouble) if newest.trouble else newest
         work = resumption.work_in_the_way()
     if work:

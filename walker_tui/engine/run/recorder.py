@@ -17,6 +17,7 @@ from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.cpu_meter import CpuMeter
 from walker_tui.engine.run.diagnosis import StallDetector
 from walker_tui.engine.run.history import History
+from walker_tui.engine.run.info_means import InfoMeans
 from walker_tui.engine.run.progress import Progress
 from walker_tui.engine.training.trainer import Iteration
 from walker_tui.envs.transition import Episode
@@ -50,7 +51,7 @@ class Recorder:
         self._task_columns = partial(self._task.log_columns, config.recipe())
         self._logs = RunLogs(directory, self._task_columns, channel.warn)
         self._stats_copy = config.dashboard.stats_path
-        self._history = History()
+        self._history, self._infos = History(), InfoMeans(channel.warn)
         self._recent: deque[Episode] = deque(maxlen=RECENT_EPISODES)
         self._marks: deque[tuple[float, int]] = deque([(0.0, 0)])  # training seconds, steps
         self._process = psutil.Process()
@@ -73,6 +74,7 @@ class Recorder:
             self._history.load(earlier.history)
             self._phase_seconds |= {n: s for n, s in earlier.phase_seconds.items() if n in WORK}
             self.metrics = earlier.metrics
+            self._infos.resume(earlier.metrics)
         self.rewind(steps)
 
     def add_iterations(
@@ -108,8 +110,9 @@ class Recorder:
     def _add_row(
         self, progress: Progress, iteration: Iteration, seconds: float, steps_per_second: float
     ) -> None:
-        self._recent.extend(iteration.episodes)
-        scores, lengths = zip(*self._recent or [(math.nan, math.nan)], strict=True)
+        episodes = self._infos.admitted(iteration.episodes)
+        self._recent.extend(episodes)
+        scores, lengths, _ = zip(*self._recent or [(math.nan, math.nan, {})], strict=True)
         mean = sum(scores) / len(scores)
         self.metrics = {
             "update": progress.updates,
@@ -122,10 +125,11 @@ class Recorder:
             "process_mb": self._process_bytes / 1e6,
         }
         self.metrics |= self._task_columns(self.metrics["episode_length"])
+        self.metrics |= self._infos.metrics(self._recent)
         self._history.add({"steps": progress.steps, **self.metrics})
         self._logs.add_update(progress.steps, self.metrics)
-        first_number = progress.episodes - len(iteration.episodes) + 1
-        self._logs.add_episodes(progress.steps, first_number, iteration.episodes)
+        first_number = progress.episodes - len(episodes) + 1
+        self._logs.add_episodes(progress.steps, first_number, episodes)
 
     def add_seconds(self, work: str, seconds: float) -> None:
         self._phase_seconds[work] += seconds

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.report.facts import staleness
 from walker_tui.runs.commands import Command, post_command
@@ -45,11 +46,18 @@ class Reading(NamedTuple):
 class RemoteRun:
     """It keeps to the run that it first saw, unless it `follows_path` to whichever is there."""
 
-    def __init__(self, path: Path, env: str | None = None, *, follows_path: bool = False) -> None:
+    def __init__(
+        self,
+        path: Path,
+        env: str | None = None,
+        code: UserCode = NO_CODE,
+        *,
+        follows_path: bool = False,
+    ) -> None:
         self.path, self._follows_path = path, follows_path
         self._stats = _Reread(path / LIVE_STATS, self._read_stats)
         self._summary = _Reread(path / SUMMARY, lambda: snapshot_from_summary(path))
-        self._last = _Reread(path / LAST, lambda: self._read_policy(env))
+        self._last = _Reread(path / LAST, lambda: self._read_policy(env, code))
 
     def _read_stats(self) -> Snapshot:
         known, found = self._stats.content, read_snapshot(self.path)
@@ -61,9 +69,9 @@ class RemoteRun:
         if self._stats.content:
             self._stats.refresh()
 
-    def _read_policy(self, env: str | None) -> Policy:
+    def _read_policy(self, env: str | None, code: UserCode) -> Policy:
         self._check_is_the_same_run()
-        return read_policy(self.path / LAST, env)
+        return read_policy(self.path / LAST, env, code)
 
     def read(self) -> Reading:
         problem = ""

@@ -13,6 +13,7 @@ from walker_tui.config.yaml_text import KWARGS
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.start import SHAPES_THE_WEIGHTS
 from walker_tui.envs.recipe import registered_name
+from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError, NewerFormat
 from walker_tui.plugins import all_plugins
 from walker_tui.runs.checkpoint import Checkpoint, read_checkpoint
@@ -40,8 +41,9 @@ class Resumption:
     def request(self, wishes: Request) -> Request:
         # Where the run began is past, though the file that began it still says so.
         present = {key: each for key, each in wishes.settings.items() if key != "start_from"}
-        request = replace(wishes, settings=present).resuming(self.checkpoint.config, str(self.path))
-        fixed = {"env", *SHAPES_THE_WEIGHTS}
+        wishes = replace(wishes, settings=present, code=self.policy.recipe.code)
+        request = wishes.resuming(self.checkpoint.config, str(self.path))
+        fixed = {"env", "wrappers", *SHAPES_THE_WEIGHTS}
         fixed |= {key for each in all_plugins() for key in each.fixed_keys}
         for key, (before, now) in self.changes(request.config()).items():
             if key in fixed or key.partition(".")[0] == KWARGS:
@@ -99,14 +101,14 @@ def _has_same_weights(first: Checkpoint, second: Checkpoint) -> bool:
     )
 
 
-def open_resumption(path: Path) -> Resumption:
+def open_resumption(path: Path, code: UserCode = NO_CODE) -> Resumption:
     """A directory means its newest checkpoint that is whole."""
     files = [path / name for name in (LAST, PREVIOUS, BEST) if (path / name).is_file()]
     trouble = None if path / LAST in files or not files else InputError(f"{path / LAST} is missing")
     for file in files or [find_checkpoint(path)]:
         try:
             checkpoint = open_checkpoint(file)
-            policy = Policy.from_checkpoint(checkpoint, file)
+            policy = Policy.from_checkpoint(checkpoint, file, code)
         except NewerFormat:
             raise
         except InputError as error:

@@ -104,6 +104,10 @@ class Session:
             self._tests.after_update()
         while run.has_work:
             self._iterate()
+            if after_update := self._channel.after_update:
+                self._steering.publish()
+                after_update()
+                self._obey_commands()
             self._tests.after_update()
             self._obey_commands()
         while self._rollback.awaits_verdict:

@@ -14,7 +14,7 @@ from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.opening import open_checkpoint
 
-SHAPES_THE_WEIGHTS = ("algorithm", "hidden", "activation", "normalise_observations")
+SHAPES_THE_WEIGHTS = ("algorithm", "hidden", "activation", "torso", "normalise_observations")
 
 
 @dataclass(frozen=True)
@@ -32,10 +32,11 @@ class Start:
         stored = flattened(self.config.model_dump(mode="json"))
         algorithm = all_algorithms()[stored["algorithm"]]
         networks = [*SHAPES_THE_WEIGHTS, *algorithm.network_keys]
-        inherited = list(networks)
+        inherited = [*networks, "wrappers"]  # which shape what the networks observe
         if not wishes.names_env:
             variant_keys = task_for(stored["env"]).variant_keys
             inherited += ["env", *variant_keys, *filter(is_argument, stored)]
+        wishes = replace(wishes, code=self.policy.recipe.code)
         request = wishes.resuming({key: stored[key] for key in inherited}, str(self.path))
         now = flattened(request.config().model_dump(mode="json"))
         for key in networks:
@@ -56,7 +57,7 @@ def open_start(wishes: Request) -> Start | None:
     except InputError as error:
         raise InputError(f"{wishes.settings['start_from'].origin}: start_from: {error}") from error
     checkpoint = open_checkpoint(path)
-    return Start(path, checkpoint, Policy.from_checkpoint(checkpoint, path))
+    return Start(path, checkpoint, Policy.from_checkpoint(checkpoint, path, wishes.user_code))
 
 
 def with_start(wishes: Request) -> Request:

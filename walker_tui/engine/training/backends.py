@@ -51,7 +51,7 @@ class BackendChain:
         if algorithm.needs_discrete_actions and not isinstance(self._facts.actions, Choices):
             raise InputError(
                 f"algorithm is {algorithm.name}, which needs Discrete actions, "
-                f"but {asked.env} has Box"
+                f"but {asked.env} has {self._facts.actions}"
             )
         for backend, physics in product(asked.backends, self._physics_choices(asked)):
             needs_device = backend != "torch" or physics == "opencl"

@@ -99,7 +99,8 @@ class Resources:
 
     def env_groups(self) -> EnvGroups:
         """The same envs, in worker processes where the config allows that."""
-        if self.task_envs or self.device_env or self.config.vector == "sync":
+        stays_here = self.config.vector == "sync" or self.facts.recipe.code.stays_in_process
+        if self.task_envs or self.device_env or stays_here:
             return LocalEnvs(self.envs())
         workers = WorkerEnvs(self.facts.recipe, self.config, self.while_playing, self.listener)
         self._env_closers.append(workers.close_envs)

@@ -20,6 +20,7 @@ from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import Model, ModelState
 from walker_tui.plugins import task_for
 from walker_tui.plugins.base import ConfigT
+from walker_tui.schedules import factor_at
 
 # Runs in a child process, and gives each quantity's error relative to the reference.
 Check = Callable[[], dict[str, float]]
@@ -119,7 +120,8 @@ class ModelTrainer(Trainer[ConfigT]):
         model.load(ModelState.fresh(weights))
 
     def learning_rate(self, budget_used: float) -> float:
-        return self.config.lr * (1.0 - budget_used if self.config.anneal_lr else 1.0)
+        schedule = self.config.lr_schedule or ((1.0, 0.0) if self.config.anneal_lr else None)
+        return self.config.lr * factor_at(schedule, budget_used)
 
     def shaping(self, budget_used: float) -> Shaping:
         return task_for(self.config.env).shaping(self.config, budget_used)

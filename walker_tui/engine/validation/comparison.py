@@ -26,7 +26,7 @@ def clear_of_relu(architecture: Architecture, weights: Tensors, inputs: Array) -
     """The samples at which rounding alone cannot switch a dense layer's ReLU on or off."""
     is_clear = np.ones(len(inputs), bool)
     for network in architecture.networks:
-        if network.torso.activation == "relu":
+        if network.torso.activation in ("relu", "leaky_relu"):
             for values in map(np.abs, pre_activations(network.torso, weights, inputs)):
                 is_clear &= values.min(axis=1) > RELU_MARGIN * values.max(axis=1)
     return is_clear

@@ -60,6 +60,8 @@ class BoardGames(Task[GamesConfig]):
     def config_problems(self, config: GamesConfig) -> Iterable[tuple[str, str]]:
         if config.max_steps and self.owns(config.env):
             yield "max_steps", "a game has no max_steps"
+        if config.wrappers and self.owns(config.env):
+            yield "wrappers", "a game takes no wrappers, since both players share its board"
 
     # The stock env
 

@@ -44,7 +44,8 @@ INLINE float group_total(float x, __local Shared *shared) { return group_sum(x, 
 
 // One work-group pools the blocks' moments, to standardise the advantages.
 GROUP_KERNEL void pool_moments(__global const Moments *moments, int blocks,
-                               __global Moments *pooled, __global AdvantageScaling *scaling) {
+                               __global Moments *pooled, __global AdvantageScaling *scaling,
+                               int standardises) {
     __local Shared shared;
     float count = 0.0f, sum = 0.0f, target_sum = 0.0f, squares = 0.0f, target_squares = 0.0f;
     FOR_GROUP(block, blocks) {
@@ -67,4 +68,5 @@ GROUP_KERNEL void pool_moments(__global const Moments *moments, int blocks,
     if (LOCAL_ID != 0) return;
     *pooled = (Moments){count, mean, squares, target_mean, target_squares};
     *scaling = (AdvantageScaling){mean, 1.0f / sqrt(squares / count + ADVANTAGE_EPSILON)};
+    if (!standardises) *scaling = (AdvantageScaling){0.0f, 1.0f};
 }

@@ -13,8 +13,8 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
                           __global Envs *all_envs, __global Activations *workspaces, Launch launch,
                           __global Endings *endings, __global Samples *rollout,
                           __global CentredSums *all_sums, Shaping shaping,
-                          __global const float *reward_gain, TimeLimit limit, int rollout_steps,
-                          int rollout_number, int slot) {
+                          __global const float *reward_gain, float reward_clip, TimeLimit limit,
+                          int rollout_steps, int rollout_number, int slot) {
     __local Shared shared;
     int block = get_global_id(0), blocks = (launch.env_count + LANES - 1) / LANES;
     bool has_envs = GROUP_SIZE == 1 || block < blocks;
@@ -57,7 +57,8 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
             ended = outcome.terminated | truncated;
             cut_off = step == rollout_steps - 1 ? !terminal : ended & !terminal;
             samples->value = value;
-            samples->reward = *reward_gain * shaped_reward(shaping, outcome, envs->steps);
+            real reward = *reward_gain * shaped_reward(shaping, outcome, envs->steps);
+            samples->reward = bounded(reward, -reward_clip, reward_clip);
             samples->continues = where(ended | cut_off, 0.0f, 1.0f);
             samples->weight = weight;
             endings[step * blocks + block] = (Endings){envs->score, ended ? envs->steps : (whole)0};

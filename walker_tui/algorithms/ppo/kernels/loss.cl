@@ -3,10 +3,12 @@
 #define CRITIC 1
 
 // Replaces one block of the critic's output by the loss's gradient at it.
-INLINE void value_loss(__global const Samples *samples, real weight, float coefficient,
+INLINE void value_loss(__global const Samples *samples, real weight, Coefficients coefficients,
                        __global float *output, int block, real *statistics) {
-    real error = weight * (*lanes_at(output, 0, block) - (samples->advantage + samples->value));
-    *lanes_at(output, 0, block) = 2.0f * coefficient * error;
+    float coefficient = coefficients.value, clip = coefficients.value_clip;
+    real change = *lanes_at(output, 0, block) - samples->value;
+    real error = weight * (bounded(change, -clip, clip) - samples->advantage);
+    *lanes_at(output, 0, block) = where(absolute(change) > clip, 0.0f, 2.0f * coefficient * error);
     for (int row = 1; row < TILE_ROWS; row++) *lanes_at(output, row, block) = 0.0f;
     statistics[VALUE_LOSS] += error * error;
 }
@@ -20,7 +22,7 @@ GROUP_KERNEL void ppo_loss(SLICE_ARGUMENTS, __global const Samples *rollout,
     __global Activations *activations = slice.activations;
     Objective objective = {*scaling, coefficients};
     real statistics[STATISTICS] = {0.0f};
-    real log_std_gradients[LOG_STDS + 1] = {0.0f};  // C has no arrays of length zero
+    real log_std_gradients[MEANS + 1] = {0.0f};  // C has no arrays of length zero
 
     FOR_BATCHES(batch, span) {
         FOR_GROUP(block, BATCH_BLOCKS) {
@@ -37,7 +39,7 @@ GROUP_KERNEL void ppo_loss(SLICE_ARGUMENTS, __global const Samples *rollout,
                     policy_loss(parameters, samples, weight, objective, activations->output, block,
                                 statistics, log_std_gradients);
                 else
-                    value_loss(samples, weight, coefficients.value, activations->output, block,
+                    value_loss(samples, weight, coefficients, activations->output, block,
                                statistics);
             }
             backward(parameters, network, activations, slice.scratch, slice.gradient, &shared);
@@ -45,7 +47,7 @@ GROUP_KERNEL void ppo_loss(SLICE_ARGUMENTS, __global const Samples *rollout,
     }
 
     end_slice(slice, statistics, &shared);
-    for (int a = 0; a < LOG_STDS; a++) {
+    for (int a = 0; a < MEANS; a++) {
         float total = group_sum(log_std_gradients[a], &shared);
         if (LOCAL_ID == 0) slice.gradient[POLICY_HEAD_AT + a] += total;
     }

@@ -1,22 +1,46 @@
-// Activations, and their derivatives given their outputs.
+// Activations and their derivatives.
 
-typedef enum { IDENTITY, RELU, TANH } Activation;
+typedef enum { IDENTITY, RELU, TANH, LEAKY_RELU, ELU, SIGMOID, SILU, GELU } Activation;
+
+#define LEAK 0.01f
+
+INLINE real logistic(real x) { return 1.0f / (1.0f + exp(-x)); }
+INLINE real normal_cdf(real x) { return 0.5f + 0.5f * erf(x * M_SQRT1_2_F); }
+INLINE real normal_density(real x) { return 0.39894228f * exp(-0.5f * x * x); }
 
 INLINE real activate(Activation kind, real x) {
     if (kind == IDENTITY) return x;
     if (kind == RELU) return larger(x, 0.0f);
-    // A rational fit of tanh, within 2e-6. The built-in would take longer than a layer's product.
-    x = bounded(x, -7.0f, 7.0f);
+    if (kind == LEAKY_RELU) return where(x < 0.0f, LEAK * x, x);
+    if (kind == ELU) return where(x < 0.0f, exp(x) - 1.0f, x);
+    if (kind == SIGMOID) return logistic(x);
+    if (kind == SILU) return x * logistic(x);
+    if (kind == GELU) return x * normal_cdf(x);
+    // A rational fit of tanh, within 4e-7. The built-in would take longer than a layer's product.
+    // A looser fit leaves a saturated unit a gradient, which a critic's large errors magnify.
+    x = bounded(x, -9.0f, 9.0f);
     real s = x * x;
-    real above = 1.0f + s * (1.300962960e-1f + s * (3.042780823e-3f + s * 1.246966638e-5f));
-    real below = 1.0f + s * (4.634292745e-1f + s * (2.418644647e-2f
-                 + s * (2.519038323e-4f + s * 2.804294196e-7f)));
+    real above = 1.0f + s * (1.338031441e-1f + s * (3.494754666e-3f
+                 + s * (2.059601866e-5f + s * 1.333796096e-8f)));
+    real below = 1.0f + s * (4.671363235e-1f + s * (2.587377839e-2f
+                 + s * (3.284298291e-4f + s * 7.769419881e-7f)));
     return x * above / below;
 }
 
-// From the loss's gradient at an activation's output to its gradient at the input.
+// From the loss's gradient at an activation's output to its gradient at the input. SiLU and GELU
+// are not monotonic, so for them `output` must be the derivative itself: see `derivative_at`.
 INLINE real activation_gradient(Activation kind, real output, real gradient) {
     if (kind == IDENTITY) return gradient;
     if (kind == RELU) return where(output <= 0.0f, 0.0f, gradient);
-    return gradient * (1.0f - output * output);
+    if (kind == LEAKY_RELU) return where(output > 0.0f, gradient, LEAK * gradient);
+    if (kind == ELU) return where(output > 0.0f, gradient, gradient * (output + 1.0f));
+    if (kind == SIGMOID) return gradient * output * (1.0f - output);
+    if (kind == TANH) return gradient * (1.0f - output * output);
+    return gradient * output;
+}
+
+// Of SiLU or GELU.
+INLINE real derivative_at(Activation kind, real x) {
+    if (kind == GELU) return normal_cdf(x) + x * normal_density(x);
+    return logistic(x) * (1.0f + x * (1.0f - logistic(x)));
 }

@@ -1,21 +1,12 @@
-// Discrete actions: the actor's outputs are logits, and an action is a choice's index.
+// Acting with one discrete choice: an action is a choice's index.
 // gaussian.cl has the same `mode_action` and `sample_action`. A device env has no masks.
 
 #define DRAWS_PER_ACTION 1
 
-// Turns one block's logits into log-probabilities.
-INLINE void log_softmax(__global float *output, int block) {
-    real best = *lanes_at(output, 0, block), total = 0.0f;
-    for (int a = 1; a < ACTIONS; a++) best = larger(best, *lanes_at(output, a, block));
-    for (int a = 0; a < ACTIONS; a++) total += exp(*lanes_at(output, a, block) -= best);
-    real log_total = log(total);
-    for (int a = 0; a < ACTIONS; a++) *lanes_at(output, a, block) -= log_total;
-}
-
 INLINE void mode_action(__global float *output, real *action) {
     real best = *lanes_at(output, 0, 0);
     action[0] = 0.0f;
-    for (int a = 1; a < ACTIONS; a++) {
+    for (int a = 1; a < LOGITS; a++) {
         action[0] = where(*lanes_at(output, a, 0) > best, (float)a, action[0]);
         best = larger(best, *lanes_at(output, a, 0));
     }
@@ -24,10 +15,10 @@ INLINE void mode_action(__global float *output, real *action) {
 // Returns its log-probability.
 INLINE real sample_action(__global const float *parameters, __global float *output,
                           Stream *stream, real *action) {
-    log_softmax(output, 0);
+    log_softmax(output, 0, 0);
     real unspent = uniform(stream), log_prob = 0.0f;
     action[0] = 0.0f;
-    for (int a = 0; a < ACTIONS; a++) {
+    for (int a = 0; a < LOGITS; a++) {
         real own_log_prob = *lanes_at(output, a, 0);
         action[0] = where(unspent > 0.0f, (float)a, action[0]);
         log_prob = where(unspent > 0.0f, own_log_prob, log_prob);

@@ -9,13 +9,14 @@
 // overflow a CPU's stack.
 //
 //   input    [feature][sample], as lanes hold them
-//   hidden   [layer][sample][unit]
+//   hidden   [layer][sample][unit], and then the same for derivatives, if they are kept
 //   output   [output][sample]
 
 #define ACTOR 0
 #define BATCH_BLOCKS (BATCH / LANES)
 
 __constant int WIDTH[DEPTH + 1] = {PADDED_WIDTHS};  // the input's, then each hidden layer's
+__constant int UNITS[DEPTH] = {HIDDEN_WIDTHS};  // without the padding
 __constant int OUTPUTS_OF[NETWORKS] = {OUTPUT_COUNTS};
 __constant int WEIGHTS_AT[NETWORKS][DEPTH + 1] = {WEIGHT_OFFSETS};
 __constant int BIAS_AT[NETWORKS][DEPTH + 1] = {BIAS_OFFSETS};
@@ -70,13 +71,23 @@ INLINE void forward_heads(__global const float *weights, __global const float *b
 }
 #endif
 
+// A sigmoid is not zero at zero, so the padding would begin to learn.
+INLINE void clear_padding(__global float *hidden, int layer) {
+    FOR_GROUP(sample, BATCH)
+        for (int unit = UNITS[layer]; unit < WIDTH[layer + 1]; unit++)
+            hidden[sample * WIDTH[layer + 1] + unit] = 0.0f;
+    group_barrier();
+}
+
 // From `activations->input` to `activations->output`.
 GROUP_FUNCTION void forward(__global const float *parameters, int network,
                             __global Activations *activations, __local Shared *shared) {
-    UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++)
+    UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++) {
         multiply(layer_input(activations, layer), parameters + WEIGHTS_AT[network][layer],
                  activations->hidden[layer], BATCH, WIDTH[layer], WIDTH[layer + 1], ACTIVATE,
                  parameters + BIAS_AT[network][layer], shared);
+        if (ACTIVATION == SIGMOID) clear_padding(activations->hidden[layer], layer);
+    }
     forward_heads(parameters + WEIGHTS_AT[network][DEPTH], parameters + BIAS_AT[network][DEPTH],
                   OUTPUTS_OF[network], activations, shared);
 }

@@ -1,24 +1,18 @@
-// Continuous actions: the actor's outputs, through SQUASH, are the means of a Gaussian.
+// Acting with continuous actions alone.
 // categorical.cl has the same `mode_action` and `sample_action`.
 
-#define HALF_LOG_TWO_PI 0.91893853f
-#define DRAWS_PER_ACTION (ACTIONS + ACTIONS % 2)
-#define LOG_STD_AT POLICY_HEAD_AT
-
-INLINE real mean_action(__global float *output, int a, int block) {
-    return activate(SQUASH, *lanes_at(output, a, block));
-}
+#define DRAWS_PER_ACTION (MEANS + MEANS % 2)
 
 INLINE void mode_action(__global float *output, real *action) {
-    for (int a = 0; a < ACTIONS; a++) action[a] = mean_action(output, a, 0);
+    for (int a = 0; a < MEANS; a++) action[a] = mean_action(output, a, 0);
 }
 
 // Returns its log-probability.
 INLINE real sample_action(__global const float *parameters, __global float *output,
                           Stream *stream, real *action) {
-    real log_prob = -ACTIONS * HALF_LOG_TWO_PI;
+    real log_prob = -MEANS * HALF_LOG_TWO_PI;
     Vec pair;
-    for (int a = 0; a < ACTIONS; a++) {
+    for (int a = 0; a < MEANS; a++) {
         if (a % 2 == 0) pair = normal_pair(stream);
         real noise = a % 2 ? pair.y : pair.x;
         float log_std = parameters[LOG_STD_AT + a];

@@ -6,7 +6,7 @@
 // sizes must be whole tiles. On a GPU a work-group works through it a square at a time.
 
 typedef enum {
-    ACTIVATE,  // add the bias row in `extra`, then tanh or ReLU
+    ACTIVATE,  // add the bias row in `extra`, then the activation
     ACTIVATION_BACKWARD,  // multiply by the activation's derivative at the outputs in `extra`
     ACCUMULATE,  // add to what is there
     STORE,
@@ -15,9 +15,12 @@ typedef enum {
 INLINE void apply_epilogue(Epilogue epilogue, real sum, __global float *out,
                            __global const float *extra, int at) {
     __global real *to = (__global real *)out + at;
+    // Where an activation needs its derivatives kept, they lie this far after its outputs.
+    int kept = DERIVATIVES_AFTER / LANES;
+    if (epilogue == ACTIVATE && kept) to[kept] = derivative_at(ACTIVATION, sum);
     if (epilogue == ACTIVATE) sum = activate(ACTIVATION, sum);
     if (epilogue == ACTIVATION_BACKWARD)
-        sum = activation_gradient(ACTIVATION, ((__global const real *)extra)[at], sum);
+        sum = activation_gradient(ACTIVATION, ((__global const real *)extra)[at + kept], sum);
     *to = epilogue == ACCUMULATE ? *to + sum : sum;
 }
 

@@ -35,17 +35,24 @@ GROUP_KERNEL void average_gradients(__global const real *slice_gradients,
     if (LOCAL_ID == 0) group_squares[GROUP_ID] = total;
 }
 
+// The factor that brings the whole gradient's norm down to `max_norm`.
+INLINE real clipping(__global const float *group_squares, float max_norm) {
+    float norm_squared = 0.0f;
+    for (int group = 0; group < GROUP_COUNT; group++) norm_squared += group_squares[group];
+    return smaller(max_norm / (sqrt(norm_squared) + 1e-6f), 1.0f);
+}
+
+INLINE bool is_in_policy_head(int v) { return v >= POLICY_HEAD_AT / LANES && v < VECTORS; }
+
 // `adam.step_size` and `adam.square_scale` carry Adam's two bias corrections. The first
 // `adam.muon_parameters` take no step here, and get an update direction for muon.cl instead.
 GROUP_KERNEL void adam_step(__global const real *gradients, __global const float *group_squares,
                             __global real *parameters, __global real *means,
                             __global real *squares, __global real *directions, AdamStep adam) {
-    float norm_squared = 0.0f;
-    for (int group = 0; group < GROUP_COUNT; group++) norm_squared += group_squares[group];
-    real clip_factor = smaller(adam.max_norm / (sqrt(norm_squared) + 1e-6f), 1.0f);
-
+    real clip_factor = clipping(group_squares, adam.max_norm);
     FOR_ALL_GROUPS(v, IS_NOISY ? 2 * VECTORS : VECTORS) {
-        real gradient = gradients[v] * clip_factor;
+        real gradient = gradients[v] * clip_factor + adam.gradient_decay * parameters[v];
+        parameters[v] *= adam.decay_factor;
         real mean = means[v] += (gradient - means[v]) * ADAM_MEAN_RATE;
         real square = squares[v] += (gradient * gradient - squares[v]) * ADAM_SQUARE_RATE;
         if (v < adam.muon_parameters / LANES)
@@ -53,8 +60,7 @@ GROUP_KERNEL void adam_step(__global const real *gradients, __global const float
         else
             parameters[v] -= adam.step_size * mean
                              / (native_sqrt(square * adam.square_scale) + ADAM_EPSILON);
-        if (v >= POLICY_HEAD_AT / LANES && v < VECTORS)
-            parameters[v] = larger(parameters[v], adam.head_floor);
+        if (is_in_policy_head(v)) parameters[v] = larger(parameters[v], adam.head_floor);
     }
 }
 
