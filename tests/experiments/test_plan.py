@@ -42,7 +42,7 @@ def test_each_key_is_searched_in_its_own_type():
         ("space: [lr]", "should hold config keys"),
         ("space: {gama: [0.9]}", "the nearest is gamma"),
         ("space: {gamma: {low: 0.9, high: 9.9}}", "gamma is '9.9'"),
-        ("space: {activation: [tanh, gelu]}", "'gelu'"),
+        ("space: {activation: [tanh, mish]}", "'mish'"),
         ("space: {activation: {low: tanh, high: relu}}", "is no number"),
         ("space: {lr: {low: 2, high: 1}}", "low < high"),
         ("space: {lam: {low: 0, high: 1, log: true}}", "0 < low"),

@@ -22,7 +22,7 @@ def test_a_gpu_gets_its_preset(monkeypatch):
 
 def test_continuous_actions_are_refused_by_name(capsys):
     assert main(["train", "--set=algorithm=rainbow"]) == 2
-    assert "BipedalWalker-v3 has Box" in capsys.readouterr().err
+    assert "BipedalWalker-v3 has 4 continuous actions" in capsys.readouterr().err
 
 
 def test_a_device_that_cannot_build_gives_way_to_the_next():
