@@ -16,7 +16,8 @@ from walker_tui.tasks.walker.design import RANGES, Design
 from walker_tui.tasks.walker.ids import CUSTOM_WALKER, HARDCORE, WALKER
 from walker_tui.tasks.walker.obstacles import obstacles_in, read_boxes
 
-ODD = {"gravity": -6, "wind": -4, "friction": 0.3, "torque": 0.6, "roughness": 2}
+# Strong enough to stay up, since a walker that lies still differs: see docs/physics.md.
+ODD = {"gravity": -6, "wind": -4, "friction": 0.3, "torque": 1.3, "roughness": 2}
 ODD |= {"thigh_length": 0.7, "shin_length": 1.4, "hull_density": 2}
 
 
