@@ -17,7 +17,7 @@ from walker_tui.cli import main
 from walker_tui.engine.policy import code_of_runs
 from walker_tui.errors import InputError
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 
 class Fixed(gymnasium.Env):
@@ -102,7 +102,6 @@ def features(space):
     return nn.Sequential(frozen, nn.Tanh(), nn.Dropout(), nn.Linear(8, 8))
 
 
-@pytest.mark.slow
 def test_a_torso_learns_on_torch_and_must_be_given_again(capsys):
     settings = {
         "steps": 12_000,

@@ -9,10 +9,9 @@ from toy_envs import Panel
 import walker_tui
 from walker_tui.cli import main
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 
-@pytest.mark.slow
 def test_the_card_has_the_score_of_eval_and_its_example_runs(capsys, monkeypatch):
     walker_tui.train(env="CartPole-v1", frame_stack=2, run_dir="run", **BRIEF)
     assert main(["export", "run", "-o", "my card", "--card"]) == 0

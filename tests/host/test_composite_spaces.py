@@ -14,7 +14,7 @@ import walker_tui
 from walker_tui.cli import main
 from walker_tui.errors import InputError
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 
 def train_on(seen, actions):
@@ -62,7 +62,6 @@ def test_the_env_predict_and_onnx_get_the_same_form(actions, outputs):
         assert theirs.shape == ours.shape and theirs == pytest.approx(ours, abs=1e-5)
 
 
-@pytest.mark.slow
 def test_every_part_is_learned_on_the_device_within_its_mask():
     settings = {"steps": 12_000, "update_interval": 512, "lr": 0.005, "vector": "sync"}
     summary = walker_tui.train(settings, env=Panel, run_dir="run")

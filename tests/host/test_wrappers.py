@@ -10,7 +10,7 @@ from walker_tui.cli import main
 from walker_tui.engine.policy import code_of_runs
 from walker_tui.errors import InputError
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 POLE = BRIEF | {"env": "CartPole-v1", "run_dir": "run"}
 MODULE = """
@@ -98,7 +98,6 @@ def test_a_new_run_from_its_weights_keeps_them_and_loading_checks_them():
         walker_tui.load_policy("run", wrappers=["ClipAction"])
 
 
-@pytest.mark.slow
 def test_several_seeds_go_on_once_their_wrapper_is_trusted():
     Path("cutting.py").write_text(MODULE)
     flags = ["--env=CartPole-v1", "--seeds=1", "--backend=torch", "--set=update_interval=64"]

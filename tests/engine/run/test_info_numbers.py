@@ -13,7 +13,7 @@ import walker_tui
 from walker_tui.engine.run.remote import RemoteRun
 from walker_tui.viewers.page import describe_page
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 
 def test_they_reach_both_logs_tensorboard_and_the_charts():

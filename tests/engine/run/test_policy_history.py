@@ -9,7 +9,7 @@ from walker_tui.errors import InputError
 from walker_tui.runs.commands import Command
 from walker_tui.runs.history import POLICIES_KEPT, history_files
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 LONG = TINY | {"update_interval": 64, "steps": 64 * 400}
 

@@ -12,7 +12,7 @@ from walker_tui.errors import InputError
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
-pytestmark = pytest.mark.usefixtures("short_stock_tests")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]
 
 
 def first_policy(run):
@@ -71,7 +71,6 @@ def test_what_does_not_fit_is_refused_before_anything_is_written(tiny_run, setti
     assert not Path("new").exists()
 
 
-@pytest.mark.slow
 def test_each_of_several_seeds_begins_with_the_weights(tiny_run):
     flags = ["--from", str(tiny_run), "--seeds=4,5", "--run-dir=many", *as_flags(TINY)]
     assert main(["train", *flags]) == 0
