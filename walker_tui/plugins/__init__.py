@@ -13,6 +13,7 @@ from walker_tui.plugins.task import Task
 TASKS = [
     "walker_tui.tasks.walker:WalkerTask",
     "walker_tui.tasks.cartpole:CartPoleTask",
+    "walker_tui.tasks.lander:LanderTask",
     "walker_tui.tasks.games:BoardGames",
 ]
 ALGORITHMS = [

@@ -6,11 +6,7 @@ from walker_tui.plugins.task import Task
 
 
 class AnyGymnasiumEnv(Task[Config]):
-    tuned_presets = (
-        TunedPreset("pendulum", "gymnasium"),
-        TunedPreset("lunarlander-continuous", "gymnasium"),
-        TunedPreset("lunarlander", "gymnasium"),
-    )
+    tuned_presets = (TunedPreset("pendulum", "gymnasium"),)
 
     def owns(self, env_id: str) -> bool:
         return True
