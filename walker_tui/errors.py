@@ -51,6 +51,10 @@ class BackendFault(WalkerError):
     """A backend's results are wrong or not finite. The next one may do better."""
 
 
+class KernelFault(BackendFault):
+    """A device env has come to a state from which only its Python env can go on."""
+
+
 class Stopped(Exception):
     """The user asked to stop. It unwinds the session to where it can save."""
 

@@ -93,5 +93,12 @@ class Struct:
         return f"{c_type} {member.member or member.name}" + "".join(f"[{n}]" for n in shape)
 
 
-# A piece of an OpenCL program: a file, the name of one in cl/kernels, or a generated struct.
-Source = Path | str | Struct
+class Text(NamedTuple):
+    """Generated source, with the name that the compiler's messages should give it."""
+
+    name: str
+    text: str
+
+
+# A piece of an OpenCL program: a file, the name of one in cl/kernels, or something generated.
+Source = Path | str | Struct | Text

@@ -22,7 +22,7 @@ from walker_tui.cl.runtime import all_devices
 from walker_tui.cl.shape import KernelShape, usable_units
 from walker_tui.cl.usage import DeviceUsage
 from walker_tui.errors import DeviceError, InputError
-from walker_tui.structs import Source, Struct
+from walker_tui.structs import Source, Struct, Text
 
 COMMON_FILES = [
     f"common/{name}.cl"
@@ -52,8 +52,9 @@ class Buffer:
     def clear(self) -> None:
         cl.enqueue_fill_buffer(self.queue, self.memory, np.zeros(1, np.uint32), 0, self.nbytes)
 
-    def read(self) -> Array:
-        array = np.empty(self.shape, self.dtype)
+    def read(self, rows: int | None = None) -> Array:
+        """With `rows`, only so many along the first axis."""
+        array = np.empty(self.shape if rows is None else (rows, *self.shape[1:]), self.dtype)
         cl.enqueue_copy(self.queue, array, self.memory)
         return array
 
@@ -170,6 +171,8 @@ class Device:
         for each in [*COMMON_FILES, *sources]:
             if isinstance(each, Struct):
                 lines += [f'#line 1 "struct {each.name}"', each.declaration(shape.lanes)]
+            elif isinstance(each, Text):
+                lines += [f'#line 1 "{each.name}"', each.text]
             else:
                 lines += [f'#line 1 "{Path(each).name}"', kernel_source(each)]
         return "\n".join(lines)

@@ -8,11 +8,13 @@ import numpy as np
 from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import from_lanes, to_lanes
+from walker_tui.envs.actions import unpack_legal
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.transition import Transition
 from walker_tui.structs import Field, Source, Struct
 
 NO_STEP_LIMIT = 2**31 - 1
+TABLES_OFFSET, VERSION = "tables_offset", "version"
 FIRST_EPISODES = 2**31 - 2**28  # which leaves an int room to count on
 
 
@@ -24,9 +26,14 @@ def outcome_struct(kind: DeviceEnv) -> Struct:
 
 def envs_struct(kind: DeviceEnv) -> Struct:
     episodes = Field("episodes", dtype="i4")  # begun so far; with the seed, it picks the next one
-    return Struct(
-        "Envs", [Struct("State", kind.fields), episodes, Field("steps", dtype="i4"), Field("score")]
-    )
+    members = [episodes, Field("steps", dtype="i4"), Field("score")]
+    if kind.may_truncate:  # the longest episode since the first time-out, or 0 before that
+        members.append(Field("time_limit", dtype="i4"))
+    return Struct("Envs", [Struct("State", kind.fields), *members])
+
+
+def mask_words(kind: DeviceEnv) -> int:
+    return -(-sum(kind.facts.actions.choice_counts) // 32) if kind.has_masks else 0
 
 
 def transition_struct(kind: DeviceEnv) -> Struct:
@@ -38,6 +45,9 @@ def transition_struct(kind: DeviceEnv) -> Struct:
         Field("truncated", dtype="i4"),
         Field("score"),
         Field("length", dtype="i4"),
+        Field("forbidden", (mask_words(kind),), "u4"),
+        Field("final_forbidden", (mask_words(kind),), "u4"),
+        Field("last_info", (kind.info_numbers,)),
     ]
     return Struct("Transition", members)
 
@@ -52,18 +62,27 @@ class ResidentEnvs:
         self.step_limit = step_limit or kind.facts.step_limit or NO_STEP_LIMIT
         self.lanes, self.blocks = device.shape.lanes, device.shape.blocks(count)
         self._struct = envs_struct(kind)
-        self.buffer = device.buffer("envs", self._struct.dtype(self.lanes), self.blocks)
+        dtype, words = (
+            self._struct.dtype(self.lanes),
+            0 if kind.tables is None else len(kind.tables),
+        )
+        self.buffer = device.buffer("envs", dtype, self.blocks - (-4 * words // dtype.itemsize))
         self._parameters = kind.fixed_state()
-        self._changing = [each for each in self._struct.fields if each.name not in self._parameters]
+        constant = {*self._parameters, TABLES_OFFSET}
+        self._changing = [x for x in self._struct.fields if x.name not in constant]
         self._clear()
 
     def _blank_blocks(self) -> Array:
-        blocks = np.zeros(self.blocks, self.buffer.dtype)
+        whole = np.zeros(self.buffer.shape, self.buffer.dtype)
+        blocks = whole[: self.blocks]
         for field in self._struct.fields:
             if field.name in self._parameters:
                 value = np.asarray(self._parameters[field.name])
                 blocks[field.name] = value if field.by_lane else value[..., None]
-        return blocks
+        if (tables := self.kind.tables) is not None:
+            whole[self.blocks :].view(np.uint32)[: len(tables)] = tables
+            blocks[TABLES_OFFSET] = np.arange(self.blocks, 0, -1)[:, None] * (whole.itemsize // 4)
+        return whole
 
     def _clear(self) -> None:
         self.buffer.write(self._blank_blocks())
@@ -79,23 +98,30 @@ class ResidentEnvs:
             "STATE_BYTES": Struct("State", self.kind.fields).nbytes(self.lanes),
             "OBSERVATIONS": facts.observations.size,
             "ACTION_WIDTH": facts.actions.width,
+            "MASK_WORDS": mask_words(self.kind),
+            "MAY_TRUNCATE": int(self.kind.may_truncate),
+            "INFO_NUMBERS": self.kind.info_numbers,
         }
 
     def state(self) -> Tensors:
         """Arrays of [env, ...], the same at every lane width."""
-        blocks, state = self.buffer.read(), {}
+        blocks, state = self.buffer.read(self.blocks), {}
         for field in self._changing:
             stored = blocks[field.name]
             lanes_last = np.moveaxis(stored, 1, -1) if field.by_lane else stored
             state[field.name] = from_lanes(lanes_last, self.count)
-        return state
+        version = np.frombuffer(self.kind.version.encode(), np.uint8)
+        return state | ({VERSION: version} if version.size else {})
 
     def load(self, state: Tensors) -> None:
-        blocks = self._blank_blocks()
-        for field in self._changing:
+        """If the kernel has changed since, as after an edit of a compiled env, episodes begin anew."""
+        whole = self._blank_blocks()
+        is_same = bytes(state.get(VERSION, b"")) == self.kind.version.encode()
+        for field in self._changing if is_same else ():
             lanes_last = to_lanes(state[field.name], self.lanes)
-            blocks[field.name] = np.moveaxis(lanes_last, -1, 1) if field.by_lane else lanes_last
-        self.buffer.write(blocks)
+            stored = np.moveaxis(lanes_last, -1, 1) if field.by_lane else lanes_last
+            whole[: self.blocks][field.name] = stored
+        self.buffer.write(whole)
 
 
 class SteppedEnvs(ResidentEnvs):
@@ -112,7 +138,7 @@ class SteppedEnvs(ResidentEnvs):
         self._kernels = device.build(sources, self.defines())
         self._transitions = device.buffer("envs", transition.dtype(self.lanes), self.blocks)
         self._actions = device.buffer("envs", "f4", self.blocks, facts.actions.width, self.lanes)
-        self._names = [field.name for field in transition.fields]
+        self._names = [x.name for x in transition.fields if "forbidden" not in x.name]
         outcome_masks = (f.name for f in outcome_struct(kind).fields if f.dtype == "i4")
         self._masks = ["truncated", *outcome_masks]
 
@@ -123,12 +149,18 @@ class SteppedEnvs(ResidentEnvs):
 
     def observe(self) -> Array:
         self._kernels["observe_envs"](self.blocks, self.buffer, self._transitions, self.seed)
-        return from_lanes(self._transitions.read()["observation"], self.count)
+        self._latest = self._transitions.read()
+        return from_lanes(self._latest["observation"], self.count)
 
-    def legal(self, is_final: bool = False) -> None:
-        """Every action of a device env is."""
+    def legal(self, is_final: bool = False) -> Array | None:
+        if not self.kind.has_masks:
+            return None
+        words = from_lanes(self._latest["final_forbidden" if is_final else "forbidden"], self.count)
+        return unpack_legal(words, sum(self.kind.facts.actions.choice_counts))
 
-    def step(self, actions: Array, resets_next_step: bool = False) -> Transition:
+    def step(
+        self, actions: Array, resets_next_step: bool = False, reads_infos: bool = True
+    ) -> Transition:
         flat = actions.astype(np.float32).reshape(self.count, -1)
         self._actions.write(to_lanes(flat, self.lanes))
         self._kernels["step_envs"](
@@ -140,11 +172,13 @@ class SteppedEnvs(ResidentEnvs):
             self.step_limit,
             int(resets_next_step),
         )
-        transitions = self._transitions.read()
+        transitions = self._latest = self._transitions.read()
         arrays = {name: from_lanes(transitions[name], self.count) for name in self._names}
         arrays |= {name: arrays[name] != 0 for name in self._masks}
         common = {name: arrays.pop(name) for name in Transition._fields if name in arrays}
-        return Transition(**common, info=arrays, last_infos=())
+        numbers = arrays.pop("last_info")[common["terminated"] | common["truncated"]]
+        infos = self.kind.episode_infos(numbers) if reads_infos else ()
+        return Transition(**common, info=arrays, last_infos=infos)
 
 
 class SeededEnvs(SteppedEnvs):

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -10,9 +11,10 @@ from walker_tui.cl.device import Argument, Buffer, Event, Kernel
 from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.lanes import from_lanes
 from walker_tui.cl.nn.model import DeviceModel
-from walker_tui.cl.nn.policy_heads import DISTRIBUTIONS, acting_kernel, distribution_defines
+from walker_tui.cl.nn.policy_heads import DISTRIBUTIONS, distribution_defines
 from walker_tui.cl.shape import FILLING_ROWS
-from walker_tui.envs.actions import ActionBounds, Actions, Choices
+from walker_tui.envs.actions import ActionBounds, Actions, ChoiceArray, CompositeActions
+from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import ENDLESS_STEPS
 from walker_tui.envs.transition import Episode
 from walker_tui.networks.normaliser import Normaliser
@@ -25,8 +27,13 @@ NORMALISER_LIMITS = ("variance_floor", "clip")
 LAUNCH = Struct.of_scalars(
     "Launch", seed="u4", step_limit="i4", env_count="i4", first_step="i4", end_step="i4"
 )
-# `steps` is 0 where no episode ended.
-ENDINGS = Struct("Endings", [Field("score"), Field("steps", dtype="i4")])
+
+
+def endings_struct(kind: DeviceEnv) -> Struct:
+    """`steps` is 0 where no episode ended."""
+    return Struct(
+        "Endings", [Field("score"), Field("steps", dtype="i4"), Field("info", (kind.info_numbers,))]
+    )
 
 
 class DeviceActor:
@@ -40,23 +47,20 @@ class DeviceActor:
         inputs = (model.architecture.inputs,)
         members = [Field("mean", inputs), Field("variance", inputs), *map(Field, NORMALISER_LIMITS)]
         normaliser = Struct("Normaliser", members, has_lanes=False)
-        head_file, head_defines = (
-            acting_kernel(model.architecture),
-            distribution_defines(model.architecture),
-        )
         self.kernels = self._device.build(
             [
                 *envs.sources(),
                 *self._layout.forward_sources(batch),
-                *(DISTRIBUTIONS, head_file, normaliser, LAUNCH, ENDINGS, "rollout/acting.cl"),
+                *(DISTRIBUTIONS, "nn/sampling.cl", normaliser, LAUNCH, endings_struct(envs.kind)),
+                "rollout/acting.cl",
                 *sources,
             ],
             {
                 "GROUP_SIZE": self._group_size,
                 **self._layout.defines(batch),
-                **head_defines,
+                **distribution_defines(model.architecture),
                 **envs.defines(),
-                **_action_ranges(envs.kind.facts.actions),
+                "ACTION_RANGES": _action_ranges(envs.kind.facts.actions),
             },
         )
         self._normaliser_struct = normaliser
@@ -107,7 +111,9 @@ class DeviceActor:
         return launches
 
     def new_endings(self, envs: ResidentEnvs, steps: int) -> Buffer:
-        return self._device.buffer("rollout", ENDINGS.dtype(envs.lanes), steps, envs.blocks)
+        return self._device.buffer(
+            "rollout", endings_struct(envs.kind).dtype(envs.lanes), steps, envs.blocks
+        )
 
     def play(
         self, weights: Tensors, normaliser: Normaliser, count: int, seed: int
@@ -120,24 +126,30 @@ class DeviceActor:
         parameters.write(self._layout.pack(weights))
         self.set_normaliser(normaliser)
         self.run(self.kernels["play"], parameters, envs, step_limit, [endings])
-        return episodes_in(endings.read(), count)
+        return episodes_in(endings.read(), envs)
 
 
-def episodes_in(endings: Array, envs: int) -> list[Episode]:
-    """`endings` is [step, block] of `ENDINGS`."""
-    scores, lengths = (from_lanes(endings[name], envs, axis=1) for name in ("score", "steps"))
+def episodes_in(endings: Array, envs: ResidentEnvs) -> list[Episode]:
+    """`endings` is [step, block] of `Endings`."""
+    scores, lengths = (from_lanes(endings[name], envs.count, axis=1) for name in ("score", "steps"))
     ended = lengths > 0
-    return list(map(Episode, scores[ended].tolist(), lengths[ended].tolist()))
+    columns: list[Any] = [scores[ended].tolist(), lengths[ended].tolist()]
+    if envs.kind.info_numbers:
+        infos = envs.kind.episode_infos(from_lanes(endings["info"], envs.count, axis=1)[ended])
+        columns += [infos] if infos else []
+    return list(map(Episode, *columns))
 
 
-def _action_ranges(actions: Actions) -> dict[str, object]:
+def _action_ranges(actions: Actions | ChoiceArray) -> list[list[float]]:
     """For `ACTION_RANGE` in acting.cl."""
-    if isinstance(actions, Choices):
-        ranges = np.array([actions.first, 1, actions.first, actions.first + actions.size - 1])
-        rounds = False
+    if isinstance(actions, CompositeActions):
+        return [row for part, _ in actions.columns for row in _action_ranges(part.space)]
+    if isinstance(actions, ActionBounds):
+        columns = [*actions.centre_and_half_range, *actions.limits, actions.is_whole]
     else:
-        assert isinstance(actions, ActionBounds)  # any other space stays on the host
-        ranges = np.array([*actions.centre_and_half_range, *actions.limits])
-        rounds = actions.is_whole
-    rows = ranges.astype(np.float32).reshape(4, -1).T.tolist()
-    return {"ACTION_RANGES": rows, "ROUNDS_ACTIONS": int(rounds)}
+        first = np.ravel(actions.first).astype(float)
+        columns = [first, 1, first, first + actions.choice_counts - 1, False]
+    rows: list[list[float]] = (
+        np.array(np.broadcast_arrays(*columns), np.float32).reshape(5, -1).T.tolist()
+    )
+    return rows

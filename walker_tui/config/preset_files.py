@@ -1,8 +1,10 @@
 """The presets, and which of them a run gets without asking."""
 
+import math
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import Literal
 
 from walker_tui.config.env_kwargs import KWARGS
 from walker_tui.config.schema import Config
@@ -10,7 +12,10 @@ from walker_tui.config.stored_values import to_stored
 from walker_tui.config.yaml_text import Settings, parse_settings
 from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, all_plugins, task_for
 
-GENERAL, HOST = "general", "host"
+GENERAL, HOST, COMPILED, COMPILED_SHORT = "general", "host", "compiled", "compiled-short"
+SHORT_RUN_STEPS = 2_000_000  # up to which steps are scarcer than time, as they are on the host
+
+Physics = Literal["opencl", "compiled", "gymnasium"]
 
 
 @cache
@@ -44,26 +49,27 @@ def preset_descriptions() -> dict[str, str]:
         is_default = {key: each.value for key, each in preset(name).items()} == {"env": DEFAULT_ENV}
         return not is_default, name == HOST
 
-    foundations = {GENERAL, *(plugin.preset for plugin in all_plugins())}
+    foundations = {GENERAL, COMPILED, COMPILED_SHORT, *(plugin.preset for plugin in all_plugins())}
     names = sorted((name for name in preset_names() if name not in foundations), key=place)
     return {name: _text(name).splitlines()[0].removeprefix("# ") for name in names}
 
 
-def over_presets(asked: Settings, config: Config, host_physics: bool, on_gpu: bool) -> Settings:
+def over_presets(asked: Settings, config: Config, physics: Physics, on_gpu: bool) -> Settings:
     """The settings that were asked for, which give `config`, laid over the presets that apply."""
     task, algorithm = task_for(config.env), all_algorithms()[config.algorithm]
-    physics = "gymnasium" if host_physics else "opencl"
+    backend = "gymnasium" if physics == "gymnasium" else "opencl"
+    is_short = (config.steps or math.inf) <= SHORT_RUN_STEPS
     fitting = (
         each
         for each in (*task.tuned_presets, *algorithm.tuned_presets)
-        if each.physics in (None, physics)
+        if each.physics in (None, backend)
         and _fits(preset(each.name), config)
         and each.suits(config)
     )
     tuned = next(fitting, None)
     names = [
         None if task.suits_defaults else GENERAL,
-        HOST if host_physics else None,
+        {"gymnasium": HOST, "compiled": COMPILED_SHORT if is_short else COMPILED}.get(physics),
         algorithm.preset,
         task.preset,
         tuned and tuned.name,

@@ -18,7 +18,7 @@ from walker_tui.config.env_kwargs import (
 )
 from walker_tui.config.keys import all_keys, full_config_class
 from walker_tui.config.other_names import Translation, converted, other_names, renamed, translations
-from walker_tui.config.preset_files import over_presets, preset, preset_names
+from walker_tui.config.preset_files import Physics, over_presets, preset, preset_names
 from walker_tui.config.schema import Config
 from walker_tui.config.stable_baselines import Unpacked
 from walker_tui.config.stored_values import (
@@ -90,15 +90,17 @@ class Request:
     def _unpacked(self) -> Unpacked:
         return Unpacked(self.settings, other_names())
 
-    def config(self, host_physics: bool = False, on_gpu: bool = False) -> Config:
-        asked = self._asked(host_physics, on_gpu)
-        return _resolved(asked, host_physics, on_gpu)
+    def config(
+        self, host_physics: bool = False, on_gpu: bool = False, is_compiled: bool = False
+    ) -> Config:
+        physics: Physics = "gymnasium" if host_physics else "compiled" if is_compiled else "opencl"
+        return _resolved(self._asked(physics, on_gpu), physics, on_gpu)
 
-    def _asked(self, host_physics: bool = False, on_gpu: bool = False) -> Settings:
+    def _asked(self, physics: Physics = "opencl", on_gpu: bool = False) -> Settings:
         """The settings, under our own names."""
         found = _translations(self._unpacked.settings)
         asked = _with_alias_expanded(renamed(self._unpacked.settings, found))
-        return converted(asked, found, lambda so_far: _resolved(so_far, host_physics, on_gpu))
+        return converted(asked, found, lambda so_far: _resolved(so_far, physics, on_gpu))
 
     @property
     def names_env(self) -> bool:
@@ -156,8 +158,8 @@ def _translations(settings: Settings) -> list[Translation]:
     return translations(settings, str(algorithm.value) if algorithm else DEFAULT_ALGORITHM)
 
 
-def _resolved(asked: Settings, host_physics: bool, on_gpu: bool) -> Config:
-    settings = over_presets(asked, checked(asked), host_physics, on_gpu)
+def _resolved(asked: Settings, physics: Physics, on_gpu: bool) -> Config:
+    settings = over_presets(asked, checked(asked), physics, on_gpu)
     clock = asked.get("minutes")
     if clock and clock.value is not None and "steps" not in asked:
         settings["steps"] = Setting(None, clock.origin)

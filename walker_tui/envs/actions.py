@@ -183,7 +183,7 @@ class CompositeActions:
             .reshape(row.shape[:-1] + part.example.shape)[()]
             for part, columns in self.columns
         }
-        return _nested({part.path: arrays[part.path] for part in self.parts})
+        return nested({part.path: arrays[part.path] for part in self.parts})
 
     def flatten_mask(self, mask: Any) -> Array:
         """It may be flat already, or a dict or tuple with a mask for each part."""
@@ -201,11 +201,11 @@ class CompositeActions:
         return tensors
 
 
-def _nested(leaves: dict[tuple[str | int, ...], Any]) -> Any:
+def nested(leaves: dict[tuple[str | int, ...], Any]) -> Any:
     if () in leaves:
         return leaves[()]
     keys = dict.fromkeys(path[0] for path in leaves)
-    inner = {k: _nested({p[1:]: leaf for p, leaf in leaves.items() if p[0] == k}) for k in keys}
+    inner = {k: nested({p[1:]: leaf for p, leaf in leaves.items() if p[0] == k}) for k in keys}
     return tuple(inner.values()) if list(keys) == list(range(len(keys))) else inner
 
 
@@ -233,3 +233,14 @@ def has_no_option(legal: Array, choice_counts: Sequence[int]) -> Array:
     """For each entry of a mask, whether the choice that it belongs to has no legal option."""
     has_some = np.logical_or.reduceat(legal, [0, *accumulate(choice_counts[:-1])], axis=-1)
     return np.repeat(~has_some, choice_counts, axis=-1)
+
+
+def pack_forbidden(legal: Array) -> Array:
+    """[..., choice] to 32-bit words, lowest bit first."""
+    padding = [(0, 0)] * (legal.ndim - 1) + [(0, -legal.shape[-1] % 32)]
+    return np.packbits(np.pad(~legal, padding), axis=-1, bitorder="little").view("<u4")
+
+
+def unpack_legal(forbidden: Array, choices: int) -> Array:
+    as_bytes = np.ascontiguousarray(forbidden, "<u4").view(np.uint8)
+    return np.asarray(np.unpackbits(as_bytes, axis=-1, count=choices, bitorder="little") == 0)

@@ -1,10 +1,11 @@
 """What a device env must say about itself, and the list of those that have."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
+from walker_tui.arrays import Array
 from walker_tui.envs.actions import CompositeActions
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.structs import Field, Source
@@ -29,8 +30,20 @@ class DeviceEnv:
     # The `EnvFacts.source` that it was written for, if a user might register another as `twin`.
     twin_source: ClassVar[str | None] = None
 
+    # Each of these says that `State` has a certain member, which a reset and a step keep up to date.
+    has_masks = (
+        False  # `bits forbidden[]`: a bit for each action, 32 to a word, set if it is illegal
+    )
+    may_truncate = False  # `mask truncated`: the env has cut its own episode short
+    info_numbers = 0  # `real info[info_numbers]`, which `episode_infos` reads as an episode ends
+    tables: Array | None = None  # `whole tables_offset`, by which `TABLES_OF` finds these words
+
+    is_compiled: ClassVar[bool] = False
+    version = ""  # saved envs are loaded only if this is as it was
+
     def __init_subclass__(cls) -> None:
-        _BY_TWIN[cls.twin] = cls
+        if not cls.is_compiled:
+            _BY_TWIN[cls.twin] = cls
 
     def __init__(self, facts: EnvFacts) -> None:
         self.facts = facts
@@ -49,6 +62,10 @@ class DeviceEnv:
     def read_twin(self, env: Any) -> dict[str, ArrayLike]:
         """The Gymnasium env's present state, by field. `check` steps both from it."""
         raise NotImplementedError(f"{type(self).__name__} has no read_twin")
+
+    def episode_infos(self, numbers: Array) -> Sequence[Mapping[str, float]]:
+        """From [episode, number] of `State.info`: a dict for each episode, or none at all."""
+        return ()
 
     @property
     def fields(self) -> list[Field]:

@@ -29,4 +29,8 @@ def _numbers(info: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, float]
             isinstance(value, int | float | np.integer | np.floating | np.bool_)
             and -LARGEST < value < LARGEST
         ):
-            yield re.sub(r"[^\w.-]", "_", f"{prefix}{key}")[:LONGEST_NAME], float(value)
+            yield info_name(f"{prefix}{key}"), float(value)
+
+
+def info_name(key: str) -> str:
+    return re.sub(r"[^\w.-]", "_", key)[:LONGEST_NAME]

@@ -41,8 +41,9 @@ class FlatEnv:
         self.observation: Any = None  # before it was flattened
         self.info: dict[str, Any] = {}
 
-    def reset(self, seed: int) -> Array:
-        seed_global_random(seed)
+    def reset(self, seed: int, seeds_globals: bool = True) -> Array:
+        if seeds_globals:
+            seed_global_random(seed)
         observation, self.info = checked_results("reset", self.env.reset(seed=seed), RESET_RESULTS)
         return self._flat(observation)
 

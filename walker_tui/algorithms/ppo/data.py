@@ -40,17 +40,6 @@ def mask_words(architecture: Architecture) -> int:
     return -(-head_of(architecture).logits // 32)
 
 
-def pack_forbidden(legal: Array) -> Array:
-    """[..., choice] to 32-bit words, lowest bit first."""
-    padding = [(0, 0)] * (legal.ndim - 1) + [(0, -legal.shape[-1] % 32)]
-    return np.packbits(np.pad(~legal, padding), axis=-1, bitorder="little").view("<u4")
-
-
-def unpack_legal(forbidden: Array, choices: int) -> Array:
-    as_bytes = np.ascontiguousarray(forbidden, "<u4").view(np.uint8)
-    return np.asarray(np.unpackbits(as_bytes, axis=-1, count=choices, bitorder="little") == 0)
-
-
 @dataclass(frozen=True)
 class UpdateSettings:
     gamma: float

@@ -99,4 +99,4 @@ class FusedCollector:
     def episodes(self, slots: int) -> list[list[Episode]]:
         """Those that ended in each of the first slots."""
         endings = self._endings.read().reshape(self.slots, -1, self.envs.blocks)
-        return [episodes_in(each, self.envs.count) for each in endings[:slots]]
+        return [episodes_in(each, self.envs) for each in endings[:slots]]

@@ -11,13 +11,12 @@ from walker_tui.algorithms.ppo.data import (
     Learner,
     Rollout,
     mask_words,
-    pack_forbidden,
 )
 from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.env_groups import EnvGroups
-from walker_tui.envs.actions import Actions
+from walker_tui.envs.actions import Actions, pack_forbidden
 from walker_tui.envs.shaping import Shaping
 from walker_tui.envs.transition import Envs, Episode, Transition, finite
 from walker_tui.networks.description import Architecture

@@ -20,10 +20,10 @@ from walker_tui.algorithms.ppo.data import (
     UpdateSettings,
     explained_variance,
     minibatch_bounds,
-    unpack_legal,
 )
 from walker_tui.algorithms.ppo.networks import head_of
 from walker_tui.arrays import Array
+from walker_tui.envs.actions import unpack_legal
 from walker_tui.networks.in_torch import TorchModel, TorchTensors, from_numpy, to_numpy
 from walker_tui.networks.policy_heads import LOG_STD
 

@@ -9,7 +9,6 @@ from walker_tui.algorithms.ppo.data import (
     MinibatchResult,
     Rollout,
     UpdateSettings,
-    unpack_legal,
 )
 from walker_tui.algorithms.ppo.networks import critic_of, head_of
 from walker_tui.arrays import Array, Tensors
@@ -19,6 +18,7 @@ from walker_tui.engine.validation.comparison import (
     optimiser_errors,
     relative_error,
 )
+from walker_tui.envs.actions import unpack_legal
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.in_numpy import action_distribution, forward
 from walker_tui.networks.optimiser import ModelState

@@ -3,8 +3,7 @@
 from itertools import accumulate
 
 from walker_tui.networks.description import Architecture
-from walker_tui.networks.policy_heads import CategoricalHead, GaussianHead, as_product
-from walker_tui.structs import Source
+from walker_tui.networks.policy_heads import as_product
 
 DISTRIBUTIONS = "nn/distributions.cl"
 
@@ -18,13 +17,3 @@ def distribution_defines(architecture: Architecture) -> dict[str, object]:
         "MEANS": head.gaussian.size,
         "SQUASH": "TANH" if head.gaussian.is_squashed else "IDENTITY",
     }
-
-
-def acting_kernel(architecture: Architecture) -> Source:
-    """It follows `DISTRIBUTIONS`."""
-    head = architecture.policy_head
-    if isinstance(head, GaussianHead):
-        return "nn/gaussian.cl"
-    if isinstance(head, CategoricalHead):
-        return "nn/categorical.cl"
-    raise ValueError(f"{type(head).__name__} has no kernel")

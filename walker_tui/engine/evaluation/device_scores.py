@@ -12,6 +12,7 @@ from walker_tui.engine.training.trainer import Trainer
 
 TEST_EPISODES = 100
 DEVICE_EVALUATION_STREAM = 200
+GAP_ERRORS, GAP_SHARE = 4, 0.02  # standard errors, and a share of the score
 
 FIRST_CANDIDATE, CANDIDATE_INTERVAL = 0.7, 0.025  # shares of the budget
 CANDIDATE_EPISODES = 512
@@ -28,6 +29,13 @@ def device_scores(trainer: Trainer[Any], policy: Policy, count: int, steps: int)
 def cautious_mean(scores: list[float]) -> float:
     """What a stock test would reach if it were unlucky by two standard errors."""
     return float(np.mean(scores) - 2 * np.std(scores) / math.sqrt(TEST_EPISODES))
+
+
+def are_apart(first: list[float], second: list[float]) -> bool:
+    """Whether two samples' means differ by more than chance and rounding explain."""
+    error = math.sqrt(sum(np.var(each) / len(each) for each in (first, second)))
+    means = np.array([np.mean(first), np.mean(second)])
+    return bool(np.ptp(means) > GAP_ERRORS * error + GAP_SHARE * np.abs(means).max())
 
 
 class FinalCandidates:

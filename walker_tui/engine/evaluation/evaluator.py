@@ -10,7 +10,12 @@ from typing import Any
 import numpy as np
 
 from walker_tui.engine.clock import Clock
-from walker_tui.engine.evaluation.device_scores import TEST_EPISODES, cautious_mean, device_scores
+from walker_tui.engine.evaluation.device_scores import (
+    TEST_EPISODES,
+    are_apart,
+    cautious_mean,
+    device_scores,
+)
 from walker_tui.engine.evaluation.episodes import EpisodeResult, cut_remark
 from walker_tui.engine.evaluation.stock_players import StockPlayers
 from walker_tui.engine.policy import Policy
@@ -70,7 +75,7 @@ class Evaluator:
         )
         at_once = players.count if facts.repeats else 1
         self._step_seconds = (facts.step_seconds + ACTING_SECONDS) / at_once
-        self._tests_alone = self._has_remarked_on_cuts = False
+        self._tests_alone = self._has_remarked_on_cuts = self._has_warned_of_gap = False
         self._played: int | None = None  # in the test that is running
 
     @property
@@ -170,6 +175,19 @@ class Evaluator:
         if not self._has_remarked_on_cuts and (remark := cut_remark(played)):
             self._has_remarked_on_cuts = True
             self._note(remark, True)
+        kind = trainer.resources.device_env
+        if (
+            kind
+            and kind.is_compiled
+            and not self._has_warned_of_gap
+            and are_apart(scores, on_device)
+        ):
+            self._has_warned_of_gap = True
+            self._note(
+                f"The policy scores {device_mean:.4g} in the compiled env, but {mean:.4g} in Python. "
+                "To train on the Python env, add --set env_backend=gymnasium",
+                True,
+            )
         std, seconds = float(np.std(scores)), self._clock.active_seconds
         cut = sum(episode.was_cut for episode in played)
         score = StockScore(mean, std, len(scores), steps, seconds, device_mean, cut)

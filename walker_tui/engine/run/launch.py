@@ -89,6 +89,8 @@ def _run(
     channel.publish(activity="building kernels")
     chain = BackendChain(request, facts, helpers.open_device, channel.raise_if_stopping, transcript)
     trainer = stack.enter_context(closing(chain)).first()
+    if chain.remark:
+        channel.note(chain.remark)
     if failure := chain.first_failure:
         platform = trainer.resources.platform
         channel.warn(f"Falling back to {platform}, which is slower: {failure}")

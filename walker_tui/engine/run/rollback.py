@@ -1,13 +1,16 @@
 """Keeps the last state that can be trusted, and returns to it when a backend fails."""
 
+from typing import Any
+
 from walker_tui.engine.clock import awake_seconds
 from walker_tui.engine.run.progress import Progress
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.saver import Saver
 from walker_tui.engine.run.state import RunState
 from walker_tui.engine.training.backends import BackendChain
+from walker_tui.engine.training.trainer import Trainer
 from walker_tui.engine.validation.validator import LiveValidator
-from walker_tui.errors import BackendFault, DeviceError, Diverged, WalkerError
+from walker_tui.errors import BackendFault, DeviceError, Diverged, KernelFault, WalkerError
 
 HIGH_LR = 0.02  # Adam moves every weight by about this much in a step, whatever the gradient
 HARMLESS_LR = 1e-8
@@ -62,6 +65,12 @@ class Rollback:
         self._saver.history.rewind()
         self._saver.save(self.trusted)
         self._recorder.rewind(run.progress.steps)
+        if isinstance(fault, KernelFault):
+            self._go_on(chain.on_the_host(failed), with_envs=False)
+            run.channel.warn(
+                f"The envs go on in Python from step {run.progress.steps:,}, because {fault}"
+            )
+            return
         if isinstance(fault, BackendFault) and self._is_blameless(chain):
             raise Diverged(
                 f"training diverged by step {failed_at:,}: its numbers grew too large to compute "
@@ -73,15 +82,25 @@ class Rollback:
         successor = chain.after(failed)
         if successor is None:
             raise WalkerError(f"{cause}, and compute_chain has no other") from fault
-        successor.load(self.trusted.tensors)
-        run.trainer = successor
-        run.candidates.load(self.trusted.tensors, self.trusted.progress, run.schedule_share)
+        self._go_on(successor, with_envs=True)
         now = successor.resources.platform
         place = now.device if now.backend == failed.resources.backend else now.backend
         run.channel.warn(
             f"Continuing on {place} from step "
             f"{run.progress.steps:,}, the last validated state, because {cause}"
         )
+
+    def _go_on(self, successor: Trainer[Any], with_envs: bool) -> None:
+        run, trusted = self._run, self.trusted
+        successor.load(trusted.tensors, with_envs)
+        run.trainer = successor
+        if not with_envs:  # the saved ones are of no use to it, now or after a later fault
+            run.candidates.clear()
+            self.trusted = self._being_checked = self._saver.checkpoint()
+            self._saver.save(self.trusted)
+            self._saver.put_config()
+        else:
+            run.candidates.load(trusted.tensors, trusted.progress, run.schedule_share)
         run.note_platform()
 
     def _is_blameless(self, chain: BackendChain) -> bool:

@@ -10,11 +10,11 @@ from walker_tui.cl.device import Device, device_errors
 from walker_tui.config.request import Request
 from walker_tui.config.schema import Backend, Config
 from walker_tui.engine.training.memory import check_fit
+from walker_tui.engine.training.physics import doubt_about, kernel_for
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Trainer
-from walker_tui.engine.validation.twin import vouch_for
 from walker_tui.envs.actions import Choices
-from walker_tui.envs.device_env import device_env_for, twins
+from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import DeviceError, InputError, TwinMismatch
 from walker_tui.plugins import all_algorithms, task_for
@@ -44,6 +44,8 @@ class BackendChain:
         self._no_more: DeviceError | None = None
         self._mismatches: dict[Device, TwinMismatch | None] = {}
         self._resources: Resources | None = None
+        self._kernel: DeviceEnv | None = None
+        self.remark: str | None = None  # on where `first` put the envs
         self.first_failure: DeviceError | None = None  # why `first` had to pass over a backend
 
     def first(self) -> Trainer[Any]:
@@ -53,6 +55,7 @@ class BackendChain:
                 f"algorithm is {algorithm.name}, which needs Discrete actions, "
                 f"but {asked.env} has {self._facts.actions}"
             )
+        self._kernel, self.remark = kernel_for(self._facts, asked)
         for backend, physics in product(asked.backends, self._physics_choices(asked)):
             needs_device = backend != "torch" or physics == "opencl"
             for device in self._devices() if needs_device else [None]:
@@ -74,7 +77,7 @@ class BackendChain:
 
     def _first_on(self, device: Device | None, backend: Backend, physics: Physics) -> Trainer[Any]:
         on_gpu = physics == "opencl" and device is not None and not device.is_cpu
-        config = self._request.config(physics == "gymnasium", on_gpu)
+        config = self._request.config(physics == "gymnasium", on_gpu, self._is_compiled)
         return self.build(config.model_copy(update={"env_backend": physics}), backend, device)
 
     def after(self, failed: Trainer[Any]) -> Trainer[Any] | None:
@@ -97,25 +100,25 @@ class BackendChain:
         if self._resources:
             self._resources.close()
 
+    def on_the_host(self, failed: Trainer[Any]) -> Trainer[Any]:
+        """The same trainer, with Gymnasium's envs in place of a kernel."""
+        config = failed.config.model_copy(update={"env_backend": "gymnasium"})
+        return self.build(config, failed.resources.backend, failed.resources.device)
+
+    @property
+    def _is_compiled(self) -> bool:
+        return self._kernel is not None and self._kernel.is_compiled
+
     def _physics_choices(self, config: Config) -> list[Physics]:
-        has_kernel = device_env_for(self._facts) is not None
-        if config.env_backend == "opencl" and not has_kernel:
-            raise InputError(
-                f"env_backend is opencl, but only {', '.join(twins())} run there, "
-                f"and with no arguments or options that their kernel lacks: not {config.env}"
-            )
         if config.env_backend != "auto":
             return [config.env_backend]
-        return ["opencl", "gymnasium"] if has_kernel else ["gymnasium"]
+        return ["opencl", "gymnasium"] if self._kernel else ["gymnasium"]
 
     @device_errors()
     def _twin_mismatch(self, device: Device) -> TwinMismatch | None:
-        """A task's own kernels have `check` and the tests, which take too long for every start."""
-        kind = device_env_for(self._facts)
-        if kind is None or type(kind) in task_for(self._facts.recipe.id).device_envs:
-            return None
+        assert self._kernel
         try:
-            doubt = vouch_for(device, kind)
+            doubt = doubt_about(device, self._kernel)
         except TwinMismatch as mismatch:
             return mismatch
         if doubt and self._listener:
@@ -125,7 +128,8 @@ class BackendChain:
     def _devices(self) -> Iterator[Device]:
         """Each is opened when the ones before it have failed. A named device has no successor."""
         config = self._request.config()
-        for_physics = "opencl" in self._physics_choices(config)
+        # A compiled env has a check of its own, which is quicker than the trial of the walker.
+        for_physics = "opencl" in self._physics_choices(config) and not self._is_compiled
         yield from list(self._opened)
         while not (self._no_more or (self._opened and config.device is not None)):
             passed_over = tuple(device.index for device in self._opened)
@@ -153,6 +157,7 @@ class BackendChain:
             self._facts,
             backend,
             device,
+            kernel=self._kernel,
             while_playing=self._while_playing,
             listener=self._listener,
         )

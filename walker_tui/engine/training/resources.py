@@ -35,6 +35,7 @@ class Resources:
     # Called while host envs play, since a rollout there can take seconds. It may raise `Stopped`.
     while_playing: Callable[[], None] = lambda: None
     listener: Listener | None = None  # of the envs' workers
+    kernel: DeviceEnv | None = None  # for the envs, in place of the one that was written for them
     layers: LayerKernels | None = field(default=None, init=False)  # once `torch_model` uses them
     _env_closers: list[Callable[[], None]] = field(default_factory=list, init=False)
     _opened: ExitStack = field(default_factory=ExitStack, init=False)
@@ -71,7 +72,8 @@ class Resources:
     @property
     def device_env(self) -> DeviceEnv | None:
         """None if the physics runs on the host."""
-        return device_env_for(self.facts) if self.config.env_backend == "opencl" else None
+        is_on_device = self.config.env_backend == "opencl"
+        return self.kernel or device_env_for(self.facts) if is_on_device else None
 
     def resident_envs(self) -> ResidentEnvs | None:
         """Envs for a kernel to step, if the run's are such."""

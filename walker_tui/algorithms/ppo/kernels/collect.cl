@@ -46,11 +46,15 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
         if (has_envs) {
             real action[ACTION_WIDTH];
             __global float *output = activations->output + LOCAL_ID * LANES;
+            apply_mask(envs, output);
+#if MASK_WORDS
+            for (int i = 0; i < MASK_WORDS; i++) samples->forbidden[i] = envs->state.forbidden[i];
+#endif
             samples->log_prob = sample_action(parameters, output, &stream, action);
             for (int a = 0; a < ACTION_WIDTH; a++) samples->action[a] = action[a];
             scale_to_env(action);
 
-            samples->horizon = horizon(limit, envs->steps);
+            samples->horizon = horizon(limit, envs);
             mask truncated;
             Outcome outcome = take_step(envs, action, launch.step_limit, &truncated);
             mask terminal = is_terminal(shaping, outcome);
@@ -61,12 +65,15 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
             samples->reward = bounded(reward, -reward_clip, reward_clip);
             samples->continues = where(ended | cut_off, 0.0f, 1.0f);
             samples->weight = weight;
-            endings[step * blocks + block] = (Endings){envs->score, ended ? envs->steps : (whole)0};
+            Endings own = {0.0f};
+            note_endings(envs, ended, &own);
+            endings[step * blocks + block] = own;
+            if (limit.steps) cut_off &= !truncated;
             if (any_lane(cut_off)) observe_as_input(envs, normaliser, activations, centred);
         }
         if (group_any(cut_off, &shared)) value = value_of_input(parameters, activations, &shared);
         if (has_envs) {
-            samples->bootstrap_value = where(cut_off, horizon(limit, envs->steps) * value, 0.0f);
+            samples->bootstrap_value = where(cut_off, horizon(limit, envs) * value, 0.0f);
             begin_episodes(envs, ended, launch.seed, block);
         }
     }

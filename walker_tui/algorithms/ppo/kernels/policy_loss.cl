@@ -1,9 +1,6 @@
 // The policy's loss. An action's choices and its continuous numbers are independent, so their
 // log-probabilities add up, and so do their entropies. nn/distributions.cl has the layout.
 
-// A logit this far below the best has a probability of 0, yet its product with 0 is still 0.
-#define FORBIDDEN_LOGIT -1e30f
-
 INLINE mask was_chosen(__global const Samples *samples, int choice, int a) {
     return samples->action[choice] == (float)(a - FIRST_LOGIT[choice]);
 }

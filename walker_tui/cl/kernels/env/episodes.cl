@@ -20,5 +20,9 @@ INLINE Outcome take_step(__global Envs *envs, const real *action, int step_limit
     envs->steps += 1;
     envs->score += outcome.reward;
     *truncated = (envs->steps >= step_limit) & !outcome.terminated;
+#if MAY_TRUNCATE
+    *truncated |= envs->state.truncated & !outcome.terminated;
+    envs->time_limit = *truncated | (envs->time_limit > 0) ? max(envs->time_limit, envs->steps) : (whole)0;
+#endif
     return outcome;
 }

@@ -6,10 +6,17 @@ INLINE void observe_into(__global const Envs *envs, __global real *out) {
     for (int i = 0; i < OBSERVATIONS; i++) out[i] = observation[i];
 }
 
+INLINE void copy_mask(__global const Envs *envs, __global Transition *transition) {
+#if MASK_WORDS
+    for (int i = 0; i < MASK_WORDS; i++) transition->forbidden[i] = envs->state.forbidden[i];
+#endif
+}
+
 KERNEL void observe_envs(__global Envs *all_envs, __global Transition *transitions, uint seed) {
     int block = get_global_id(0);
     start_new_envs(&all_envs[block], seed, block);
     observe_into(&all_envs[block], transitions[block].observation);
+    copy_mask(&all_envs[block], &transitions[block]);
 }
 
 // With `resets_next_step`, an env that ends is reset by the next call, in place of its step.
@@ -32,6 +39,12 @@ KERNEL void step_envs(__global Envs *all_envs, __global Transition *transitions,
     transition->score = envs->score;
     transition->length = envs->steps;
     observe_into(envs, transition->final_observation);
+#if MASK_WORDS
+    for (int i = 0; i < MASK_WORDS; i++) transition->final_forbidden[i] = envs->state.forbidden[i];
+#endif
+#if INFO_NUMBERS
+    for (int i = 0; i < INFO_NUMBERS; i++) transition->last_info[i] = envs->state.info[i];
+#endif
 
     mask renewed = resets_next_step ? overdue : outcome.terminated | truncated;
     if (any_lane(renewed)) {
@@ -41,4 +54,5 @@ KERNEL void step_envs(__global Envs *all_envs, __global Transition *transitions,
         for (int i = 0; i < OBSERVATIONS; i++)
             transition->observation[i] = transition->final_observation[i];
     }
+    copy_mask(envs, transition);
 }

@@ -11,6 +11,10 @@ INLINE Outcome outcome_of(real reward, mask terminated) {
     return outcome;
 }
 
+// The constant tables lie behind the last block of envs. Every lane holds the same offset.
+#define TABLES_OF(state) \
+    ((__global const uint *)(state) + *(__global const int *)&(state)->tables_offset)
+
 // Released names, which users' kernels may call.
 #define CREW_FUNCTION GROUP_FUNCTION
 INLINE real inner(Vec a, Vec b) { return vec_dot(a, b); }

@@ -3,6 +3,8 @@
 
 #define HALF_LOG_TWO_PI 0.91893853f
 #define LOG_STD_AT POLICY_HEAD_AT
+// A logit this far below the best has a probability of 0, yet its product with 0 is still 0.
+#define FORBIDDEN_LOGIT -1e30f
 
 __constant int FIRST_LOGIT[CHOICES + 1] = {CHOICE_OFFSETS};
 

@@ -4,7 +4,7 @@
 
 // From a policy's action to the env's. A discrete action is only shifted.
 __constant struct {
-    float centre, half_range, low, high;
+    float centre, half_range, low, high, is_whole;
 } ACTION_RANGE[ACTION_WIDTH] = {ACTION_RANGES};
 
 INLINE void scale_to_env(real *action) {
@@ -13,7 +13,7 @@ INLINE void scale_to_env(real *action) {
                             ACTION_RANGE[a].low, ACTION_RANGE[a].high);
         // A run that has diverged goes on until the host looks, and an env may index by its action.
         action[a] = where(action[a] == action[a], action[a], 0.0f);
-        if (ROUNDS_ACTIONS) action[a] = rint(action[a]);
+        if (ACTION_RANGE[a].is_whole != 0.0f) action[a] = rint(action[a]);
     }
 }
 
@@ -31,6 +31,25 @@ INLINE void observe_as_input(__global const Envs *envs, __global const Normalise
         *lanes_at(activations->input, i, LOCAL_ID)
             = bounded(centred[i] * input_scale(normaliser, i), -normaliser->clip, normaliser->clip);
     }
+}
+
+INLINE void apply_mask(__global const Envs *envs, __global float *output) {
+#if MASK_WORDS
+    for (int a = 0; a < LOGITS; a++) {
+        mask forbidden = (envs->state.forbidden[a / 32] & (1u << a % 32)) != 0;
+        *lanes_at(output, a, 0) = where(forbidden, FORBIDDEN_LOGIT, *lanes_at(output, a, 0));
+    }
+#endif
+}
+
+// In the chosen lanes, notes the episodes that have just ended.
+INLINE void note_endings(__global const Envs *envs, mask chosen, Endings *endings) {
+    endings->score = where(chosen, envs->score, endings->score);
+    endings->steps = chosen ? envs->steps : endings->steps;
+#if INFO_NUMBERS
+    for (int i = 0; i < INFO_NUMBERS; i++)
+        endings->info[i] = where(chosen, envs->state.info[i], endings->info[i]);
+#endif
 }
 
 // Plays more of each env's first episode, with deterministic actions.
@@ -54,14 +73,15 @@ GROUP_KERNEL void play(__global const float *parameters, __global const Normalis
         if (has_envs) observe_as_input(envs, normaliser, activations, centred);
         forward(parameters, ACTOR, activations, &shared);
         if (!has_envs) continue;
-        mode_action(activations->output + LOCAL_ID * LANES, action);
+        __global float *output = activations->output + LOCAL_ID * LANES;
+        apply_mask(envs, output);
+        mode_action(output, action);
         scale_to_env(action);
 
         mask truncated;
         Outcome outcome = take_step(envs, action, launch.step_limit, &truncated);
-        mask ended = outcome.terminated | truncated, finishing = ended & (first.steps == 0);
-        first = (Endings){where(finishing, envs->score, first.score),
-                          finishing ? envs->steps : first.steps};
+        mask ended = outcome.terminated | truncated;
+        note_endings(envs, ended & (first.steps == 0), &first);
         begin_episodes(envs, ended, launch.seed, block);
     }
     if (has_envs) endings[block] = first;

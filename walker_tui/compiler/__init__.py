@@ -1,0 +1,1 @@
+"""Turns an unchanged Gymnasium env into a device env. docs/compiler.md explains how."""

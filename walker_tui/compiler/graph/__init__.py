@@ -1,0 +1,1 @@
+"""Scalar operations as a graph, and that graph as OpenCL."""

@@ -1,0 +1,1 @@
+"""What Python's syntax, its built-in types and NumPy mean for symbolic values."""

@@ -1,0 +1,617 @@
+"""Lays out, as a row of numbers, what changes from one pass through some code to the next.
+
+A layout is widened until it fits every value that it is shown. What has always been the same
+stays a constant, and the rest gets slots. The env's state and a loop's variables both use this.
+
+An object that is older than the layout keeps its identity. A newer one is stored by value.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from walker_tui.compiler.graph.logic import less, minimum, select_among
+from walker_tui.compiler.graph.nodes import Bound, Kind, Node, constant
+from walker_tui.compiler.refusal import Unsupported
+from walker_tui.compiler.symbolic.buffers import elements_of, new_array
+from walker_tui.compiler.symbolic.contents import LARGEST_ARRAY, Contents, Items, too_large
+from walker_tui.compiler.symbolic.host import MAPPINGS, SEQUENCES, attributes_of
+from walker_tui.compiler.symbolic.machine import Heap, Machine
+from walker_tui.compiler.symbolic.numbers import (
+    KINDS,
+    Symbol,
+    cast,
+    common_type,
+    is_number,
+    node_of,
+    number_of,
+    range_of,
+)
+from walker_tui.compiler.symbolic.values import (
+    MISSING,
+    Method,
+    OneOf,
+    Ragged,
+    Ref,
+    Transient,
+    Unknown,
+    Value,
+    View,
+    choose,
+    merge_key,
+    options_of,
+    tuple_like,
+)
+
+LONGEST_LIST = 64  # whose length changes
+CAPACITIES = (4, 8, 16, 32, LONGEST_LIST)
+PATIENCE = 4  # widenings, after which a list's items share one layout
+
+NewSlot = Callable[[Kind, Bound, Bound], Node]
+Slots = list[Any]  # nodes or numbers, with None where a slot's value does not matter
+
+
+class Misfit(Exception):
+    """A real object is not what its layout describes."""
+
+
+class Part(ABC):
+    """A layout of a value, or of a `Ref`'s contents."""
+
+    unknown: Unknown | None = None  # if it has given up
+
+    def __init__(self, root: "Layout", name: str) -> None:
+        self.root, self.name = root, name
+
+    @abstractmethod
+    def widen(self, value: Any) -> None: ...
+
+    @abstractmethod
+    def build(self, new_slot: NewSlot) -> Any:
+        """The most general value that fits."""
+
+    @abstractmethod
+    def flatten(self, value: Any) -> Slots:
+        """A node for each slot, in the order of `build`."""
+
+    @abstractmethod
+    def read(self, real: Any) -> Slots:
+        """As `flatten`, for a real object."""
+
+    @property
+    @abstractmethod
+    def size(self) -> int: ...
+
+    def change(self, **attributes: Any) -> None:
+        for name, value in attributes.items():
+            if getattr(self, name) != value:
+                setattr(self, name, value)
+                self.root.changes += 1
+
+
+class Constant(Part):
+    size = 0
+
+    def widen(self, value: Value) -> None:
+        self.value = value
+
+    def build(self, new_slot: NewSlot) -> Value:
+        return self.value
+
+    def flatten(self, value: Value) -> Slots:
+        return []
+
+    def read(self, real: Any) -> Slots:
+        return []
+
+
+class Number(Part):
+    type: Any = None
+    only: Node | None = None
+    varies = False
+
+    def widen(self, value: Value) -> None:
+        node = node_of(value)
+        if node.unknown:
+            raise node.unknown
+        kind = common_type([value, self.type(0)] if self.type else [value])
+        self.only = self.only or node
+        self.change(type=kind, varies=self.varies or not self.root.is_steady(node, self.only))
+
+    def build(self, new_slot: NewSlot) -> Value:
+        if self.varies:
+            return Symbol(new_slot(KINDS[self.type], *range_of(self.type)), self.type)
+        assert self.only
+        return cast(number_of(self.only), self.type)
+
+    def flatten(self, value: Value) -> Slots:
+        return [node_of(cast(value, self.type))] if self.varies else []
+
+    def read(self, real: Any) -> Slots:
+        return [real] if self.varies else []
+
+    @property
+    def size(self) -> int:
+        return int(self.varies)
+
+
+class Record(Part):
+    """A dict's items, an object's attributes or a tuple's members."""
+
+    def __init__(self, root: "Layout", name: str) -> None:
+        super().__init__(root, name)
+        self.fields: dict[Hashable, Union] = {}
+        self._is_new = True
+
+    def widen(self, value: Mapping[Any, Value]) -> None:
+        for key in dict.fromkeys([*self.fields, *value]):
+            if key not in self.fields:
+                self.fields[key] = Union(self.root, key if isinstance(key, str) else self.name)
+                if not self._is_new:
+                    self.fields[key].widen(MISSING)
+            self.fields[key].widen(value.get(key, MISSING))
+        self._is_new = False
+
+    def build(self, new_slot: NewSlot) -> dict[Any, Value]:
+        built = {key: each.build(new_slot) for key, each in self.fields.items()}
+        return {key: value for key, value in built.items() if value is not MISSING}
+
+    def flatten(self, value: Mapping[Any, Value]) -> Slots:
+        return [
+            x for key, each in self.fields.items() for x in each.flatten(value.get(key, MISSING))
+        ]
+
+    def read(self, real: Any) -> Slots:
+        members = real if isinstance(real, dict) else attributes_of(real)
+        fields = self.fields.items()
+        return [x for key, each in fields for x in each.read(members.get(key, MISSING))]
+
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.fields.values())
+
+
+class Tuple(Record):
+    def widen(self, value: Any) -> None:
+        self._example = value
+        super().widen(dict(enumerate(value)))
+
+    def build(self, new_slot: NewSlot) -> Any:
+        return tuple_like(self._example, [*super().build(new_slot).values()])
+
+    def flatten(self, value: Any) -> Slots:
+        return super().flatten(dict(enumerate(value)))
+
+    def read(self, real: Any) -> Slots:
+        return super().read(dict(enumerate(real)))
+
+
+class Sequence(Part):
+    """The contents of a list or a set. Once its length varies, all places have one layout."""
+
+    shortest: Bound = math.inf
+    capacity, _longest, _widenings = -1, LONGEST_LIST, 0
+    _common: "Union | None" = None
+
+    def widen(self, value: Items) -> None:
+        items, before = value.packed, self.root.changes
+        if items.length.unknown:
+            raise items.length.unknown
+        if self.capacity < 0:
+            self.change(capacity=len(items.values))
+            self._longest = max(LONGEST_LIST, self.capacity)
+            self._own = [Union(self.root, self.name) for _ in items.values]
+        if len(items.values) > self._longest and self.name not in self.root.machine.capped:
+            problem = f"the list `{self.name}`, which may grow past {self._longest} items"
+            self.root.lost_list = Unsupported(problem, growing=self.name)
+            raise self.root.lost_list
+        if len(items.values) > self.capacity:
+            self.change(
+                capacity=next((n for n in CAPACITIES if n >= len(items.values)), self._longest)
+            )
+        self.change(shortest=min(self.shortest, items.length.low))
+        if self.shortest < self.capacity:
+            self.change(shortest=0)
+        if not self._common and (self.shortest < self.capacity or self._widenings > PATIENCE):
+            self.change(_common=Union(self.root, self.name))
+        for part, each in zip(self._parts, items.values, strict=False):
+            part.widen(each)
+        self._widenings += self.root.changes > before
+
+    @property
+    def _parts(self) -> list["Union"]:
+        return [self._common] * self.capacity if self._common else self._own
+
+    @property
+    def _length_varies(self) -> bool:
+        return bool(self.shortest < self.capacity)
+
+    def build(self, new_slot: NewSlot) -> Items:
+        length = new_slot("int", 0, self.capacity) if self._length_varies else None
+        return Items.of([each.build(new_slot) for each in self._parts], length)
+
+    def flatten(self, value: Items) -> Slots:
+        capacity = constant(self.capacity)
+        self.root.overflow(less(capacity, value.length), self.name, self.capacity)
+        slots = [minimum(value.length, capacity)] if self._length_varies else []
+        for part, each in zip(self._parts, value.packed.values, strict=False):
+            slots += part.flatten(each)
+        return slots + [None] * (self.size - len(slots))
+
+    def read(self, real: Any) -> Slots:
+        if not self.shortest <= len(real) <= self.capacity:
+            raise Misfit(
+                f"`{self.name}` has {len(real)} items, but there is room for {self.capacity}"
+            )
+        slots = [len(real)] if self._length_varies else []
+        for part, each in zip(self._parts, real, strict=False):
+            slots += part.read(each)
+        return slots + [None] * (self.size - len(slots))
+
+    @property
+    def size(self) -> int:
+        each = self.capacity * self._common.size if self._common else sum(x.size for x in self._own)
+        return self._length_varies + each
+
+
+class Elements(Part):
+    """The contents of an array. If any of its numbers varies, all get slots."""
+
+    varies = False
+
+    def __init__(self, root: "Layout", name: str, dtype: np.dtype[Any], count: int) -> None:
+        super().__init__(root, name)
+        self._dtype, self._count, self._first = dtype, count, None
+        self._common = None if dtype.type in KINDS else Union(root, name)
+
+    def widen(self, value: Any) -> None:
+        self._first = first = value if self._first is None else self._first
+        if not (self.varies or self._is_steady(value, first)):
+            if self._count > LARGEST_ARRAY:
+                raise too_large(self._count)
+            self.change(varies=True)
+        if self.varies and self._common:
+            for each in (*first, *value):
+                self._common.widen(each)
+        elif value.dtype == object:
+            for each in value:
+                if type(each) is Symbol and each.node.unknown:
+                    raise each.node.unknown
+
+    def _is_steady(self, value: Any, first: Any) -> bool:
+        if value.dtype != object and first.dtype != object:
+            return value is first or value.tobytes() == first.tobytes()
+        if self._common:
+            return value is first and self.root.keeps_symbols
+        pairs = zip(value, first, strict=True)
+        return all(self.root.is_steady(node_of(a), node_of(b)) for a, b in pairs)
+
+    def build(self, new_slot: NewSlot) -> Any:
+        if not self.varies:
+            return self._first
+        kind, places = self._dtype.type, range(self._count)
+        if self._common:
+            return np.fromiter((self._common.build(new_slot) for _ in places), object)
+        return np.array([Symbol(new_slot(KINDS[kind], *range_of(kind)), kind) for _ in places])
+
+    def flatten(self, value: Any) -> Slots:
+        if self.varies and self._common:
+            return [slot for each in value for slot in self._common.flatten(each)]
+        return [node_of(each) for each in value] if self.varies else []
+
+    def read(self, real: Any) -> Slots:
+        if self.varies and self._common:
+            return [slot for each in real for slot in self._common.read(each)]
+        return real.tolist() if self.varies else []
+
+    @property
+    def size(self) -> int:
+        return self.varies * self._count * (self._common.size if self._common else 1)
+
+
+class Held(Part):
+    """The contents of one `Ref`, which are unknown if they cannot be laid out."""
+
+    def __init__(self, root: "Layout", name: str, ref: Ref, count: int = 0) -> None:
+        super().__init__(root, name)
+        self._part: Part
+        if ref.type is np.ndarray:
+            self._part = Elements(root, name, ref.detail, count)
+        else:
+            self._part = (Sequence if ref.type in (*SEQUENCES, Ragged) else Record)(root, name)
+
+    def widen(self, value: Contents) -> None:
+        if self.unknown:
+            return
+        if isinstance(value, Unknown):
+            self.change(unknown=value)
+            return
+        try:
+            self._part.widen(value)
+        except Unsupported as why:
+            self.change(unknown=Unknown(why))
+
+    def build(self, new_slot: NewSlot) -> Contents:
+        return self.unknown or self._part.build(new_slot)
+
+    def flatten(self, value: Contents) -> Slots:
+        return [] if self.unknown else self._part.flatten(value)
+
+    def read(self, real: Any) -> Slots:
+        return [] if self.unknown else self._part.read(real)
+
+    @property
+    def size(self) -> int:
+        return 0 if self.unknown else self._part.size
+
+
+class Copied(Held):
+    """An object that is newer than the layout."""
+
+    def __init__(self, root: "Layout", name: str, value: Ref | View) -> None:
+        self._ref = value if isinstance(value, Ref) else value.buffer
+        self._shape = value.places.shape if isinstance(value, View) else None
+        super().__init__(root, name, self._ref, math.prod(self._shape or ()))
+
+    def _contents(self, value: Ref | View) -> Contents:
+        machine = self.root.machine
+        if isinstance(value, Ref):
+            return machine.read(value)
+        elements = elements_of(machine, value)
+        return elements if isinstance(elements, Unknown) else elements.ravel()
+
+    def widen(self, value: Ref | View) -> None:
+        ref = value if isinstance(value, Ref) else value.buffer
+        if ref in self.root.entered:
+            raise Unsupported(f"`{self.name}`, which refers to itself")
+        self.root.note_holder(ref, self)
+        self.root.entered.add(ref)
+        super().widen(self._contents(value))
+        self.root.entered.remove(ref)
+
+    def build(self, new_slot: NewSlot) -> Value:
+        machine, contents = self.root.machine, super().build(new_slot)
+        built: Ref | View
+        if self._shape is None:
+            built = ref = machine.new(self._ref.type, contents, self._ref.detail)
+        else:
+            built = new_array(machine, contents, self._ref.detail, self._shape)
+            ref = built.buffer
+        self.root.built.setdefault(self, []).append(ref)
+        return built
+
+    def flatten(self, value: Ref | View) -> Slots:
+        return super().flatten(self._contents(value))
+
+    def read(self, real: Any) -> Slots:
+        return super().read(real if self._shape is None else real.ravel())
+
+
+class Union(Part):
+    """Any value: a tag if it may be of several kinds, and then the slots of each kind."""
+
+    def __init__(self, root: "Layout", name: str) -> None:
+        super().__init__(root, name)
+        self._kinds: dict[Hashable, Part] = {}
+
+    def _key(self, value: Value) -> Hashable:
+        if not (isinstance(value, Ref | View) and self.root.is_new(value)):
+            return merge_key(value)
+        if isinstance(value, Ref):
+            return "new", value.type
+        return "new", value.places.shape, value.dtype
+
+    def _new_part(self, value: Value) -> Part:
+        if isinstance(value, Ref | View) and self.root.is_new(value):
+            return Copied(self.root, self.name, value)
+        if is_number(value):
+            return Number(self.root, self.name)
+        if isinstance(value, tuple):
+            return Tuple(self.root, self.name)
+        if not self.root.outlives_a_pass(value):
+            raise Unsupported(f"`{self.name}`, a function or an iterator that is kept for later")
+        return Constant(self.root, self.name)
+
+    def widen(self, value: Value) -> None:
+        if self.unknown:
+            return
+        if isinstance(value, Unknown):
+            self.change(unknown=value)
+            return
+        try:
+            if type(value) is OneOf and value.tag.unknown:
+                raise value.tag.unknown
+            for option in options_of(value):
+                if (key := self._key(option)) not in self._kinds:
+                    self._kinds[key] = self._new_part(option)
+                    self.root.changes += 1
+                self._kinds[key].widen(option)
+        except Unsupported as why:
+            self.change(unknown=Unknown(why))
+
+    def build(self, new_slot: NewSlot) -> Value:
+        if self.unknown or not self._kinds:
+            return self.unknown
+        tag = new_slot("int", 0, len(self._kinds) - 1) if len(self._kinds) > 1 else constant(0)
+        return choose(tag, {n: each.build(new_slot) for n, each in enumerate(self._kinds.values())})
+
+    def _placed(self, key: Hashable, slots: Slots, as_tag: Callable[[int], Any]) -> Slots:
+        if len(self._kinds) == 1:
+            return slots
+        placed = [as_tag([*self._kinds].index(key))]
+        for own_key, part in self._kinds.items():
+            placed += slots if own_key == key else [None] * part.size
+        return placed
+
+    def flatten(self, value: Value) -> Slots:
+        if self.unknown:
+            return []
+        keyed = ((self._key(each), each) for each in options_of(value))
+        rows = [self._placed(key, self._kinds[key].flatten(each), constant) for key, each in keyed]
+        if len(rows) == 1:
+            return rows[0]
+        columns = ({n: x for n, x in enumerate(each) if x} for each in zip(*rows, strict=True))
+        return [select_among(value.tag, each) if each else None for each in columns]
+
+    def read(self, real: Any) -> Slots:
+        if not self.size:
+            return []
+        for key in self._keys_of_real(real):
+            if key in self._kinds:
+                return self._placed(key, self._kinds[key].read(real), int)
+        raise Misfit(f"`{self.name}` is an unexpected {type(real).__name__}")
+
+    def _keys_of_real(self, real: Any) -> Iterable[Hashable]:
+        host = self.root.machine.host
+        if (known := host.known(real)) is not None:
+            yield merge_key(known)
+        if isinstance(real, np.ndarray):
+            yield "new", real.shape, real.dtype
+            yield from [("new", Ragged), *(k for k in self._kinds if _has_shape(k, real.shape))]
+        yield "new", type(real)
+        yield merge_key(real if isinstance(real, (*SEQUENCES, *MAPPINGS)) else host.value(real))
+
+    @property
+    def size(self) -> int:
+        if self.unknown:
+            return 0
+        return (len(self._kinds) > 1) + sum(each.size for each in self._kinds.values())
+
+
+def _has_shape(key: Any, shape: tuple[int, ...]) -> bool:
+    """Where paths merge, an array may be given another dtype than it has in Python."""
+    return isinstance(key, tuple) and key[:2] == ("new", shape)
+
+
+class Changes(Record):
+    """An older object's attributes or items, of which it lays out only those that are written."""
+
+    def __init__(self, root: "Layout", name: str, initial: Mapping[Any, Value]) -> None:
+        super().__init__(root, name)
+        self._initial = initial
+
+    def widen(self, value: Mapping[Any, Value]) -> None:
+        for key in dict.fromkeys([*self._initial, *value]):
+            now = value.get(key, MISSING)
+            if key not in self.fields and now is not self._initial.get(key, MISSING):
+                self.fields[key] = Union(self.root, key if isinstance(key, str) else self.name)
+            if key in self.fields:
+                self.fields[key].widen(now)
+
+    def build(self, new_slot: NewSlot) -> dict[Any, Value]:
+        built = dict(self._initial) | {key: x.build(new_slot) for key, x in self.fields.items()}
+        return {key: value for key, value in built.items() if value is not MISSING}
+
+
+class Layout:
+    """Of all that is written to the objects whose serial is below `first_new`."""
+
+    def __init__(
+        self, machine: Machine, initial: Heap, first_new: int, keeps_symbols: bool
+    ) -> None:
+        """With `keeps_symbols`, a symbol that is the same in every pass needs no slot."""
+        self.machine, self._initial, self._first_new = machine, initial, first_new
+        self.keeps_symbols, self.changes = keeps_symbols, 0
+        self.parts: dict[Ref, Held] = {}
+        self.lost_list: Unsupported | None = None  # why one is unknown, if it grew too long
+        self.entered: set[Ref] = set()
+        self.built: dict[Held, list[Ref]] = {}
+        self._holders: dict[Ref, list[Held]] = {}
+        self._shared: dict[tuple[Held, Held | Ref], None] = {}
+        self._overflows: list[tuple[Node, str]] = []
+
+    def is_new(self, value: Ref | View) -> bool:
+        return value.serial >= self._first_new
+
+    def is_steady(self, node: Node, first: Node) -> bool:
+        is_outside = node.loops.bit_length() < self.machine.loop_depth
+        return node is first and (node.is_constant or (self.keeps_symbols and is_outside))
+
+    def outlives_a_pass(self, value: Value) -> bool:
+        if isinstance(value, Method):
+            return all(map(self.outlives_a_pass, (value.function, value.receiver)))
+        if isinstance(value, slice):
+            return all(map(self.outlives_a_pass, (value.start, value.stop, value.step)))
+        if isinstance(value, Ref | View | Transient):
+            return value.serial < self._first_new
+        return not isinstance(value, Symbol | OneOf)
+
+    def note_holder(self, ref: Ref, part: Held) -> None:
+        """Two copies of one object stay alike only until either is changed in place."""
+        others: list[Held | Ref] = [*self._holders.setdefault(ref, [])]
+        for other in others if self.is_new(ref) else [*others, ref]:
+            if (part, other) not in self._shared:
+                self._shared[part, other] = None
+                self.changes += 1
+        self._holders[ref] = [*dict.fromkeys([*self._holders[ref], part])]
+
+    def overflow(self, condition: Node, name: str, capacity: int) -> None:
+        self._overflows.append((condition, f"puts more than {capacity} items into `{name}`"))
+
+    def widen(self, heaps: Iterable[Heap]) -> bool:
+        """Returns whether they did not fit already."""
+        machine, heaps, before = self.machine, list(heaps), self.changes
+        for heap in heaps:
+            for ref, contents in heap.items():
+                is_old = not (self.is_new(ref) or ref in self.parts)
+                if is_old and contents is not machine.contents_in(self._initial, ref):
+                    self.parts[ref] = self._new_part(ref)
+        settled = -1
+        while settled != self.changes:
+            settled = self.changes
+            for heap in heaps:
+                machine.restore(heap, machine.conditions)
+                self._holders = {}
+                for ref, part in self.parts.items():
+                    part.widen(machine.read(ref))
+        return self.changes > before
+
+    def _new_part(self, ref: Ref) -> Held:
+        initial, name = self.machine.contents_in(self._initial, ref), self._name_of(ref)
+        part = Held(self, name, ref, initial.size if isinstance(initial, np.ndarray) else 0)
+        if isinstance(initial, dict):
+            part._part = Changes(self, name, initial)
+        return part
+
+    def _name_of(self, ref: Ref) -> str:
+        """That of a variable or an attribute which holds it."""
+        for contents in (*self._initial.values(), *self.machine.host.contents_so_far()):
+            for key, value in contents.items() if isinstance(contents, dict) else ():
+                if isinstance(key, str) and (value is ref or getattr(value, "buffer", 0) is ref):
+                    return key
+        return str(ref.type.__name__)
+
+    def build(self, new_slot: NewSlot) -> None:
+        """Leaves the machine with the most general heap that fits."""
+        machine, self.built = self.machine, {}
+        machine.restore(self._initial, machine.conditions)
+        contents = {ref: part.build(new_slot) for ref, part in self.parts.items()}
+        machine.restore(machine.snapshot() | contents, machine.conditions)
+        for part, other in self._shared:
+            others = [other] if isinstance(other, Ref) else self.built.get(other, [])
+            for ref in self.built.get(part, []):
+                for each in others:
+                    machine.aliases.setdefault(ref, set()).add(each)
+                    machine.aliases.setdefault(each, set()).add(ref)
+
+    def flatten(self, heap: Heap) -> Slots:
+        machine, self._overflows = self.machine, []
+        machine.restore(heap, machine.conditions)
+        slots = [x for ref, part in self.parts.items() for x in part.flatten(machine.read(ref))]
+        for condition, text in self._overflows:
+            machine.fault_if(condition, text)
+        return slots
+
+    def shared_with(self, other: "Layout") -> str | None:
+        """The name of a real object that both layouts write to."""
+        theirs = {id(ref.host) for ref in other.parts}
+        return next((part.name for ref, part in self.parts.items() if id(ref.host) in theirs), None)
+
+    def read(self) -> Slots:
+        """From the real objects, as they are now."""
+        reals = ((ref.host, part) for ref, part in self.parts.items())
+        flat = ((x.ravel("K") if isinstance(x, np.ndarray) else x, part) for x, part in reals)
+        return [slot for real, part in flat for slot in part.read(real)]

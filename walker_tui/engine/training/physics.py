@@ -1,0 +1,60 @@
+"""Finds the kernel that can stand for a run's env: one that was written for it, or a compiled one."""
+
+from walker_tui.cl.device import Device
+from walker_tui.config.schema import Config
+from walker_tui.engine.validation.twin import vouch_for
+from walker_tui.envs.device_env import DeviceEnv, device_env_for
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.errors import InputError, TwinMismatch
+from walker_tui.plugins import task_for
+
+
+def may_compile(config: Config) -> bool:
+    """Whoever asks for torch alone, or for the envs to stay in this process, wants the Python env."""
+    if config.env_backend == "auto":
+        return config.backends != ["torch"] and config.vector != "sync"
+    return config.env_backend == "opencl"
+
+
+def kernel_for(facts: EnvFacts, config: Config) -> tuple[DeviceEnv | None, str | None]:
+    """Without a kernel, it may have a line that says why."""
+    if config.env_backend == "gymnasium":
+        return None, None
+    if (written := device_env_for(facts)) or not may_compile(config):
+        return written, None
+    from walker_tui.compiler.device_env import compile_env
+    from walker_tui.compiler.refusal import Unsupported
+
+    try:
+        kind = compile_env(facts)
+    except Unsupported as refusal:
+        reason = f"the compiler cannot take {refusal}"
+        if config.env_backend == "opencl":
+            advice = "To train on the host, add --set env_backend=gymnasium"
+            raise InputError(f"env_backend is opencl, but {reason}. {advice}") from refusal
+        return None, f"The env trains on the host, because {reason}"
+    if config.max_steps and kind.facts.step_limit != facts.step_limit:
+        if config.env_backend == "auto":
+            return (
+                None,
+                "The env trains on the host, because max_steps replaces a limit inside its wrappers",
+            )
+    lost = (f"`{name}`, because of {why}" for name, why in kind.program.lost_info.items())
+    return kind, "".join(f"Training does not log the info {each}. " for each in lost).strip(
+        ". "
+    ) or None
+
+
+def doubt_about(device: Device, kind: DeviceEnv) -> str | None:
+    """Raises `TwinMismatch`, or returns a warning if it cannot say that the kernel is right.
+
+    A task's own kernels have `check` and the tests, which take too long for every start.
+    """
+    if kind.is_compiled:
+        from walker_tui.compiler.check import first_difference
+
+        if difference := first_difference(device, kind):
+            raise TwinMismatch(f"the compiled env differs from the Python one {difference}")
+        return None
+    is_own = type(kind) in task_for(kind.facts.recipe.id).device_envs
+    return None if is_own else vouch_for(device, kind)
