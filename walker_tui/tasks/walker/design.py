@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, field, fields
 from numbers import Real
 from typing import Any, NamedTuple
 
+from walker_tui.cl.physics.model import Part
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.tasks.walker.ids import HARDCORE
@@ -18,20 +19,6 @@ STANDING_CLEARANCE = 0.03
 START_SPREAD = 0.15  # metres
 MOTOR_TORQUE = 80.0
 GROUND_FRICTION, LIMB_FRICTION = 2.5, 0.2
-
-
-class Part(NamedTuple):
-    """The hull is no box, and has no sizes here."""
-
-    mass: float
-    inertia: float
-    half_width: float = 0.0
-    half_length: float = 0.0
-
-
-def _box(width: float, length: float) -> Part:
-    mass = LIMB_DENSITY * width * length
-    return Part(mass, mass * (width**2 + length**2) / 12, width / 2, length / 2)
 
 
 class Range(NamedTuple):
@@ -83,11 +70,11 @@ class Design:
 
     @property
     def thigh(self) -> Part:
-        return _box(THIGH_WIDTH, LIMB_LENGTH * self.thigh_length)
+        return Part.box(THIGH_WIDTH, LIMB_LENGTH * self.thigh_length, LIMB_DENSITY)
 
     @property
     def shin(self) -> Part:
-        return _box(SHIN_WIDTH, LIMB_LENGTH * self.shin_length)
+        return Part.box(SHIN_WIDTH, LIMB_LENGTH * self.shin_length, LIMB_DENSITY)
 
     @property
     def mass_ratio(self) -> float:

@@ -5,38 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from walker_tui.arrays import Array
+from walker_tui.cl.physics.box2d import read_articulation
+from walker_tui.cl.physics.solver import ABYSS, Solver
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.structs import Field, Struct
 from walker_tui.tasks.walker.design import design_of
 from walker_tui.tasks.walker.ids import CUSTOM_WALKER, HARDCORE, WALKER
-from walker_tui.tasks.walker.kernel_design import BODIES, DESIGN, PART, design_numbers
+from walker_tui.tasks.walker.kernel_design import design_numbers, design_struct, ground_of, model_of
 from walker_tui.tasks.walker.laser import laser_of
-from walker_tui.tasks.walker.obstacles import CELL, read_boxes
+from walker_tui.tasks.walker.obstacles import read_boxes
 from walker_tui.tasks.walker.shaping import INFO_FIELDS
 
 KERNELS = Path(__file__).with_name("kernels")
-LEGS = 2
-BODY_FIELDS = ("x", "y", "angle", "velocity_x", "velocity_y", "spin")
 TERRAIN_POINTS = 200
-TERRAIN_STORED = 208  # lidar reads a little past the last point
-ABYSS = -1000.0  # the height there, where it finds nothing
-BOXES_STORED = 40  # a course of narrow pits has 36, and lidar reads 4 from any place
-FAR_AWAY = 1000.0  # where the spare ones are
-EDGE_BITS, BOX_BITS = 16, 8
+FAR_AWAY = 1000.0  # where the spare boxes are
 
-FEET = Struct(
-    "Feet",
-    [
-        Field("foot_edges", (LEGS,), "i4", member="edges"),  # a bit for each edge or box touched
-        Field("foot_flags", (LEGS,), member="flag"),
-    ],
-)
-BODY = Struct("Walker", [Field("bodies", (BODIES, len(BODY_FIELDS)), element="Body"), FEET])
-HEIGHTS = Field("terrain", (TERRAIN_STORED,), by_lane=True, member="height")
-BOXES = Field("boxes", (BOXES_STORED, 4), element="Box")  # from left to right
-DESIGNS = Field("design", (DESIGN.nbytes() // 4,), by_lane=True)
 BEAM = Struct(
     "Beam",
     [
@@ -61,50 +45,34 @@ class Walker(DeviceEnv):
         self._laser = laser_of(facts.recipe)
         self._design = design_of(facts.recipe)
         self.has_obstacles = self._design.has_obstacles
-        terrain = Struct("Terrain", [HEIGHTS, BOXES] if self.has_obstacles else [HEIGHTS])
-        state = Struct("State", [BODY, terrain, DESIGNS, *([BEAM] if self._laser else [])])
+        self._solver = solver = Solver(model_of(self._design), ground_of(self._design))
+        design = design_struct(solver)
+        designs = Field("design", (design.nbytes() // 4,), by_lane=True)
+        beam = [BEAM] if self._laser else []
+        state = Struct("State", [solver.articulation, solver.terrain, designs, *beam])
         self.state = state.fields
         self.kernel_files = [
-            *(PART, DESIGN),
-            *_files("body", "boxes"),
-            *(terrain, FEET, BODY, BEAM, state),
-            *_files("terrain", "course", "contacts", "hull"),
-            *_files("rows", "sweeps", "velocity", "position", "impact", "laser", "env"),
+            *solver.sources(),
+            *(design, BEAM, state),
+            *_files("course", "lidar", "laser", "env"),
         ]
 
     def defines(self) -> dict[str, object]:
         laser = self._laser._asdict() if self._laser else {}
-        return {
-            "TERRAIN_STORED": TERRAIN_STORED,
-            "BOXES_STORED": BOXES_STORED,
-            "ABYSS": ABYSS,
-            "FAR_AWAY": FAR_AWAY,
-            "OBSTACLES": int(self.has_obstacles),
-            "LASER": int(bool(laser)),
-        } | {f"LASER_{name.upper()}": value for name, value in laser.items()}
+        own = {"FAR_AWAY": FAR_AWAY, "LASER": int(bool(laser))}
+        own |= {f"LASER_{name.upper()}": value for name, value in laser.items()}
+        return self._solver.defines() | own
 
     def fixed_state(self) -> dict[str, Any]:
-        return {DESIGNS.name: design_numbers(self._design)}
+        return {"design": design_numbers(self._design, self._solver)}
 
     def read_twin(self, env: Any) -> dict[str, Any]:
-        walker = env.unwrapped
-        shins, boxes = walker.legs[1::2], read_boxes(walker)
-        spare_boxes = [[FAR_AWAY, ABYSS, FAR_AWAY, ABYSS]] * (BOXES_STORED - len(boxes))
-        state = {
-            "bodies": [
-                [*body.worldCenter, body.angle, *body.linearVelocity, body.angularVelocity]
-                for body in (walker.hull, *walker.legs)
-            ],
-            "foot_edges": [
-                sum(
-                    _touch_bit(link.other, boxes) for link in shin.contacts if link.contact.touching
-                )
-                for shin in shins
-            ],
-            "foot_flags": [shin.ground_contact for shin in shins],
-            "terrain": np.array(walker.terrain_y + [ABYSS] * (TERRAIN_STORED - TERRAIN_POINTS)),
-            "boxes": np.vstack([boxes, spare_boxes]),
-        }
+        walker, ground = env.unwrapped, self._solver.ground
+        boxes = read_boxes(walker)
+        spare_boxes = [[FAR_AWAY, ABYSS, FAR_AWAY, ABYSS]] * (ground.boxes - len(boxes))
+        state = read_articulation(self._solver, [walker.hull, *walker.legs], boxes)
+        state["terrain"] = np.array(walker.terrain_y + [ABYSS] * (ground.points - TERRAIN_POINTS))
+        state["boxes"] = np.vstack([boxes, np.reshape(spare_boxes, (-1, 4))])
         beam = ("beam_x", "beam_age") if self._laser else ()
         return state | {name: env.get_wrapper_attr(name) for name in beam}
 
@@ -118,12 +86,3 @@ class CustomWalker(Walker):
     twin = CUSTOM_WALKER
     twin_source = "walker_tui.tasks.walker.custom_walker:CustomWalker()"
     follows_kwargs = True
-
-
-def _touch_bit(ground: Any, boxes: Array) -> int:
-    """As `edge_bit` and `box_bit` in contacts.cl."""
-    corners = ground.fixtures[0].shape.vertices
-    left: float = min(corners)[0]
-    if len(corners) == 2:
-        return 1 << round(left / CELL) % EDGE_BITS
-    return 1 << EDGE_BITS + int(np.abs(boxes[:, 0] - left).argmin()) % BOX_BITS

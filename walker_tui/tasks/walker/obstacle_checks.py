@@ -10,12 +10,13 @@ import numpy as np
 from walker_tui.arrays import Array
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import SteppedEnvs
+from walker_tui.cl.physics.box2d import EDGE_BITS
 from walker_tui.engine.validation.finding import Finding
 from walker_tui.engine.validation.twin import SOME_SEED, TwinSteps, envs_at, record_twin
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.host.making import make_env
 from walker_tui.tasks.walker.checks import ANGLES, FLAGS, LIDAR, SPEEDS, check_resets, noisy_walk
-from walker_tui.tasks.walker.device_env import EDGE_BITS, FAR_AWAY, TERRAIN_POINTS
+from walker_tui.tasks.walker.device_env import FAR_AWAY, TERRAIN_POINTS
 from walker_tui.tasks.walker.obstacles import (
     CELL,
     KINDS,

@@ -1,5 +1,9 @@
 // Lays out an episode's ground. Sizes are in cells, of TERRAIN_STEP each way.
 
+#define TERRAIN_POINTS 200
+#define TERRAIN_LEVEL (10.0f / 3.0f)
+#define START_PAD_POINTS 20
+
 // Grass is a damped random walk, pulled towards its starting level.
 #define CLIMB_DAMPING 0.8f
 #define CLIMB_PULL 0.01f

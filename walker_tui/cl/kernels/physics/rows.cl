@@ -1,5 +1,5 @@
-// Velocity constraints as rows. sweeps.cl solves a whole walker's, and a landing limb's are solved
-// here, one at a time (projected Gauss-Seidel).
+// Velocity constraints as rows. sweeps.cl solves those of all the bodies, and a landing limb's are
+// solved here, one at a time (projected Gauss-Seidel).
 //
 // `motion` is in coordinates whose mass matrix is the identity, so a row's Jacobian says both how
 // it measures speed and how its impulse changes the motion. DOFS are degrees of freedom.

@@ -1,7 +1,6 @@
 // Where a limb meets the ground: its corners on terrain edges, terrain points on its sides, and
 // boxes. The solvers see only a Contact, whose normal may point any way.
 
-#define PATCH_POINTS 5
 #define CORNERS 4
 #define PEAKS (PATCH_POINTS - 2)  // the terrain points near enough to touch a limb's side
 #define PATCH_BOXES (OBSTACLES ? 2 : 0)  // as many as a limb can reach
@@ -34,7 +33,8 @@ typedef struct {
 } Contacts;
 
 INLINE void read_edges(__global const Terrain *terrain, real x, Patch *patch) {
-    patch->first_edge = read_heights(terrain, x - 1.5f * TERRAIN_STEP, PATCH_POINTS, patch->height);
+    real left = x - 0.5f * PEAKS * TERRAIN_STEP;
+    patch->first_edge = read_heights(terrain, left, PATCH_POINTS, patch->height);
     patch->first_x = to_real(patch->first_edge) * TERRAIN_STEP;
 }
 
@@ -92,7 +92,7 @@ INLINE GroundPoint ground_below(const Patch *patch, Vec point) {
     real upright = 1.0f / native_sqrt(1.0f + slope * slope);
     real above = point.y - left - (right - left) * (along - edge);
 #if OBSTACLES
-    // Only a pit's edges are so steep, and nothing reaches them through its walls.
+    // An edge so steep lies inside a box, as in a pit's wall, where nothing reaches it.
     above = where(absolute(slope) > 2.0f, -ABYSS, above);
 #endif
     return (GroundPoint){above * upright, vec(-slope * upright, upright),
@@ -135,7 +135,7 @@ INLINE mask under_lowest_face(Part limb, Vec point, Vec beyond, Vec rot) {
     return (rise <= SKIN) & (larger(met.x, met.y) <= 1e-5f);
 }
 
-// Neighbours get different bits. `_touch_bit` in device_env.py gives Box2D's contacts the same.
+// Neighbours get different bits. `_touch_bit` in box2d.py gives Box2D's contacts the same.
 INLINE whole edge_bit(mask touching, whole edge) {
     return touching ? (whole)1 << (edge & 15) : (whole)0;
 }
@@ -161,9 +161,9 @@ INLINE void add_contact(Contacts *contacts, int first, int limb, Contact contact
 }
 
 // Adds a limb's contacts in the chosen lanes, and sets a bit for each edge or box touched.
-OUTLINED void find_contacts(const Patch *patch, const Pose *pose, __global const Design *design,
+OUTLINED void find_contacts(const Patch *patch, const Pose *pose, __global const Model *model,
                             int body, const mask *chosen, Contacts *contacts, whole *edges) {
-    Part limb = design->parts[body];
+    Part limb = model->parts[body];
     Vec rot = rotation(pose->angle);
     *edges = 0;
     if (!any_lane(*chosen & may_touch(patch, *pose, rot, limb))) return;
@@ -218,14 +218,14 @@ INLINE Vec contact_arm(const Contact *contact, Pose pose, Vec rot) {
     return minus(arm, scaled(contact->normal, 0.5f * gap));
 }
 
-// Gymnasium raises a foot's flag when the shin meets any edge and lowers it when the shin
+// Gymnasium raises a foot's flag when the limb meets any edge and lowers it when the limb
 // leaves any edge, even while it stands on the next one. Policies come to rely on that.
-// Box2D reports its oldest pair last, and walking forwards that is the edge being left.
+// Box2D reports its oldest pair last, and for a foot that moves on, that is the edge being left.
 INLINE void update_foot(Feet *feet, int limb, mask chosen, whole edges) {
-    if (!is_shin(limb)) return;
-    int leg = limb == RIGHT_SHIN;
-    whole before = feet->edges[leg], now = chosen ? edges : before;
-    real flag = (now & ~before) != 0 ? (real)1.0f : feet->flag[leg];
-    feet->flag[leg] = (before & ~now) != 0 ? (real)0.0f : flag;
-    feet->edges[leg] = now;
+    int foot = JOINT[limb - 1].foot;
+    if (foot < 0) return;
+    whole before = feet->edges[foot], now = chosen ? edges : before;
+    real flag = (now & ~before) != 0 ? (real)1.0f : feet->flag[foot];
+    feet->flag[foot] = (before & ~now) != 0 ? (real)0.0f : flag;
+    feet->edges[foot] = now;
 }

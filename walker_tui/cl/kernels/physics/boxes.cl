@@ -1,4 +1,4 @@
-// Hardcore's boxes, which stand on and in the ground: finding them, and their geometry.
+// Boxes, which stand on and in the ground: finding them, and their geometry.
 
 typedef struct {
     real left, bottom, right, top;

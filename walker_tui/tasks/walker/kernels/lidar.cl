@@ -1,33 +1,9 @@
-// The ground: a row of heights for each walker, Hardcore's boxes, and the lidar that reads both.
-
-#define TERRAIN_STEP (14.0f / 30.0f)
-#define TERRAIN_POINTS 200
-#define TERRAIN_LEVEL (10.0f / 3.0f)
-#define START_PAD_POINTS 20
+// The walker's lidar, which meets the ground's edges and Hardcore's boxes.
 
 #define RAYS 10
 #define LIDAR_RANGE (160.0f / 30.0f)
 #define LIDAR_POINTS 14  // from the point behind the hull to past the flattest ray's end
 #define LIDAR_BOXES 4  // the most within its range
-
-// Reads `count` heights from the point at or before `x`, and returns that point's number.
-INLINE whole read_heights(__global const Terrain *terrain, real x, int count, real *heights) {
-    real place = smaller(x * (1.0f / TERRAIN_STEP), TERRAIN_STORED - count);
-    whole first = to_whole(where(place > 0.0f, place, 0.0f));  // NaN too must stay in the table
-    int firsts[LANES];
-    store_lanes(first, firsts);
-    // A vector from each lane's row, and then a transposition, beats copying number by number.
-    // It may read past the last row, into the members that follow the state.
-    UNROLL for (int start = 0; start < count; start += LANES) {
-        real rows[LANES];
-        UNROLL for (int lane = 0; lane < LANES; lane++)
-            rows[lane] = load_lanes(terrain->height[lane] + firsts[lane] + start);
-        transpose_lanes(rows);
-        UNROLL for (int i = 0; i < LANES; i++)
-            if (start + i < count) heights[start + i] = rows[i];
-    }
-    return first;
-}
 
 // Each ray's distance to the ground as a fraction of its range, or 1 if it meets none.
 INLINE void cast_lidar(__global const Terrain *terrain, Vec origin, real *fractions) {

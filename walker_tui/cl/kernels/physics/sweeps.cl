@@ -4,13 +4,16 @@
 // only for one multiply-add and its bounds, and not for the whole motion to be brought up to date.
 
 #define VELOCITY_SWEEPS 20
-#define MOST_CONTACTS 6  // of one walker. One with more is lying down, and the rest are left out.
 #define MOST_ROWS (JOINTS + 2 * MOST_CONTACTS)
 
 typedef struct {
     real drive;  // the speed that it aims for
     real cap;
     real below, above;  // how far its impulse may be from the one that stops the joint
+#if SOFT_MOTORS
+    real last_impulse;
+    float gain;  // the impulse that it adds in a step, for each rad/s that it lacks
+#endif
 } Motor;
 
 // The motors' rows come first, and then each contact's normal and its friction. A row that does
@@ -31,9 +34,15 @@ INLINE real momentum_factor(real last_change, real change) {
     return change < MAX_BETA * last_change ? change / last_change : (real)0.0f;
 }
 
-// `stopping` would bring the joint to rest, and `drive` takes it from there to its target speed.
-INLINE real motor_impulse(const Motor *motor, real stopping, real drive) {
-    real impulse = bounded(stopping + drive, -motor->cap, motor->cap);
+// `stopping` would bring the joint to rest, and `mass` is the inertia that the joint turns.
+INLINE real motor_impulse(const Motor *motor, real stopping, real mass) {
+    real drive = mass * motor->drive;
+    real wanted = stopping + drive;
+#if SOFT_MOTORS
+    real share = motor->gain / (motor->gain + mass);
+    wanted = motor->last_impulse + share * (wanted - motor->last_impulse);
+#endif
+    real impulse = bounded(wanted, -motor->cap, motor->cap);
     return bounded(impulse, stopping - motor->below, stopping + motor->above);
 }
 
@@ -65,9 +74,8 @@ INLINE void sweep_rows(const Constraints *constraints, int rows, real *motion) {
             FOR_ROWS(other) if (other > row) stopping += coupling[row][other] * impulse[other];
             FOR_ROWS(other) if (other < row) stopping += coupling[row][other] * impulse[other];
             if (row < JOINTS) {
-                const Motor *motor = &constraints->motors[row];
-                impulse[row] = motor_impulse(motor, stopping, mass[row] * motor->drive);
-            } else if (row % 2 == 0) {
+                impulse[row] = motor_impulse(&constraints->motors[row], stopping, mass[row]);
+            } else if ((row - JOINTS) % 2 == 0) {
                 impulse[row] = larger(stopping, 0.0f);
             } else {
                 real most = constraints->friction * impulse[row - 1];

@@ -1,16 +1,11 @@
 // The hull's distance from the ground. It needs no contacts: any touch ends the episode.
 
-#define HULL_CORNERS 5
-#define HULL_REACH 1.2f  // no corner is further from the origin
-#define HULL_POINTS 8
 #define HULL_BOXES 3
 
-// Clockwise, in Gymnasium's pixels, 30 to the metre.
-__constant float HULL_OUTLINE[HULL_CORNERS][2] = {{-30, 9}, {6, 9}, {34, 1}, {34, -8}, {-30, -8}};
+__constant float HULL_OUTLINE[HULL_CORNERS][2] = {HULL_CORNER_TABLE};  // clockwise
 
 INLINE Vec hull_corner(int corner) {
-    return vec(HULL_OUTLINE[corner % HULL_CORNERS][0] / 30.0f,
-               HULL_OUTLINE[corner % HULL_CORNERS][1] / 30.0f);
+    return vec(HULL_OUTLINE[corner % HULL_CORNERS][0], HULL_OUTLINE[corner % HULL_CORNERS][1]);
 }
 
 // Out of the side that starts at a corner.
@@ -41,7 +36,7 @@ OUTLINED void hull_within(__global const Terrain *terrain, const Pose *hull, flo
     Vec origin = hull_origin(*hull), rot = rotation(hull->angle);
     real heights[HULL_POINTS];
     whole first = read_heights(terrain, origin.x - HULL_REACH, HULL_POINTS, heights);
-    real reach = HULL_REACH * absolute(rot.y) + 0.3f + distance;
+    real reach = HULL_REACH * absolute(rot.y) + HULL_HALF_HEIGHT + distance;
     *within = 0;
 #if OBSTACLES
     Box boxes[HULL_BOXES];

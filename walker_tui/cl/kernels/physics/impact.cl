@@ -1,6 +1,6 @@
 // Landings. Box2D rewinds a limb to the moment that it reached the ground, stops that limb
 // alone as if it had no joints, and lets it coast on. The next step pulls the joints back
-// together. A walker does this at every footfall, so its gait depends on it.
+// together. This happens at every footfall, so a gait depends on it.
 
 #define MAX_IMPACTS 2  // a limb, a step
 #define IMPACT_GAP LINEAR_SLOP
@@ -95,10 +95,10 @@ INLINE void stop_limb(const Contacts *contacts, Part limb, float friction, Body 
 }
 
 // `contacts` is scratch space.
-OUTLINED void solve_impacts(__global const Terrain *terrain, __global const Design *design,
+OUTLINED void solve_impacts(__global const Terrain *terrain, __global const Model *model,
                             int number, const Pose *start, Body *body, Feet *feet,
                             Contacts *contacts) {
-    Part limb = design->parts[number];
+    Part limb = model->parts[number];
     Patch patch;
     read_patch(terrain, limb, body->pose.centre.x, &patch);
     mask hit = may_touch(&patch, *start, rotation(start->angle), limb)
@@ -112,11 +112,11 @@ OUTLINED void solve_impacts(__global const Terrain *terrain, __global const Desi
         Body landed = {pose_between(from, body->pose, time), body->velocity, body->spin};
         whole edges;
         contacts->count = 0;
-        find_contacts(&patch, &landed.pose, design, number, &hit, contacts, &edges);
+        find_contacts(&patch, &landed.pose, model, number, &hit, contacts, &edges);
         hit &= edges != 0;
         update_foot(feet, number, hit, edges);
         lift_limb(contacts, limb, hit, &landed.pose);
-        stop_limb(contacts, limb, design->friction, &landed);
+        stop_limb(contacts, limb, model->friction, &landed);
 
         from = landed.pose;
         seconds_left *= 1.0f - time;

@@ -6,9 +6,8 @@
 #define MAX_LINEAR_CORRECTION 0.2f
 #define MAX_ANGULAR_CORRECTION (8.0f * M_PI_F / 180.0f)
 // Box2D can spend all its sweeps on a last trace of error, and one such lane would hold up
-// the rest. After these sweeps, only a gross error keeps a lane going, unless its joints
-// began torn apart, as after a reset: there the last sweeps decide how far the knees buckle.
-#define STRICT_SWEEPS 4
+// the rest. After STRICT_SWEEPS, only a gross error keeps a lane going, unless its joints
+// began torn apart, as after a reset: there the last sweeps decide how far the limbs swing.
 #define GROSS_ERROR 0.03f
 #define TORN_APART 0.18f
 
@@ -48,10 +47,11 @@ INLINE real correct_contact(const Contact *contact, Part limb, float share, mask
 // Turns a joint back towards its limit, and returns by how much.
 INLINE real correct_limit(__global const Part *parts, Frame *frames, int joint, Limits limits,
                           mask chosen) {
-    int parent = parent_of(joint), limb = joint + 1;
-    real angle = frames[limb].pose.angle - frames[parent].pose.angle - reference_angle(joint);
-    real under = bounded(lower_limit(joint) - ANGULAR_SLOP - angle, 0.0f, MAX_ANGULAR_CORRECTION);
-    real over = bounded(angle - upper_limit(joint) - ANGULAR_SLOP, 0.0f, MAX_ANGULAR_CORRECTION);
+    int parent = JOINT[joint].parent, limb = joint + 1;
+    float lower = JOINT[joint].lower_limit, upper = JOINT[joint].upper_limit;
+    real angle = frames[limb].pose.angle - frames[parent].pose.angle - JOINT[joint].reference_angle;
+    real under = bounded(lower - ANGULAR_SLOP - angle, 0.0f, MAX_ANGULAR_CORRECTION);
+    real over = bounded(angle - upper - ANGULAR_SLOP, 0.0f, MAX_ANGULAR_CORRECTION);
     real back = chosen & limits.at_lower ? under : chosen & limits.at_upper ? -over : (real)0.0f;
     float limb_share = parts[parent].inertia / (parts[parent].inertia + parts[limb].inertia);
     rotate_by(&frames[limb], back * limb_share);
@@ -60,11 +60,12 @@ INLINE real correct_limit(__global const Part *parts, Frame *frames, int joint, 
 }
 
 // Pulls a joint's two anchors together, and returns the square of their distance before.
-INLINE real correct_anchors(__global const Part *parts, Frame *frames, int joint, mask chosen) {
-    int parent = parent_of(joint), limb = joint + 1;
+INLINE real correct_anchors(__global const Model *model, Frame *frames, int joint, mask chosen) {
+    __global const Part *parts = model->parts;
+    int parent = JOINT[joint].parent, limb = joint + 1;
     Frame *upper = &frames[parent], *lower = &frames[limb];
-    Vec upper_arm = rotated(upper->rot, parent_anchor(joint, parts[parent]));
-    Vec lower_arm = rotated(lower->rot, limb_anchor(parts[limb]));
+    Vec upper_arm = rotated(upper->rot, vec_at(model->parent_anchors[joint]));
+    Vec lower_arm = rotated(lower->rot, vec_at(model->limb_anchors[joint]));
     Vec gap = plus(minus(lower->pose.centre, upper->pose.centre), minus(lower_arm, upper_arm));
 
     float linear = parts[parent].inverse_mass + parts[limb].inverse_mass;
@@ -81,9 +82,10 @@ INLINE real correct_anchors(__global const Part *parts, Frame *frames, int joint
     return vec_dot(gap, gap);
 }
 
-OUTLINED void solve_positions(__global const Part *parts, Body *bodies, const Limits *limits,
+OUTLINED void solve_positions(__global const Model *model, Body *bodies, const Limits *limits,
                               const Contacts *contacts) {
-    const int order[JOINTS] = {RIGHT_KNEE, RIGHT_HIP, LEFT_HIP, LEFT_KNEE};
+    __global const Part *parts = model->parts;
+    const int order[JOINTS] = {JOINT_ORDER};
     mask unsettled = EVERY_LANE, torn = 0;
     for (int sweep = 0; sweep < POSITION_SWEEPS && any_lane(unsettled); sweep++) {
         Frame frames[BODIES];
@@ -99,7 +101,7 @@ OUTLINED void solve_positions(__global const Part *parts, Body *bodies, const Li
             int joint = order[i];
             real turned = correct_limit(parts, frames, joint, limits[joint], unsettled);
             overshoot = larger(overshoot, turned);
-            gap_squared = larger(gap_squared, correct_anchors(parts, frames, joint, unsettled));
+            gap_squared = larger(gap_squared, correct_anchors(model, frames, joint, unsettled));
         }
         UNROLL for (int body = 0; body < BODIES; body++) bodies[body].pose = frames[body].pose;
 
