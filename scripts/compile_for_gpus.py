@@ -32,6 +32,8 @@ PRESETS = (
     "walker",
     "hardcore",
     "laser",
+    "lander",
+    "lander-continuous",
     "cartpole",
     "rainbow-cartpole",
     "tictactoe",

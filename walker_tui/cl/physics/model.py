@@ -56,7 +56,7 @@ class Model(NamedTuple):
     gravity: float
     friction: float  # between a limb and the ground
     most_contacts: int  # 4 or more. Any beyond these are left out of the velocities.
-    strict_sweeps: int  # for which position.cl keeps to Box2D's tolerances
+    velocity_sweeps: int
     has_soft_motors: bool = False  # for limbs so light that Box2D's motors act as springs
 
     @property

@@ -96,7 +96,7 @@ class Solver:
             "JOINT_ORDER": joint_order(model),
             "SOFT_MOTORS": int(model.has_soft_motors),
             "MOST_CONTACTS": model.most_contacts,
-            "STRICT_SWEEPS": model.strict_sweeps,
+            "VELOCITY_SWEEPS": model.velocity_sweeps,
             "HULL_CENTRE_X": hull.centre[0],
             "HULL_CENTRE_Y": hull.centre[1],
             "HULL_CORNERS": len(hull.outline),

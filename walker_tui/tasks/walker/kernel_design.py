@@ -51,7 +51,7 @@ def model_of(design: Design) -> Model:
         gravity=design.gravity,
         friction=mixed_friction(GROUND_FRICTION * design.friction, LIMB_FRICTION),
         most_contacts=6,  # a walker with more is lying down
-        strict_sweeps=4,
+        velocity_sweeps=20,
     )
 
 

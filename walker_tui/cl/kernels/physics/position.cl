@@ -6,8 +6,9 @@
 #define MAX_LINEAR_CORRECTION 0.2f
 #define MAX_ANGULAR_CORRECTION (8.0f * M_PI_F / 180.0f)
 // Box2D can spend all its sweeps on a last trace of error, and one such lane would hold up
-// the rest. After STRICT_SWEEPS, only a gross error keeps a lane going, unless its joints
+// the rest. After these sweeps, only a gross error keeps a lane going, unless its joints
 // began torn apart, as after a reset: there the last sweeps decide how far the limbs swing.
+#define STRICT_SWEEPS 4
 #define GROSS_ERROR 0.03f
 #define TORN_APART 0.18f
 

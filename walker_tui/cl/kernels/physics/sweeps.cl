@@ -3,7 +3,6 @@
 // The rows' effects on each other are worked out once, as a matrix (Delassus's). A row then waits
 // only for one multiply-add and its bounds, and not for the whole motion to be brought up to date.
 
-#define VELOCITY_SWEEPS 20
 #define MOST_ROWS (JOINTS + 2 * MOST_CONTACTS)
 
 typedef struct {

@@ -2,6 +2,7 @@
 env: LunarLander-v3
 env_kwargs:
   continuous: true
+env_backend: gymnasium
 steps: 1M
 num_envs: 32
 update_interval: 4096

@@ -1,5 +1,6 @@
 # LunarLander with discrete actions, in Gymnasium.
 env: LunarLander-v3
+env_backend: gymnasium
 steps: 1M
 num_envs: 32
 update_interval: 4096
