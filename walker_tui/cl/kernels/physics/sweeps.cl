@@ -24,7 +24,7 @@ typedef struct {
     int contacts;  // in the busiest lane
 } Constraints;
 
-// Under a straight leg, plain sweeps creep: each pushes a light shin that the next pushes
+// Under a straight leg, plain sweeps creep: each pushes a light limb that the next pushes
 // back. Momentum from the last sweeps cures that (nonsmooth nonlinear conjugate gradients,
 // after Silcowitz-Hansen, Niebe and Erleben).
 #define MAX_BETA 1.5f
