@@ -9,10 +9,11 @@ from walker_tui.structs import Field
 # First, so that a user's class for one of their twins takes its place.
 from walker_tui.tasks.cartpole import device_env as cartpole
 from walker_tui.tasks.games import device_env as board_games
+from walker_tui.tasks.lander import device_env as lander
 from walker_tui.tasks.walker import device_env as walker
 
-__all__ = ["DeviceEnv", "Field", "base", "board_games", "cartpole", "walker"]
+__all__ = ["DeviceEnv", "Field", "base", "board_games", "cartpole", "lander", "walker"]
 
 # These modules were released under this package, so importing them from here must go on working.
-for _name in ("base", "board_games", "cartpole", "walker"):
+for _name in ("base", "board_games", "cartpole", "lander", "walker"):
     sys.modules[f"{__name__}.{_name}"] = globals()[_name]

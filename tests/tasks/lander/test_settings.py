@@ -1,5 +1,7 @@
 """The lander's arguments, presets and vector env."""
 
+import subprocess
+import sys
 from dataclasses import replace
 
 import gymnasium
@@ -55,3 +57,18 @@ def test_the_vector_env_takes_the_stock_envs_arguments():
     assert truncated.all()
     metres_a_second = (last - first)[:, 3] * 7.5
     assert metres_a_second == pytest.approx(-2.0 * 5 / 50, abs=0.01)
+
+
+def test_a_users_own_kernel_for_the_lander_takes_the_place_of_ours():
+    program = """
+from walker_tui.device_envs import DeviceEnv
+class Mine(DeviceEnv):
+    twin = "LunarLander-v3"
+from walker_tui.envs.device_env import device_env_for
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.host.making import describe
+from walker_tui.plugins import task_for
+kind = device_env_for(describe(EnvRecipe(Mine.twin)))
+assert type(kind) is Mine and task_for(Mine.twin).check_device_env(None, kind) is None
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

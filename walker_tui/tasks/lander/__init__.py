@@ -38,7 +38,7 @@ class LanderTask(Task[Config]):
     def check_device_env(self, device: Device, kind: DeviceEnv) -> Iterable[Finding] | None:
         from walker_tui.tasks.lander.checks import check_lander
 
-        return check_lander(device, kind)
+        return check_lander(device, kind) if isinstance(kind, Lander) else None  # or a user's own
 
     def ending(self, reward: float, info: Mapping[str, Any]) -> str:
         """Gymnasium treats a lander that leaves the screen as one that crashed."""
