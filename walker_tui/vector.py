@@ -48,7 +48,9 @@ class DeviceVectorEnv(VectorEnv[Array, Array, Array]):
         config = checked(from_values(sizes | settings, "make_vec()"))
         mode, kind = AutoresetMode(autoreset_mode), device_env_for(describe(config.recipe(True)))
         if kind is None:
-            raise InputError(f"only {', '.join(twins())} run on the device, with no env_kwargs")
+            raise InputError(
+                f"only {', '.join(twins())} are vector envs, with the arguments that they know"
+            )
         if render_mode:
             raise InputError("a device env draws nothing: to watch a policy, play its twin")
         with make_env(kind.facts.recipe) as twin:

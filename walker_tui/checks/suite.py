@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator
 
+from walker_tui.checks.compiled import check_compiled
 from walker_tui.checks.shaping import check_shaping
 from walker_tui.cl.device import Device
+from walker_tui.compiler.device_env import CompiledEnv
 from walker_tui.engine.validation.finding import Finding
 from walker_tui.engine.validation.twin import check_twin
 from walker_tui.envs.device_env import device_env_for
@@ -11,11 +13,15 @@ from walker_tui.envs.facts import EnvFacts
 from walker_tui.plugins import all_algorithms, task_for
 
 
-def all_findings(device: Device, facts: EnvFacts) -> Iterator[Finding]:
+def all_findings(
+    device: Device, facts: EnvFacts, compiled: CompiledEnv | None = None
+) -> Iterator[Finding]:
     """Every algorithm's kernels, and then the env's if it has any."""
     for algorithm in all_algorithms().values():
         yield from algorithm.check_kernels(device, facts)
-    if kind := device_env_for(facts):
+    if compiled:
+        yield from check_compiled(device, compiled)
+    elif kind := device_env_for(facts):
         yield from check_shaping(device, kind)
         own = task_for(facts.recipe.id).check_device_env(device, kind)
         yield from check_twin(device, kind) if own is None else own

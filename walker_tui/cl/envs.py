@@ -114,7 +114,7 @@ class ResidentEnvs:
         return state | ({VERSION: version} if version.size else {})
 
     def load(self, state: Tensors) -> None:
-        """If the kernel has changed since, as after an edit of a compiled env, episodes begin anew."""
+        """If the kernel has changed since, as when its env is edited, episodes begin anew."""
         whole = self._blank_blocks()
         is_same = bytes(state.get(VERSION, b"")) == self.kind.version.encode()
         for field in self._changing if is_same else ():

@@ -11,6 +11,7 @@ from walker_tui.cl.envs import NO_STEP_LIMIT, SteppedEnvs
 from walker_tui.compiler.device_env import CompiledEnv
 from walker_tui.compiler.graph.opencl import float_pieces
 from walker_tui.compiler.recording import SOME_SEED, Moment
+from walker_tui.compiler.symbolic.layout import InSet
 from walker_tui.envs.device_env import DeviceEnv
 
 # Of a number's usual size. NumPy and OpenCL round a float32's sine or a sum differently.
@@ -67,15 +68,13 @@ def _differences(ours: Array, theirs: Array, tolerance: float) -> tuple[int, str
     ), f"the kernel has {ours[first]:.6g} where Python has {theirs[first]:.6g}"
 
 
-def _slots(states: list[Any], numbers: list[int], dtype: Any) -> Array:
+def _slots(states: list[Any], numbers: list[int], dtype: Any, with_sets: bool = True) -> Array:
     """[moment, slot], masked where a slot does not matter."""
-    rows = np.array(
-        [
-            [state and state[n] for n in numbers] if state else [None] * len(numbers)
-            for state in states
-        ],
-        object,
-    )
+    rows = np.full((len(states), len(numbers)), None)
+    for row, state in zip(rows, states, strict=True):
+        if state:
+            slots = map(state.__getitem__, numbers)
+            row[:] = [(x.value if with_sets else None) if type(x) is InSet else x for x in slots]
     is_absent = np.equal(rows, np.array(None))
     return np.ma.array(np.where(is_absent, 0, rows).astype(dtype), mask=is_absent)
 
@@ -127,6 +126,6 @@ def _in_python(kind: CompiledEnv, moments: list[Moment]) -> Tensors:
         "observation": np.array([each.observation for each in moments]),
         "mask": np.array([every_action if x.legal is None else x.legal for x in moments]),
         "info": np.array([each.info for each in moments]),
-        "state, its floats": _slots(after, program.floats, float),
-        "state, its whole numbers": _slots(after, program.integers, np.int64),
+        "state, its floats": _slots(after, program.floats, float, with_sets=False),
+        "state, its whole numbers": _slots(after, program.integers, np.int64, with_sets=False),
     }

@@ -145,3 +145,6 @@ def _compiled(env: Env, facts: EnvFacts) -> tuple[Trace, Program]:
     except Unsupported as refusal:
         refusal.place = refusal.place or _place_of(env, "step")
         raise
+    except Exception as bug:  # the env can still train on the host
+        problem = f"this env, on which it failed with {bug!r:.100}"
+        raise Unsupported(problem, _place_of(env, "step")) from bug

@@ -27,6 +27,7 @@ class Program:
     tables: Array
     floats: list[int]  # the slots that the kernel keeps, by their numbers in the layout
     integers: list[int]
+    slot_names: list[str]  # by the same numbers
     seen: int  # the numbers in an observation, before any is spread one-hot
     has_mask: bool
     may_truncate: bool
@@ -83,9 +84,8 @@ def program_of(trace: Trace) -> Program:
             )
             needed += blocks[name].need([stored])
     if (operations := sum(each.size for each in blocks.values())) > MOST_OPERATIONS:
-        raise TooLarge(
-            f"this much code: it unrolls to {operations:,} operations, and the limit is {MOST_OPERATIONS:,}"
-        )
+        size = f"{operations:,} operations, and the limit is {MOST_OPERATIONS:,}"
+        raise TooLarge(f"this much code: it unrolls to {size}")
 
     def input_text(node: Node) -> str:
         if node.value[0] == "state":
@@ -109,6 +109,7 @@ def program_of(trace: Trace) -> Program:
         tables=tables.words,
         floats=kept["floats"],
         integers=kept["integers"],
+        slot_names=trace.layout.slot_names(),
         seen=len(step.results.observation),
         has_mask=bool(choices),
         may_truncate=not step.results.truncated.is_constant or step.results.truncated.value,

@@ -28,6 +28,11 @@ class StandIns:
     def __init__(self) -> None:
         self.draws = distributions.Draws(0)
         self._makers = makers = Makers(self.draws)
+        self._by_type = {
+            np.random.Generator: makers.generator,
+            np.random.RandomState: makers.random_state,
+            random.Random: makers.random,
+        }
         self._by_id = {
             id(np.random.default_rng): makers.default_rng,
             id(np.random.RandomState): makers.new_random_state,
@@ -38,20 +43,13 @@ class StandIns:
 
     def __call__(self, real: Any) -> Any:
         """Anything that is no source of random numbers stands for itself."""
-        if generator := self._generator(real):
+        if generator := self._by_type.get(type(real)):
             return generator
         if id(real) in self._by_id:
             return self._by_id[id(real)]
         is_method = type(real).__name__.endswith("method")  # Python's, or a built-in one
-        generator = is_method and self._generator(getattr(real, "__self__", None))
+        generator = is_method and self._by_type.get(type(getattr(real, "__self__", None)))
         return getattr(generator, real.__name__, real) if generator else real
-
-    def _generator(self, real: Any) -> Any:
-        return {
-            np.random.Generator: self._makers.generator,
-            np.random.RandomState: self._makers.random_state,
-            random.Random: self._makers.random,
-        }.get(type(real))
 
     @contextmanager
     def installed(self, sources: Iterable[tuple[Any, str]]) -> Iterator[None]:

@@ -1,6 +1,7 @@
 """Plays the Python env with the kernel's random numbers, and notes each state that it is in."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -34,7 +35,7 @@ class Moment(NamedTuple):
     reward: float = 0.0
     terminated: bool = False
     truncated: bool = False
-    info: list[float] = []  # noqa: RUF012
+    info: Sequence[float] = ()
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ def record(env: Env, facts: EnvFacts, trace: Trace, program: Program) -> Recordi
     with trace.stand_ins.installed(trace.random_sources):
         while len(recording.steps) < count:
             episode, action = len(recording.resets), _random_action(facts, None, random)
-            draws.key, draws.count = first_key(episode), 0
+            draws.key, draws.random_numbers_drawn = first_key(episode), 0
             seen, before = flat.reset(draws.key, seeds_globals=False), state
             state, legal = trace.layout.read(), flat.legal()
             recording.resets.append(Moment(draws.key, before, action, state, seen, legal))
@@ -68,13 +69,22 @@ def record(env: Env, facts: EnvFacts, trace: Trace, program: Program) -> Recordi
             for _ in range(min(steps, count - len(recording.steps))):
                 if legal is not None or random.random() >= hold_probability:
                     action = _random_action(facts, legal, random)
-                (seen, *outcome), before = flat.step(action), state
+                (seen, reward, terminated, truncated), before = flat.step(action), state
                 info = numbers_in(flat.info)
                 numbers_given = [info.get(name, math.nan) for name in program.info_names]
-                legal = None if outcome[1] else flat.legal(has_ended=bool(outcome[2]))
+                legal = None if terminated else flat.legal(has_ended=truncated)
                 state = trace.layout.read()
                 moment = Moment(
-                    draws.key, before, action, state, seen, legal, *outcome, numbers_given
+                    draws.key,
+                    before,
+                    action,
+                    state,
+                    seen,
+                    legal,
+                    reward,
+                    terminated,
+                    truncated,
+                    numbers_given,
                 )
                 recording.steps.append(moment)
                 if moment.terminated or moment.truncated:

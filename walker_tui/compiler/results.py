@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial, reduce
 from typing import Any, NamedTuple
 
@@ -31,7 +31,7 @@ class Results(NamedTuple):
     reward: Node = constant(0.0)
     terminated: Node = FALSE
     truncated: Node = FALSE
-    info: dict[str, Node] = {}  # NaN where a number is absent
+    info: Mapping[str, Node] = {}  # NaN where a number is absent
 
 
 def results_of(

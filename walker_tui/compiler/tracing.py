@@ -132,7 +132,9 @@ class Tracer:
         method = machine.call(getattr, host.value(self._env), name)
         try:
             if name == "reset":
-                store_attribute(machine, host.value(self._stand_ins.draws), "count", 0)
+                store_attribute(
+                    machine, host.value(self._stand_ins.draws), "random_numbers_drawn", 0
+                )
                 returned = machine.call(method, seed=randomness.KEY)
             else:
                 returned = machine.call(method, self._action())

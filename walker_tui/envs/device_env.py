@@ -30,10 +30,8 @@ class DeviceEnv:
     # The `EnvFacts.source` that it was written for, if a user might register another as `twin`.
     twin_source: ClassVar[str | None] = None
 
-    # Each of these says that `State` has a certain member, which a reset and a step keep up to date.
-    has_masks = (
-        False  # `bits forbidden[]`: a bit for each action, 32 to a word, set if it is illegal
-    )
+    # Each of these says that `State` has a certain member, which the kernel keeps up to date.
+    has_masks = False  # `bits forbidden[]`: a bit for each action, 32 to a word, set if illegal
     may_truncate = False  # `mask truncated`: the env has cut its own episode short
     info_numbers = 0  # `real info[info_numbers]`, which `episode_infos` reads as an episode ends
     tables: Array | None = None  # `whole tables_offset`, by which `TABLES_OF` finds these words

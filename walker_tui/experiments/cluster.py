@@ -19,6 +19,7 @@ from walker_tui.cl.choice import DeviceWish, choose_device
 from walker_tui.config.schema import Config
 from walker_tui.engine.run.summary import Summary
 from walker_tui.engine.training.device_trial import updates_per_second
+from walker_tui.engine.training.physics import may_compile
 from walker_tui.envs.device_env import twins
 from walker_tui.errors import ClusterError, DeviceError, InputError, Stopped, WalkerError
 from walker_tui.experiments.worker import CORES_PER_RUN, Job, Watcher, warm_worker
@@ -93,7 +94,7 @@ def _train(
 
 def _opens_device(config: Config) -> bool:
     has_kernel = config.env_backend != "gymnasium" and config.recipe(True).name in twins()
-    return has_kernel or config.backends[0] != "torch"
+    return has_kernel or may_compile(config) or config.backends[0] != "torch"
 
 
 def _chooses_gpu(wanted: str | None) -> bool:

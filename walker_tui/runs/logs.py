@@ -4,6 +4,7 @@ import io
 import math
 import time
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.summary.writer.record_writer import RecordWriter
@@ -31,10 +32,17 @@ class RunLogs:
         self._add_event(Event(step=2**62, session_log=SessionLog(status=SessionLog.START)))
 
     def add_episodes(self, steps: int, first_number: int, episodes: Sequence[Episode]) -> None:
-        for number, (score, length, info) in enumerate(episodes, first_number):
-            row = {"steps": steps, "episode": number, "training_return": score, "length": length}
-            row |= self._extra_columns(length)
-            self._episodes.add(row | {INFO_PREFIX + name: value for name, value in info.items()})
+        if not episodes:
+            return
+        scores, lengths, infos = zip(*episodes, strict=True)
+        numbers = range(first_number, first_number + len(episodes))
+        columns: dict[str, Sequence[float]] = {"steps": [steps] * len(episodes), "episode": numbers}
+        columns |= {"training_return": scores, "length": lengths}
+        extras = {length: self._extra_columns(length) for length in set(lengths)}
+        columns |= {name: [extras[each][name] for each in lengths] for name in extras[lengths[0]]}
+        for name in dict.fromkeys(chain.from_iterable(infos)):
+            columns[INFO_PREFIX + name] = [each.get(name, math.nan) for each in infos]
+        self._episodes.add_many(columns)
 
     def add_update(self, steps: int, values: dict[str, float]) -> None:
         self._updates.add({"steps": steps, **values})

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from walker_tui.envs.transition import INFO_PREFIX
 from walker_tui.runs.writer import RunDirectory
@@ -26,10 +26,19 @@ class Table:
         return self._header.split(",") if self._header else []
 
     def add(self, row: dict[str, float]) -> None:
-        if ",".join(row) != self._header:
-            self._make_room_for(list(row))
-            row = {name: row.get(name, math.nan) for name in self.columns}
-        self._directory.append(self._name, f"{','.join(map(_cell, row.values()))}\n".encode())
+        self.add_many({name: [value] for name, value in row.items()})
+
+    def add_many(self, columns: Mapping[str, Sequence[float]]) -> None:
+        """A row for each place in the columns. A fast env ends a million episodes in a second."""
+        if not (count := len(next(iter(columns.values())))):
+            return
+        if ",".join(columns) != self._header:
+            self._make_room_for(list(columns))
+        cells = [
+            _cells(columns[name]) if name in columns else [""] * count for name in self.columns
+        ]
+        rows = "\n".join(map(",".join, zip(*cells, strict=True)))
+        self._directory.append(self._name, f"{rows}\n".encode())
 
     def _make_room_for(self, names: list[str]) -> None:
         if _fixed(names) != _fixed(self.columns):
@@ -90,3 +99,10 @@ def _fixed(names: list[str]) -> list[str]:
 
 def _cell(value: float) -> str:
     return str(value) if isinstance(value, int) else "" if math.isnan(value) else f"{value:.6g}"
+
+
+def _cells(values: Sequence[float]) -> Iterable[str]:
+    if isinstance(values, range):
+        return map(str, values)
+    texts = {value: _cell(value) for value in set(values)}  # most are repeats
+    return map(texts.__getitem__, values)

@@ -107,7 +107,12 @@ def equal(a: Node, b: Node) -> Node:
         return select(a, b, negation(b))
     if a.kind == "int" and (a.high < b.low or a.low > b.high):
         return FALSE
-    return _compared("eq", b, a) if a.is_constant else _compared("eq", a, b)
+    a, b = (b, a) if a.is_constant else (a, b)
+    if a.kind == "int" and b.is_constant and a.low + 1 == a.high == b.value:
+        return negation(
+            _compared("eq", a, constant(a.low))
+        )  # so that a path sees them as opposites
+    return _compared("eq", a, b)
 
 
 def within(a: Node, low: int, high: int) -> Node:

@@ -59,7 +59,8 @@ class SetMethods:
             append(self, item)
 
     def discard(self: Any, item: Any) -> None:
-        refill(self, [each for each in self if each != item])
+        if item in self:
+            del self[list(self).index(item)]
 
     def remove(self: Any, item: Any) -> None:
         if item not in self:
@@ -199,11 +200,18 @@ def _partial(function: Any, *first: Any, **options: Any) -> Any:
 
 
 def _reduce(function: Any, iterable: Any, *initial: Any) -> Any:
-    items = [*initial] + list(iterable)
+    items = list(initial) + list(iterable)
     result = items[0]
     for item in items[1:]:
         result = function(result, item)
     return result
+
+
+def _fromkeys(keys: Any, value: Any = None) -> Any:
+    made = {}
+    for key in keys:
+        made[key] = value
+    return made
 
 
 def _typed_as(kind: Any, value: Any) -> Any:
@@ -211,7 +219,7 @@ def _typed_as(kind: Any, value: Any) -> Any:
 
 
 # These are used even if their arguments are known, because they are lazy or call the env's code.
-ITERATORS: dict[Any, Any] = {
+ALWAYS: dict[Any, Any] = {
     enumerate: _enumerate,
     zip: _zip,
     map: _map,
@@ -224,5 +232,6 @@ ITERATORS: dict[Any, Any] = {
     operator.itemgetter: _itemgetter,
     functools.partial: _partial,
     functools.reduce: _reduce,
+    dict.fromkeys: _fromkeys,
     typing.cast: _typed_as,
 }

@@ -36,11 +36,11 @@ def check_seed(seed: Any) -> None:
 
 class Draws:
     def __init__(self, key: Any) -> None:
-        self.key, self.count = key, 0
+        self.key, self.random_numbers_drawn = key, 0
 
     def random(self) -> Any:
-        self.count += 1
-        return uniform_at(self.key, self.count)
+        self.random_numbers_drawn += 1
+        return uniform_at(self.key, self.random_numbers_drawn)
 
     def uniform(self, low: Any, high: Any) -> Any:
         return float(low) + (float(high) - float(low)) * self.random()

@@ -71,7 +71,7 @@ def _sorted(iterable: Any, *, key: Any = None, reverse: Any = False) -> Any:
     keys, result = items if key is None else [key(each) for each in items], list(items)
     for own, item in enumerate(items):
         place = 0
-        for other, other_key in enumerate(keys):
+        for other in range(len(keys)):
             if other != own:
                 first, second = keys[min(own, other)], keys[max(own, other)]
                 is_swapped = first < second if reverse else second < first

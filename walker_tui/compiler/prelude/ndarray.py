@@ -51,33 +51,20 @@ class Methods:
         self[...] = np.sort(self)
 
 
-def ufunc_with_options(
-    ufunc: Any, count: int, *args: Any, out: Any = None, where: Any = True, dtype: Any = None
-) -> Any:
-    out = args[count] if len(args) > count else out
-    result = ufunc(*[each if dtype is None else np.array(each, dtype) for each in args[:count]])
-    if out is None:
-        return result
-    out[...] = np.where(where, result, out)
+def into_out(function: Any, *args: Any, out: Any, where: Any = None, **options: Any) -> Any:
+    result = function(*args, **options)
+    out[...] = result if where is None else np.where(where, result, out)
     return out
 
 
-def _clip(
-    a: Any,
-    a_min: Any = None,
-    a_max: Any = None,
-    out: Any = None,
-    *,
-    min: Any = None,
-    max: Any = None,
-) -> Any:
+def in_dtype(ufunc: Any, *args: Any, dtype: Any) -> Any:
+    return ufunc(*[np.array(each, dtype) for each in args])
+
+
+def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     result = a if low is None else np.maximum(a, low)
-    result = result if high is None else np.minimum(result, high)
-    if out is None:
-        return result
-    out[...] = result
-    return out
+    return result if high is None else np.minimum(result, high)
 
 
 def _as_floats(a: Any) -> Any:
@@ -313,7 +300,7 @@ def _fill_diagonal(a: Any, val: Any) -> None:
     a[np.arange(min(a.shape)), np.arange(min(a.shape))] = val
 
 
-IN_PLACE = {np.copyto, np.fill_diagonal, np.put, np.putmask, np.place, np.put_along_axis}
+IN_PLACE: dict[Any, Any] = {np.copyto: _copyto, np.fill_diagonal: _fill_diagonal}
 FUNCTIONS: dict[Any, Any] = {
     np.clip: _clip,
     np.mean: _mean,
@@ -350,6 +337,4 @@ FUNCTIONS: dict[Any, Any] = {
     np.bincount: _bincount,
     np.nan_to_num: _nan_to_num,
     np.heaviside: _heaviside,
-    np.copyto: _copyto,
-    np.fill_diagonal: _fill_diagonal,
 }

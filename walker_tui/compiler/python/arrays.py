@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from walker_tui.arrays import Array
+from walker_tui.compiler.graph.nodes import constant
 from walker_tui.compiler.python.native import attempt, described
 from walker_tui.compiler.refusal import Unsupported
 from walker_tui.compiler.symbolic.buffers import elements_of, new_array, settled
@@ -99,6 +100,7 @@ def tensor_of(machine: Machine, value: Value) -> Tensor:
         )
     if isinstance(value, tuple):
         return _stacked(machine, value, None)
+    machine.fault_if(constant(value is None), "puts None into an array")
     if isinstance(known(value), Ref):
         raise Unsupported(f"{described(value)} as an array")
     data = np.array(value)

@@ -143,7 +143,7 @@ def _of_object(machine: Machine, ref: Ref, name: str) -> Value:
             return machine.call(fallback, ref, name)
         if is_prelude(ref.type):
             raise Unsupported(f"the random generator's `{name}`")
-        machine.throw(AttributeError(f"{ref.type.__name__} has no `{name}`"))
+        return machine.throw(AttributeError(f"{ref.type.__name__} has no `{name}`"))
 
     if isinstance(attributes := machine.read(ref), Unknown):
         raise NeedsUnknown(attributes)
@@ -152,21 +152,15 @@ def _of_object(machine: Machine, ref: Ref, name: str) -> Value:
 
 
 def _of_constant(machine: Machine, value: Value, name: str) -> Value:
-    kind = python_type(value)
+    kind, is_namespace = python_type(value), isinstance(value, type | types.ModuleType)
     owner, member = _in_classes(kind.__mro__, name)
-    if isinstance(value, tuple | Enum) and isinstance(member, property | types.FunctionType):
-        if name != "_replace":
-            return _bound(machine, owner, name, value, kind)
-    if not isinstance(value, (*VALUE_TYPES, tuple, Enum, type, types.ModuleType)) and not is_number(
-        value
-    ):
-        if not (inspect.isroutine(value) and name.startswith("__")):
-            raise Unsupported(f"`{name}` of {described(value)}")
-    if (
-        not isinstance(value, type | types.ModuleType)
-        and inspect.isroutine(member)
-        and not isinstance(member, types.DynamicClassAttribute)
-    ):
+    is_written = isinstance(member, property | types.FunctionType) and name != "_replace"
+    if isinstance(value, tuple | Enum) and is_written:
+        return _bound(machine, owner, name, value, kind)
+    is_value = is_number(value) or isinstance(value, (*VALUE_TYPES, tuple, Enum))
+    if not (is_namespace or is_value or (inspect.isroutine(value) and name.startswith("__"))):
+        raise Unsupported(f"`{name}` of {described(value)}")
+    if not is_namespace and callable(member):
         return Method(name, value)
     try:
         found = getattr(kind(0) if is_number(value) and name != "real" else value, name)

@@ -54,6 +54,7 @@ from walker_tui.compiler.symbolic.values import (
     View,
     choose,
     is_option,
+    options_of,
     where,
     without,
 )
@@ -184,9 +185,9 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     if is_a(container, dict):
         return _value_at(machine, container, key)
     is_index = is_number(key) or isinstance(key, Enum)
-    if isinstance(container, OneOf) and is_index:
-        if is_a(container, list) or all(isinstance(x, tuple | str) for x in container.options):
-            return _item_at(machine, items_of(machine, container), key)
+    are_sequences = all(isinstance(x, tuple | str) or is_a(x, list) for x in options_of(container))
+    if isinstance(container, OneOf) and is_index and are_sequences:
+        return _item_at(machine, items_of(machine, container), key)
     container = known(machine.decide(container))
     if isinstance(container, View):
         return array_item(machine, container, key)
@@ -256,7 +257,7 @@ def _slice_of(machine: Machine, container: Value, key: slice) -> Value:
         raise Unsupported(f"a slice of {described(container)} that changes")
     return (
         machine.new(Ragged, items, container.detail)
-        if kind is Ragged
+        if isinstance(container, Ref) and kind is Ragged
         else sequence_of(machine, kind, items)
     )
 

@@ -269,7 +269,8 @@ class Expressions:
         return Closure(node, self.scope.home, self.scope, defaults)
 
     def _call(self, node: ast.Call) -> Value:
-        function, args, kwargs = self.value(node.func), self._values(node.args), {}
+        function, args = self.value(node.func), self._values(node.args)
+        kwargs: dict[str, Value] = {}
         for keyword in node.keywords:
             value = self.value(keyword.value)
             kwargs |= {keyword.arg: value} if keyword.arg else self.machine.read(value)

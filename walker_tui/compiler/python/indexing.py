@@ -209,8 +209,8 @@ def array_item(machine: Machine, view: View, key: Value) -> Value:
         return machine.new(Ragged, rows, np.zeros((0, *parts[0][1].places.shape), view.dtype))
     if any(map(_is_symbolic, keys)):
         shape, each = _one_by_one(keys)
-        rows = tuple(_scalar_or_copy(machine, _selected(machine, view, own)) for own in each)
-        data = tensor_of(machine, rows).data
+        found = tuple(_scalar_or_copy(machine, _selected(machine, view, own)) for own in each)
+        data = tensor_of(machine, found).data
         return result_of(machine, data.reshape(shape + data.shape[1:]), view.dtype)
     part = _selected(machine, view, keys)
     is_view = part.places.shape and not any(isinstance(each, Tensor) for each in keys)

@@ -1,6 +1,7 @@
 """Calls functions: the env's and the prelude's by interpreting them, and others as a library's."""
 
 import ast
+import logging
 from collections.abc import Callable, Mapping
 from functools import _lru_cache_wrapper, partial
 from types import FunctionType
@@ -10,7 +11,7 @@ from walker_tui.compiler.python.arrays import NeedsUnknown
 from walker_tui.compiler.python.expressions import new_generator
 from walker_tui.compiler.python.iteration import Body, special_method
 from walker_tui.compiler.python.library import SPECIAL, call_library, call_method, is_logging
-from walker_tui.compiler.python.native import described
+from walker_tui.compiler.python.native import described, python_type
 from walker_tui.compiler.python.scope import Closure, Home, Scope
 from walker_tui.compiler.python.sources import Readable, definition_of, is_generator, is_prelude
 from walker_tui.compiler.python.statements import Statements
@@ -70,6 +71,10 @@ class Interpreter(Machine):
             )
         if isinstance(function, _lru_cache_wrapper) and function.__wrapped__ in self._readable:
             return self.call(function.__wrapped__, *args, **kwargs)
+        if isinstance(function, FunctionType) and hasattr(function, "dispatch"):  # singledispatch
+            return self.call(function.dispatch(python_type(self.decide(args[0]))), *args, **kwargs)
+        if function is logging.getLogger:
+            return self.host.value(logging.root)
         if function in self._own_handlers:
             return self._own_handlers[function](self, *args, **kwargs)
         return None if is_logging(function) else call_library(self, function, args, kwargs)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from enum import EnumType
 from functools import partial
+from typing import cast
 
 from walker_tui.compiler.graph import arithmetic
 from walker_tui.compiler.graph.logic import equal, less, maximum, negation, offset, select_among
@@ -106,18 +107,15 @@ def length_of(machine: Machine, value: Value) -> Node:
 
 def items_of(machine: Machine, value: Value) -> Items:
     if is_a(value, *SEQUENCES, Ragged):
-        items: Items = known(machine.read(value))
-        return items
+        return cast(Items, known(machine.read(value)))
     if is_a(value, *MAPPINGS):
         pairs = known(machine.read(value)).items()
         return Items.filtered((negation(is_option(each, MISSING)), key) for key, each in pairs)
     if isinstance(value, OneOf) and all(
         isinstance(x, View | tuple | str) or is_a(x, list) for x in value.options
     ):
-        items = known(
-            merged(value.tag, {n: items_of(machine, x) for n, x in enumerate(value.options)})
-        )
-        return items
+        cases = {n: items_of(machine, each) for n, each in enumerate(value.options)}
+        return cast(Items, known(merged(value.tag, cases)))
     value = known(machine.decide(value))
     if isinstance(value, View) and value.places.ndim == 1:
         return Items.of(tensor_of(machine, value).data)
@@ -169,15 +167,15 @@ def iterate(machine: Machine, value: Value, body: Body, may_roll: bool = False) 
         _rolled(machine, value, body)
     else:
         try:
-            held = machine.deciding(
-                lambda _: (
-                    machine.new(list, items_of(machine, value)) if not is_a(value, list) else value
-                )
-            )
+            held = value if is_a(value, list) else machine.deciding(_as_list, value)
             items = items_of(machine, held)
         except NeedsUnknown as need:
             raise need.value.why from None
         machine.join(partial(_over_items, machine, held, items, body))
+
+
+def _as_list(machine: Machine, value: Value) -> Ref:
+    return machine.new(list, items_of(machine, value))
 
 
 def _over_items(machine: Machine, source: Value, items: Items, body: Body, end: Label) -> None:

@@ -6,11 +6,12 @@ import operator
 from collections import deque
 from contextlib import suppress
 from enum import EnumType
+from types import MethodDescriptorType
 from typing import Any
 
 import numpy as np
 
-from walker_tui.compiler.prelude import collections, functions, ndarray
+from walker_tui.compiler.prelude import collections, functions, ndarray, scipy_functions
 from walker_tui.compiler.python import containers, numpy_functions
 from walker_tui.compiler.python.arrays import NeedsUnknown, elementwise, is_array
 from walker_tui.compiler.python.attributes import new_instance, new_named_tuple
@@ -41,12 +42,42 @@ from walker_tui.compiler.symbolic.values import (
 PURE_PACKAGES = {"math", "numpy", "_operator", "itertools", "statistics", "_bisect", "collections"}
 PURE_BUILTINS = {
     getattr(builtins, name)
-    for name in """all any bin bytes chr dict divmod format frozenset hex issubclass max min ord pow
-    repr round sorted str sum""".split()
+    for name in [
+        "all",
+        "any",
+        "bin",
+        "bytes",
+        "chr",
+        "dict",
+        "divmod",
+        "format",
+        "frozenset",
+        "hex",
+        "issubclass",
+        "max",
+        "min",
+        "ord",
+        "pow",
+        "repr",
+        "round",
+        "sorted",
+        "str",
+        "sum",
+    ]
 }
 MAKE_TEXT = (str, repr, format, bin, hex, np.array2string)
 # NumPy's functions with these prefixes reach outside their arguments.
-IMPURE_PREFIXES = ("save", "load", "fromfile", "genfromtxt", "memmap", "seterr", "set_")
+IMPURE_PREFIXES = (
+    "save",
+    "load",
+    "fromfile",
+    "genfromtxt",
+    "memmap",
+    "seterr",
+    "set_",
+    "put",
+    "place",
+)
 LOGGING = ("logging", "warnings", "_warnings", "gymnasium.logger", "pprint", "loguru")
 CLOCKS = {"time", "perf_counter", "monotonic", "process_time", "time_ns", "perf_counter_ns"}
 
@@ -80,16 +111,24 @@ def is_pure(function: Any) -> bool:
 def call_library(machine: Machine, function: Any, args: Any, kwargs: dict[str, Value]) -> Value:
     if function in SPECIAL:
         return _handled(machine, SPECIAL[function], function, args, kwargs)
-    if function in collections.ITERATORS:
-        return machine.call(collections.ITERATORS[function], *args, **kwargs)
+    if function in collections.ALWAYS:
+        return machine.call(collections.ALWAYS[function], *args, **kwargs)
+    if isinstance(function, MethodDescriptorType):
+        return call_method(machine, args[0], function.__name__, args[1:], kwargs)
     if isinstance(function, type) and (made := _construct(machine, function, args, kwargs)):
         return made[0]
     if package_of(function) == "time" and function.__name__ in CLOCKS:
         return machine.unknown("the time of day")
+    if package_of(function) == "scipy" and function.__name__ in scipy_functions.PURE_METHODS:
+        return _of_distribution(machine, function.__name__, args, kwargs)
     if not is_pure(function):
         raise Unsupported(f"a call of `{name_of(function)}`")
     if package_of(function) == "_operator" and function in RULES:
         return operate(machine, function, *args)
+    if kwargs.get("out") is not None or function in ndarray.IN_PLACE:
+        return machine.call(
+            ndarray.IN_PLACE.get(function) or Method(ndarray.into_out, function), *args, **kwargs
+        )
     with suppress(NotConcrete):
         return call_native(machine, function, args, kwargs)
     if function in MAKE_TEXT:
@@ -97,12 +136,20 @@ def call_library(machine: Machine, function: Any, args: Any, kwargs: dict[str, V
     try:
         return _on_symbols(machine, function, args, kwargs)
     except Unsupported as why:
-        # Unless it may have run the env's code or changed an array, nothing is lost so far.
-        given = (*args, *kwargs.values())
-        has_effects = "out" in kwargs or function in ndarray.IN_PLACE
-        if has_effects or isinstance(why, TooLarge) or any(map(_runs_code, given)):
+        # Unless it may have run the env's code, nothing is lost so far.
+        if isinstance(why, TooLarge) or any(map(_runs_code, (*args, *kwargs.values()))):
             raise
         return Unknown(machine.located(why))
+
+
+def _of_distribution(machine: Machine, method: str, args: Any, kwargs: Any) -> Value:
+    distribution = getattr(args[0], "host", None)
+    name = getattr(distribution, "name", type(distribution).__name__)
+    with suppress(NotConcrete):
+        return call_native(machine, getattr(distribution, method), args[1:], kwargs)
+    if written := scipy_functions.DISTRIBUTIONS.get((name, method)):
+        return machine.call(written, *args[1:], **kwargs)
+    return machine.unknown(f"SciPy's `{name}.{method}` of numbers that change")
 
 
 def _runs_code(value: Value) -> bool:
@@ -144,8 +191,12 @@ def _on_symbols(machine: Machine, function: Any, args: Any, kwargs: dict[str, Va
     if written and not (function in RULES and len(args) == 1 and is_number(args[0])):
         return machine.call(written, *args, **kwargs)
     if isinstance(function, np.ufunc):
-        if kwargs or len(args) > function.nin:
-            return machine.call(ndarray.ufunc_with_options, function, function.nin, *args, **kwargs)
+        if function.__name__ in scipy_functions.UFUNCS:
+            return machine.call(scipy_functions.UFUNCS[function.__name__], *args, **kwargs)
+        if len(args) > function.nin:
+            return machine.call(function, *args[:-1], out=args[-1], **kwargs)
+        if kwargs:
+            return machine.call(ndarray.in_dtype, function, *args, **kwargs)
         return elementwise(machine, function, *args)
     if function in RULES and not kwargs:
         return on_numbers(machine, function, *(scalar_of(machine, each) for each in args))
@@ -162,6 +213,7 @@ def _on_symbols(machine: Machine, function: Any, args: Any, kwargs: dict[str, Va
 def call_method(machine: Machine, receiver: Value, name: str, args: Any, kwargs: Any) -> Value:
     """A method of a built-in type."""
     args = (receiver, *args)
+    written: type | None
     if is_array(receiver) or (is_number(receiver) and issubclass(type_of(receiver), np.generic)):
         if method := vars(ndarray.Methods).get(name) or (
             name in ndarray.AS_FUNCTIONS and getattr(np, name)

@@ -50,9 +50,9 @@ def array(
     machine: Machine, object: Value, dtype: Value = None, *, copy: Value = True, ndmin: int = 0
 ) -> Value:
     dtype = None if dtype is None else np.dtype(fixed(machine, dtype))
-    if not copy and isinstance(view := machine.decide(object), View):
-        if dtype is None or dtype == view.dtype:
-            return view
+    view = None if copy else machine.decide(object)
+    if isinstance(view, View) and (dtype is None or dtype == view.dtype):
+        return view
     if is_a(object, list, Ragged) and not (items := items_of(machine, object)).is_fixed:
         return _ragged(machine, items, dtype)
     tensor = tensor_of(machine, object)
@@ -92,8 +92,6 @@ def _on_objects(
 ) -> Value:
     """It runs twice: on examples for the result's dtype, and then on the symbols."""
     given: dict[Any, Any] = dict(enumerate(args)) | kwargs
-    if "out" in given:
-        raise Unsupported("NumPy's `out`")
     for key, value in given.items():
         if key not in data:
             given[key] = fixed(machine, value)

@@ -62,7 +62,7 @@ class Scope:
         for namespace in (home.globals, vars(builtins)):
             if name in namespace:
                 return machine.host.member(namespace, name, namespace[name])
-        machine.throw(NameError(f"`{name}` is not defined"))
+        return machine.throw(NameError(f"`{name}` is not defined"))
 
     def _local(self, name: str) -> Value:
         value = self.machine.read(self.variables).get(name, MISSING)

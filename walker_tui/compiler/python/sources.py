@@ -7,6 +7,7 @@ import sysconfig
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from types import CodeType, FunctionType
+from typing import Any
 
 from walker_tui.compiler import prelude
 from walker_tui.compiler.refusal import Unsupported
@@ -30,7 +31,7 @@ class Readable:
         bases = (base for each in classes for base in each.__mro__)
         self._packages = {*map(package_of, bases), "gymnasium"} - sys.stdlib_module_names
 
-    def __contains__(self, function: FunctionType) -> bool:
+    def __contains__(self, function: Any) -> bool:
         file, module = function.__code__.co_filename, function.__globals__.get("__name__", "")
         is_installed = file.startswith((*INSTALLED, "<frozen"))
         return (
@@ -70,7 +71,7 @@ def _definitions(text: str) -> dict[tuple[int, str], list[tuple[Definition, str]
     while left:
         node, owner = left.pop()
         if isinstance(node, ast.FunctionDef):
-            first = min(each.lineno for each in (node, *node.decorator_list))
+            first = min([node.lineno, *(each.lineno for each in node.decorator_list)])
             found.setdefault((first, node.name), []).append((node, owner))
         elif isinstance(node, ast.Lambda):
             found.setdefault((node.lineno, "<lambda>"), []).append((node, owner))

@@ -16,8 +16,8 @@ from walker_tui.compiler.python.iteration import iterate, truth
 from walker_tui.compiler.python.operators import operate, operate_in_place
 from walker_tui.compiler.python.scope import Scope
 from walker_tui.compiler.refusal import Place, Unsupported
-from walker_tui.compiler.symbolic.loops import repeat
-from walker_tui.compiler.symbolic.machine import Label
+from walker_tui.compiler.symbolic.loops import repeat_or_unroll
+from walker_tui.compiler.symbolic.machine import Label, PathEnded
 from walker_tui.compiler.symbolic.numbers import node_of, number_of
 from walker_tui.compiler.symbolic.values import MISSING, Value, options_of
 
@@ -50,6 +50,13 @@ class Statements(Expressions):
                 raise need.value.why from None
             except Unsupported as refusal:
                 raise machine.located(refusal) from None
+            except PathEnded:
+                raise
+            except RecursionError:
+                raise machine.located(Unsupported("code that is nested this deeply")) from None
+            except Exception as bug:  # the env can still train on the host
+                problem = f"this statement, on which it failed with {bug!r:.100}"
+                raise machine.located(Unsupported(problem)) from bug
             finally:
                 if file:
                     machine.places.pop()
@@ -234,7 +241,7 @@ class Statements(Expressions):
                 one_pass()
                 if len(machine.jumps) > mark.jumps:
                     break
-            repeat(machine, one_pass)
+            repeat_or_unroll(machine, one_pass)
 
         def whole_loop(breaking: Label) -> None:
             machine.join(partial(passes, breaking))
@@ -257,7 +264,8 @@ class Statements(Expressions):
         def handled(place: int, end: Label) -> None:
             """The first handler is the innermost, so that it is asked first."""
             if place == 0:
-                return self.run(node.body)
+                self.run(node.body)
+                return
             handler, outer = node.handlers[place - 1], machine.handlers
             kinds = self.value(handler.type) if handler.type else BaseException
 

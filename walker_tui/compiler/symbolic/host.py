@@ -5,7 +5,7 @@ import types
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
 from enum import Enum
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,6 @@ HEAP_TYPE = 1 << 9  # in `__flags__`: a class that is not built in
 IMMUTABLE_TYPE = 1 << 8
 
 
-@cache
 def has_only_attributes(kind: type) -> bool:
     """Whether an instance keeps all its state where Python code can see it."""
     if issubclass(kind, type | Enum | BaseException):
@@ -49,6 +48,7 @@ class Host:
         self._values: dict[int, tuple[Any, Value]] = {}  # by id, with the object to keep that valid
         self._buffers: dict[int, tuple[Ref, Array]] = {}
         self._contents: dict[Ref, Contents] = {}
+        self.names: dict[Ref, str] = {}  # for messages
         # Where a source of random numbers was found: a namespace or an object, and a name in it.
         self.random_sources: dict[tuple[int, str], tuple[Any, str]] = {}
 
@@ -60,7 +60,9 @@ class Host:
         """As `value`, for what was found under a name."""
         if self._stand_in(real) is not real:
             self.random_sources[id(holder), name] = holder, name
-        return self.value(real)
+        if isinstance(value := self.value(real), Ref | View):
+            self.names.setdefault(value if isinstance(value, Ref) else value.buffer, name)
+        return value
 
     def value(self, real: Any) -> Value:
         if type(real) in PLAIN:
@@ -114,6 +116,3 @@ class Host:
         if isinstance(real, dict):
             return {self.value(key): self.value(each) for key, each in real.items()}
         return {name: self.member(real, name, each) for name, each in attributes_of(real).items()}
-
-    def contents_so_far(self) -> list[Contents]:
-        return [*self._contents.values()]

@@ -9,7 +9,7 @@ An object that is older than the layout keeps its identity. A newer one is store
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,7 +46,7 @@ from walker_tui.compiler.symbolic.values import (
     tuple_like,
 )
 
-LONGEST_LIST = 64  # whose length changes
+LONGEST_LIST = 101  # whose length changes: every cell of a 10 by 10 grid, or 100 steps and a reset
 CAPACITIES = (4, 8, 16, 32, LONGEST_LIST)
 PATIENCE = 4  # widenings, after which a list's items share one layout
 
@@ -56,6 +56,12 @@ Slots = list[Any]  # nodes or numbers, with None where a slot's value does not m
 
 class Misfit(Exception):
     """A real object is not what its layout describes."""
+
+
+class InSet(NamedTuple):
+    """A slot of a real set's member, which the kernel may hold in another place."""
+
+    value: Any
 
 
 class Part(ABC):
@@ -165,7 +171,7 @@ class Record(Part):
         ]
 
     def read(self, real: Any) -> Slots:
-        members = real if isinstance(real, dict) else attributes_of(real)
+        members: dict[Any, Any] = real if isinstance(real, dict) else attributes_of(real)
         fields = self.fields.items()
         return [x for key, each in fields for x in each.read(members.get(key, MISSING))]
 
@@ -246,9 +252,10 @@ class Sequence(Part):
             raise Misfit(
                 f"`{self.name}` has {len(real)} items, but there is room for {self.capacity}"
             )
-        slots = [len(real)] if self._length_varies else []
+        slots: Slots = [len(real)] if self._length_varies else []
         for part, each in zip(self._parts, real, strict=False):
-            slots += part.read(each)
+            own = part.read(each)
+            slots += [x if x is None else InSet(x) for x in own] if type(real) is set else own
         return slots + [None] * (self.size - len(slots))
 
     @property
@@ -346,6 +353,13 @@ class Held(Part):
     @property
     def size(self) -> int:
         return 0 if self.unknown else self._part.size
+
+    def slot_names(self) -> list[str]:
+        is_object = isinstance(self._part, Record) and not self.unknown
+        parts = (
+            self._part.fields.values() if isinstance(self._part, Record) and is_object else [self]
+        )
+        return [each.name for each in parts for _ in range(each.size)]
 
 
 class Copied(Held):
@@ -464,7 +478,7 @@ class Union(Part):
                 return self._placed(key, self._kinds[key].read(real), int)
         raise Misfit(f"`{self.name}` is an unexpected {type(real).__name__}")
 
-    def _keys_of_real(self, real: Any) -> Iterable[Hashable]:
+    def _keys_of_real(self, real: Any) -> Iterable[Any]:
         host = self.root.machine.host
         if (known := host.known(real)) is not None:
             yield merge_key(known)
@@ -494,7 +508,7 @@ class Changes(Record):
         self._initial = initial
 
     def widen(self, value: Mapping[Any, Value]) -> None:
-        for key in dict.fromkeys([*self._initial, *value]):
+        for key in dict.fromkeys([*self.fields, *self._initial, *value]):
             now = value.get(key, MISSING)
             if key not in self.fields and now is not self._initial.get(key, MISSING):
                 self.fields[key] = Union(self.root, key if isinstance(key, str) else self.name)
@@ -578,11 +592,11 @@ class Layout:
 
     def _name_of(self, ref: Ref) -> str:
         """That of a variable or an attribute which holds it."""
-        for contents in (*self._initial.values(), *self.machine.host.contents_so_far()):
+        for contents in self._initial.values():
             for key, value in contents.items() if isinstance(contents, dict) else ():
-                if isinstance(key, str) and (value is ref or getattr(value, "buffer", 0) is ref):
+                if isinstance(key, str) and (value.buffer if type(value) is View else value) is ref:
                     return key
-        return str(ref.type.__name__)
+        return self.machine.host.names.get(ref) or str(ref.type.__name__)
 
     def build(self, new_slot: NewSlot) -> None:
         """Leaves the machine with the most general heap that fits."""
@@ -604,6 +618,10 @@ class Layout:
         for condition, text in self._overflows:
             machine.fault_if(condition, text)
         return slots
+
+    def slot_names(self) -> list[str]:
+        """For each slot, the attribute that it belongs to."""
+        return [name for part in self.parts.values() for name in part.slot_names()]
 
     def shared_with(self, other: "Layout") -> str | None:
         """The name of a real object that both layouts write to."""

@@ -13,9 +13,24 @@ from walker_tui.compiler.symbolic.machine import Heap, Label, Machine, PathEnded
 from walker_tui.compiler.symbolic.numbers import node_of
 from walker_tui.compiler.symbolic.values import MISSING, Ref, Unknown, new_serial, without
 
-MOST_WIDENINGS = 40
+MOST_WIDENINGS, FEW_PASSES = 40, 9
 MOST_PASSES = 100_000  # on the device, so that a kernel always ends
 RUNNING, FAULT = 0, 1  # the first two variables
+
+
+def repeat_or_unroll(machine: Machine, body: Callable[[], object]) -> None:
+    """As `repeat`. If a list grows in the loop, a few unrolled passes may show where that ends."""
+    mark = machine.mark()
+    try:
+        repeat(machine, body, may_lose_lists=False)
+    except Unsupported as refusal:
+        if not refusal.growing:
+            raise
+    machine.rewind(mark)
+    for _ in range(FEW_PASSES):
+        body()  # it raises `PathEnded` once no path is left
+    machine.rewind(mark)
+    repeat(machine, body)
 
 
 def repeat(machine: Machine, body: Callable[[], object], may_lose_lists: bool = True) -> None:
@@ -29,8 +44,6 @@ def repeat(machine: Machine, body: Callable[[], object], may_lose_lists: bool = 
     finally:
         machine.loop_depth -= 1
     taken = machine.read(exits)
-    if isinstance(taken["exit"], Unknown):
-        raise taken["exit"].why
 
     def leave(case: int) -> None:
         machine.jump(labels[case - 1], without(taken.get(case), MISSING))
@@ -71,8 +84,8 @@ def _run(
 
     following = layout.flatten(after)
     code, fault = machine.read(exits)["exit"], machine.fault_code(entry.faults)
-    if isinstance(code, Unknown) or node_of(code).unknown:
-        raise code.why if isinstance(code, Unknown) else node_of(code).unknown
+    if why := code.why if isinstance(code, Unknown) else node_of(code).unknown:
+        raise why
     goes_on = both(equal(node_of(code), ZERO), equal(fault, ZERO))
     machine.rewind(entry)
     is_reached = both(all_of(entry.conditions), equal(machine.fault_code(), ZERO))

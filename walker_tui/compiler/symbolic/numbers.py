@@ -14,8 +14,12 @@ from walker_tui.compiler.graph.nodes import Bound, Kind, Node, constant
 from walker_tui.compiler.refusal import Unsupported
 
 NUMPY_INTS = {np.dtype(code).type for code in np.typecodes["AllInteger"]}
-KINDS: dict[type, Kind] = {bool: "bool", np.bool_: "bool", int: "int"}
-KINDS |= dict.fromkeys(NUMPY_INTS, "int") | dict.fromkeys([float, np.float32, np.float64], "float")
+KINDS: dict[Any, Kind] = {bool: "bool", np.bool_: "bool", int: "int", float: "float"}
+KINDS |= {np.float32: "float", np.float64: "float"}
+KINDS.update((each, "int") for each in NUMPY_INTS)
+NARROW_RANGES = {
+    x: (int(np.iinfo(x).min), int(np.iinfo(x).max)) for x in NUMPY_INTS if x(0).itemsize < 8
+}
 PYTHON_TYPES: dict[Kind, type] = {"bool": bool, "int": int, "float": float}
 
 
@@ -66,11 +70,8 @@ def number_of(node: Node, type: Any = None) -> Any:
     return type(node.value) if node.is_constant else Symbol(node, type)
 
 
-@cache
 def range_of(type: Any) -> tuple[Bound, Bound]:
-    if type in NUMPY_INTS and np.dtype(type).itemsize < 8:
-        return int(np.iinfo(type).min), int(np.iinfo(type).max)
-    return -math.inf, math.inf
+    return NARROW_RANGES.get(type, (-math.inf, math.inf))
 
 
 def _fitted(node: Node, type: Any) -> Node:

@@ -113,7 +113,7 @@ class Range(Transient):
 class Generator(Transient):
     """`run` calls its argument with each item, so the consumer's code runs inside the loop."""
 
-    run: Callable[[Callable[[Value], None]], object]
+    run: Callable[[Callable[[Value], object]], object]
     state: Ref  # whether it has been used
 
 

@@ -1,5 +1,5 @@
 # An env that the compiler has put on the device. It is applied by itself.
-steps: 8M
+steps: 4M
 num_envs: 128
 update_interval: 8192
 mini_batch_size: 1024

@@ -184,8 +184,8 @@ class Evaluator:
         ):
             self._has_warned_of_gap = True
             self._note(
-                f"The policy scores {device_mean:.4g} in the compiled env, but {mean:.4g} in Python. "
-                "To train on the Python env, add --set env_backend=gymnasium",
+                f"The policy scores {device_mean:.4g} in the compiled env, "
+                f"but {mean:.4g} in Python. To train on the Python env, add --set env_backend=gymnasium",
                 True,
             )
         std, seconds = float(np.std(scores)), self._clock.active_seconds

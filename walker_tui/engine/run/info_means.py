@@ -20,6 +20,8 @@ class InfoMeans:
 
     def admitted(self, episodes: list[Episode]) -> list[Episode]:
         """Without the numbers for which there is no place."""
+        if {name for each in episodes for name in each.info} <= self._names.keys():
+            return episodes
         return [self._admitted(each) if each.info else each for each in episodes]
 
     def _admitted(self, episode: Episode) -> Episode:

@@ -1,4 +1,4 @@
-"""Finds the kernel that can stand for a run's env: one that was written for it, or a compiled one."""
+"""Finds the kernel that can stand for a run's env: a hand-written one, or a compiled one."""
 
 from walker_tui.cl.device import Device
 from walker_tui.config.schema import Config
@@ -10,7 +10,7 @@ from walker_tui.plugins import task_for
 
 
 def may_compile(config: Config) -> bool:
-    """Whoever asks for torch alone, or for the envs to stay in this process, wants the Python env."""
+    """Asking for torch alone, or for envs in this process, is asking for the Python env."""
     if config.env_backend == "auto":
         return config.backends != ["torch"] and config.vector != "sync"
     return config.env_backend == "opencl"
@@ -33,16 +33,14 @@ def kernel_for(facts: EnvFacts, config: Config) -> tuple[DeviceEnv | None, str |
             advice = "To train on the host, add --set env_backend=gymnasium"
             raise InputError(f"env_backend is opencl, but {reason}. {advice}") from refusal
         return None, f"The env trains on the host, because {reason}"
-    if config.max_steps and kind.facts.step_limit != facts.step_limit:
-        if config.env_backend == "auto":
-            return (
-                None,
-                "The env trains on the host, because max_steps replaces a limit inside its wrappers",
-            )
+    has_inner_limit = kind.facts.step_limit != facts.step_limit
+    if config.max_steps and has_inner_limit and config.env_backend == "auto":
+        return (
+            None,
+            "The env trains on the host, because max_steps replaces a limit in its wrappers",
+        )
     lost = (f"`{name}`, because of {why}" for name, why in kind.program.lost_info.items())
-    return kind, "".join(f"Training does not log the info {each}. " for each in lost).strip(
-        ". "
-    ) or None
+    return kind, "; ".join(f"Training does not log the info {each}" for each in lost) or None
 
 
 def doubt_about(device: Device, kind: DeviceEnv) -> str | None:
