@@ -27,8 +27,15 @@ from pseudo_terminal import Terminal
 from walker_tui import load_policy
 from walker_tui.bench.setting import Setting
 from walker_tui.cl.choice import DeviceWish
+from walker_tui.engine.evaluation.device_scores import TEST_EPISODES
+from walker_tui.engine.evaluation.evaluator import FIRST_TEST_SEED
 from walker_tui.engine.evaluation.stock_players import StockPlayers
 from walker_tui.engine.training.device_trial import open_training_device
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.host.making import describe
+from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.runs.history import history_files
 from walker_tui.tasks.walker.design import RANGES, Design
 from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
@@ -37,7 +44,18 @@ REPEATS = 3
 APP_STEPS, CUSTOM_STEPS = "9M", 15_000_000
 OBSTACLES = ("stumps", "stairs", "pits")
 CUSTOM_EPISODES = 200  # with 100, the scores of a walker that often falls differ by 15 by chance
-PPO_PRESETS = ("cartpole", "pendulum", "lunarlander", "lunarlander-continuous")
+SMALL_ENVS = {  # with the stock score that each should reach
+    "LunarLander-v3": 260,
+    "LunarLanderContinuous-v3": 260,
+    "Pendulum-v1": -170,
+    "Acrobot-v1": -90,
+    "MountainCar-v0": -115,
+    "MountainCarContinuous-v0": 90,
+    "Taxi-v4": 7.3,
+    "FrozenLake-v1": 0.7,
+}
+FIRST_LOOK = 10  # episodes, after which a policy that is plainly too poor is passed over
+PPO_PRESETS = ("cartpole", "lunarlander", "lunarlander-continuous")
 RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
 
@@ -133,6 +151,41 @@ def presets(seeds: range, names: tuple[str, ...] = PPO_PRESETS) -> None:
             for run in runs
         ]
         report(f"train --config {name}, by seed", rows)
+
+
+def seconds_to(score: float, run: Path, facts: EnvFacts, players: StockPlayers) -> float:
+    """The training time of the first policy in the run's history with that stock score."""
+    seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + TEST_EPISODES)
+    for file in history_files(run)[1:]:
+        scores = []
+        with closing(players.play(load_policy(file), facts, seeds)) as episodes:
+            for episode in episodes:
+                scores.append(episode.score)
+                hope = np.mean(scores) + 2 * np.std(scores) / len(scores) ** 0.5
+                if len(scores) >= FIRST_LOOK and hope < score:
+                    break
+        if np.mean(scores) >= score:
+            return read_checkpoint(file).progress["seconds"]["training"]
+    return math.inf
+
+
+def small_envs(seeds: range) -> None:
+    for env, score in SMALL_ENVS.items():
+        run_headless("--env", env, "--steps", "1")  # fills the kernel cache
+        runs = [run_headless("--env", env, "--seed", str(seed)) for seed in seeds]
+        facts = describe(EnvRecipe(env))
+        with closing(StockPlayers()) as players:
+            rows = [
+                {
+                    "process s": run["process_seconds"],
+                    "best score": run["best_score"],
+                    "transfer gap": abs(run["best_score"] - run["device_score"]),
+                    "training s": run["train_seconds"],
+                    f"s to {score}": seconds_to(score, Path(run["run_dir"]), facts, players),
+                }
+                for run in runs
+            ]
+        report(f"train --env {env}, by seed", rows)
 
 
 def rainbow(seeds: range) -> None:
@@ -328,7 +381,9 @@ def app(_: range) -> None:
 
 def main() -> None:
     learning = (full, five_minutes, hardcore, half_hour, presets, laser, rainbow, games, sweep)
-    parts = {part.__name__: part for part in (*learning, custom, modify, start, respond, app)}
+    parts = {
+        part.__name__: part for part in (*learning, small_envs, custom, modify, start, respond, app)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
         "parts", nargs="+", choices=list(parts), metavar="PART", help=", ".join(parts)

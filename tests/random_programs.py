@@ -35,41 +35,52 @@ class Fuzzed(gymnasium.Env):
     def observe(self):
         plain = [self.x, self.y, self.i, self.j, self.flag, self.mode == "a", self.last or 0]
         sums = [sum(self.items), self.record["p"] - self.record["q"], self.grid.sum()]
-        return np.array([*plain, *sums, *self.vector, sum(self.window) + len(self.recent)], np.float32)
+        lists = sum(self.window) + len(self.recent)
+        return np.array([*plain, *sums, *self.vector, lists], np.float32)
 """
 
 # In a template, F is a float, I a whole number, B a truth value, V a vector and K a small constant.
-FLOATS = """{F} + {F}; {F} - {F}; {F} * {F}; {F} / (1.5 + abs({F})); -({F}); ({F}) ** 2; float({I})
-math.sin({F}); np.cos({F}); math.sqrt(abs({F})); np.exp(-abs({F})); math.atan2({F}, 1.5); np.tanh({F})
-min({F}, {F}); max({F}, {F}, 0.25); np.clip({F}, -1, 2); {F} if {B} else {F}; ({I}) / 3; ({I}) * 0.5
-self.vector[({I}) % 3]; PRICES[({I}) % 200]; np.linalg.norm({V}); np.dot({V}, {V}); ({V}).max()
-np.mean({V}); self.record["p" if {B} else "q"]; sum(PRICES[({I}) % 7 :][:2]); math.log(2 + abs({F}))
-self.np_random.random(); self.np_random.normal({F}, 0.5); random.uniform(-1, 1); np.random.rand()
-np.interp({F}, [-1, 0, 2], [3, 1, 4]); ({I} + 0.25) % 2.5; sum(self.window) / max(len(self.window), 1)"""
-WHOLES = """{I} + {I}; {I} - {I}; ({I}) * ({I}) % 17; ({I}) // {K}; ({I}) % {K}; ({I}) % -{K}; abs({I})
-({I}) // (abs({I}) + 1); int({B}); min({I}, {I}); max({I}, {I}); {I} if {B} else {I}; ({I}) & 6
-({I}) ^ 5; ({I}) >> 1; TABLE[({I}) % 6, ({I}) % 10]; self.grid[({I}) % 3][({I}) % 4]; len(self.recent)
-self.items[({I}) % 3 - 3]; MOVES[({I}) % 4][1]; (self.grid == ({I}) % 4).sum(); np.argmax(self.grid)
-len([n for n in range(6) if n > {I}]); sum(n * n for n in range(({I}) % 5)); sorted(self.items)[1]
-self.grid[({I}) % 3].max(); TABLE[:, ({I}) % 8 :][0, 0]; self.items.count({I}); np.sign({I})
-self.np_random.integers({K}); random.choice([1, 4, 9]); np.random.randint(-2, 3); len(np.argwhere(self.grid))
-int(np.int8(({I}) % 100) * np.int8(5)); divmod({I}, {K})[0]; math.floor(3.3 * math.sin({F}) + 0.123)"""
-TRUTHS = """{F} + 0.0137 < {F}; {I} == {I}; {I} != {I}; {I} <= {I} < {I}; not ({B}); ({B}) and ({B})
-({B}) or ({B}); {I} in (1, 3, 4); (({I}) % 5, ({I}) % 7) in WALLS; {I} in self.items; self.mode != "b"
-self.last is None; any(n > {I} for n in self.items); bool(np.all({V} > -0.317)); {I} in self.recent
-self.items == [1, 2, {I}]; random.random() < 0.3; ({I}, {I}) < ({I}, 2)"""
-VECTORS = """self.vector; ({V} + {V}); ({V} * ({F})); np.array([{F}, {F}, {I}], float); np.roll({V}, {I} % 3)
-np.where({V} > 0.113, {V}, {F}); np.cumsum({V}); np.sort({V}); ({V})[::-1]; (self.grid[:, ({I}) % 4] * 0.5)
-np.abs({V}); (np.eye(3)[({I}) % 3]); np.maximum({V}, {F}); (self.grid[:, :3] @ {V})"""
-SIMPLE = """self.x = np.clip({F}, -9, 9); self.y = math.sin({F}); self.i = ({I}) % 19 - 9; self.j = int({I}) % 7
-x = np.tanh({F}); i = ({I}) % 13; x, self.y = self.y, x; self.flag = bool({B}); reward += math.cos({F})
-self.mode = "abc"[({I}) % 3]; self.last = int({I}) % 5 if {B} else None; self.vector = np.tanh({V})
-self.vector[({I}) % 3] = math.sin({F}); self.vector *= -0.5; self.grid[({I}) % 3, ({I}) % 4] = ({I}) % 4
-self.grid[self.grid == ({I}) % 4] = 1; self.grid[({I}) % 3] = self.grid[0]; self.items[({I}) % 3] = ({I}) % 9
-self.items.reverse(); self.items = self.items[1:] + [({I}) % 9]; self.record["p"] = math.sin({F})
-self.window.append(math.cos({F})); self.recent = (self.recent + [({I}) % 6])[-3:]; self.grid = self.grid[::-1].copy()
-alias = self.items\\nalias[0] = ({I}) % 9; row = self.grid[({I}) % 3]\\nrow[1] = 3; random.shuffle(self.items)
-if self.recent:\\n    self.recent.pop(0); try:\\n    i = self.items[({I}) % 5]\\nexcept IndexError:\\n    i = 7"""
+FLOATS = """{F} + {F}; {F} - {F}; {F} * {F}; {F} / (1.5 + abs({F})); -({F}); ({F}) ** 2
+float({I}); math.sin({F}); np.cos({F}); math.sqrt(abs({F})); np.exp(-abs({F}))
+math.atan2({F}, 1.5); np.tanh({F}); min({F}, {F}); max({F}, {F}, 0.25); np.clip({F}, -1, 2)
+{F} if {B} else {F}; ({I}) / 3; ({I}) * 0.5; self.vector[({I}) % 3]; PRICES[({I}) % 200]
+np.linalg.norm({V}); np.dot({V}, {V}); ({V}).max(); np.mean({V})
+self.record["p" if {B} else "q"]; sum(PRICES[({I}) % 7 :][:2]); math.log(2 + abs({F}))
+self.np_random.random(); self.np_random.normal({F}, 0.5); random.uniform(-1, 1)
+np.random.rand(); np.interp({F}, [-1, 0, 2], [3, 1, 4]); ({I} + 0.25) % 2.5
+sum(self.window) / max(len(self.window), 1)"""
+WHOLES = """{I} + {I}; {I} - {I}; ({I}) * ({I}) % 17; ({I}) // {K}; ({I}) % {K}; ({I}) % -{K}
+abs({I}); ({I}) // (abs({I}) + 1); int({B}); min({I}, {I}); max({I}, {I}); {I} if {B} else {I}
+({I}) & 6; ({I}) ^ 5; ({I}) >> 1; TABLE[({I}) % 6, ({I}) % 10]; self.grid[({I}) % 3][({I}) % 4]
+len(self.recent); self.items[({I}) % 3 - 3]; MOVES[({I}) % 4][1]; (self.grid == ({I}) % 4).sum()
+np.argmax(self.grid); len([n for n in range(6) if n > {I}])
+sum(n * n for n in range(({I}) % 5)); sorted(self.items)[1]; self.grid[({I}) % 3].max()
+TABLE[:, ({I}) % 8 :][0, 0]; self.items.count({I}); np.sign({I}); self.np_random.integers({K})
+random.choice([1, 4, 9]); np.random.randint(-2, 3); len(np.argwhere(self.grid))
+int(np.int8(({I}) % 100) * np.int8(5)); divmod({I}, {K})[0]
+math.floor(3.3 * math.sin({F}) + 0.123)"""
+TRUTHS = """{F} + 0.0137 < {F}; {I} == {I}; {I} != {I}; {I} <= {I} < {I}; not ({B})
+({B}) and ({B}); ({B}) or ({B}); {I} in (1, 3, 4); (({I}) % 5, ({I}) % 7) in WALLS
+{I} in self.items; self.mode != "b"; self.last is None; any(n > {I} for n in self.items)
+bool(np.all({V} > -0.317)); {I} in self.recent; self.items == [1, 2, {I}]; random.random() < 0.3
+({I}, {I}) < ({I}, 2)"""
+VECTORS = """self.vector; ({V} + {V}); ({V} * ({F})); np.array([{F}, {F}, {I}], float)
+np.roll({V}, {I} % 3); np.where({V} > 0.113, {V}, {F}); np.cumsum({V}); np.sort({V})
+({V})[::-1]; (self.grid[:, ({I}) % 4] * 0.5); np.abs({V}); (np.eye(3)[({I}) % 3])
+np.maximum({V}, {F}); (self.grid[:, :3] @ {V})"""
+SIMPLE = """self.x = np.clip({F}, -9, 9); self.y = math.sin({F}); self.i = ({I}) % 19 - 9
+self.j = int({I}) % 7; x = np.tanh({F}); i = ({I}) % 13; x, self.y = self.y, x
+self.flag = bool({B}); reward += math.cos({F}); self.mode = "abc"[({I}) % 3]
+self.last = int({I}) % 5 if {B} else None; self.vector = np.tanh({V})
+self.vector[({I}) % 3] = math.sin({F}); self.vector *= -0.5
+self.grid[({I}) % 3, ({I}) % 4] = ({I}) % 4; self.grid[self.grid == ({I}) % 4] = 1
+self.grid[({I}) % 3] = self.grid[0]; self.items[({I}) % 3] = ({I}) % 9; self.items.reverse()
+self.items = self.items[1:] + [({I}) % 9]; self.record["p"] = math.sin({F})
+self.window.append(math.cos({F})); self.recent = (self.recent + [({I}) % 6])[-3:]
+self.grid = self.grid[::-1].copy(); alias = self.items\\nalias[0] = ({I}) % 9
+row = self.grid[({I}) % 3]\\nrow[1] = 3; random.shuffle(self.items)
+if self.recent:\\n    self.recent.pop(0)
+try:\\n    i = self.items[({I}) % 5]\\nexcept IndexError:\\n    i = 7"""
 LEAVES = {
     "F": "self.x; self.y; x; 0.75; -1.25",
     "I": "self.i; self.j; i; action; 1; 3",

@@ -32,7 +32,8 @@ CASES = {
         step="""
         n = int(a) - 2
         self.state = (self.state * 1103515245 + 12345) % 2**31
-        out = [n // 2, n % 3, n % -3, -7 // (n or 1), n**2, 2 ** int(a), ~n, n << 2, self.state % 97]
+        out = [n // 2, n % 3, n % -3, -7 // (n or 1)]
+        out += [n**2, 2 ** int(a), ~n, n << 2, self.state % 97]
         out += [np.uint8(a) * np.uint8(100), np.int8(n), round(n / 2), int(n * 0.7), True + (n > 0)]
         """,
         reset="self.state = int(self.np_random.integers(1000))",
@@ -41,7 +42,8 @@ CASES = {
         step="""
         self.time += 0.1
         self.single = self.single + np.float32(0.1)
-        out = [self.time >= 1.0, self.single >= 0.7, self.time % 0.1, self.time // 0.1, round(self.time, 1)]
+        out = [self.time >= 1.0, self.single >= 0.7]
+        out += [self.time % 0.1, self.time // 0.1, round(self.time, 1)]
         """,
         reset="self.time, self.single = 0.0, np.float32(0)",
     ),
@@ -50,7 +52,8 @@ CASES = {
         x = rng.uniform(0.1, 0.9)
         out = [math.asin(x), math.log(x, 3), math.hypot(x, 1, 2), math.copysign(2, x - 0.5), x**2.5]
         out += [math.ceil(5 * x), math.degrees(x), math.isclose(x, 0.5, abs_tol=0.1), math.erf(x)]
-        out += [math.dist((x, 0), (0, 1)), math.fmod(-5 * x, 2), math.prod([x, a]), pow(x, 3), math.inf > x]
+        out += [math.dist((x, 0), (0, 1)), math.fmod(-5 * x, 2)]
+        out += [math.prod([x, a]), pow(x, 3), math.inf > x]
         """
     ),
     "early returns and helpers": dict(
@@ -121,8 +124,10 @@ CASES = {
             self.window.pop(0)
         self.log.append((self.t, f"did {a}"))
         odd = [n for n in self.coins if n % 2]
-        out = [len(self.coins), sum(self.coins), np.mean(self.window), max(self.window), self.window[-1]]
-        out += [random.choice(odd) if odd else -1, min(self.coins, key=lambda n: abs(n - a), default=9)]
+        out = [len(self.coins), sum(self.coins)]
+        out += [np.mean(self.window), max(self.window), self.window[-1]]
+        out += [random.choice(odd) if odd else -1]
+        out += [min(self.coins, key=lambda n: abs(n - a), default=9)]
         out += [np.std(self.window), sum(self.window[-3:]), sorted(self.window)[0]]
         """,
     ),
@@ -170,7 +175,9 @@ CASES = {
         pair = Pair(a)._replace(second=self.t)
         twin = copy.deepcopy(self.points)
         twin[0].x = 99
-        out = [self.here.size, self.here == Point(0, 2), self.points[0].x, self.points[1].x, twin[1].x]
+        out = [self.here.size, self.here == Point(0, 2)]
+        out += [twin[1].x]
+        out += [self.points[0].x, self.points[1].x]
         out += [self.turn.value, self.turn is Turn.BACK, a == Cell.WALL, pair.first + pair[1]]
         """,
     ),
@@ -212,9 +219,11 @@ CASES = {
         rows, columns = np.where(self.grid == 0)
         empty = np.argwhere(self.grid == 0)
         padded = np.pad(self.grid, 1, constant_values=9)
-        out = [*padded[self.t % 4 : self.t % 4 + 3, a : a + 3].sum(0), *np.rot90(self.grid, a)[0, :2]]
+        out = [*padded[self.t % 4 : self.t % 4 + 3, a : a + 3].sum(0)]
+        out += [*np.rot90(self.grid, a)[0, :2]]
         out += [len(rows), np.trace(self.grid), self.grid.T[a].any(), np.count_nonzero(self.grid)]
-        out += [*np.unravel_index(self.grid.argmax(), self.grid.shape), self.grid[self.grid > 1].sum()]
+        out += [*np.unravel_index(self.grid.argmax(), self.grid.shape)]
+        out += [self.grid[self.grid > 1].sum()]
         if len(empty):
             out += [*empty[rng.integers(len(empty))], columns[-1]]
         else:
@@ -224,9 +233,12 @@ CASES = {
     "linear algebra": dict(
         step="""
         m, v = rng.normal(size=(3, 3)) + 4 * np.eye(3), rng.normal(size=3).astype(np.float32)
-        out = [*np.linalg.solve(m, v), np.linalg.det(m), *np.cross(v, m[0]), v @ m @ v, np.linalg.norm(v, 1)]
-        out += [*np.diff(np.concatenate([v, [a]])), np.outer(v, v).var(), np.median(v), *np.argsort(v)]
-        out += [np.digitize(v[0], [-1, 0, 1]), np.polyval([1, 2, 3], v[1]), np.allclose(v, 0, atol=1)]
+        out = [*np.linalg.solve(m, v), np.linalg.det(m)]
+        out += [*np.cross(v, m[0]), v @ m @ v, np.linalg.norm(v, 1)]
+        out += [*np.diff(np.concatenate([v, [a]])), np.outer(v, v).var()]
+        out += [np.median(v), *np.argsort(v)]
+        out += [np.digitize(v[0], [-1, 0, 1])]
+        out += [np.polyval([1, 2, 3], v[1]), np.allclose(v, 0, atol=1)]
         """
     ),
     "large tables": dict(
@@ -239,7 +251,8 @@ CASES = {
         step="""
         self.day += 1
         out = [*PRICES[self.day - 4 : self.day, 1], *PRICES[self.day], LISTED[self.day % 5000]]
-        out += [PRICES[max(0, self.t - 5) : self.t, 0].mean(), COSTS.get((self.day % 60, self.t), -1)]
+        out += [PRICES[max(0, self.t - 5) : self.t, 0].mean()]
+        out += [COSTS.get((self.day % 60, self.t), -1)]
         """,
     ),
     "errors that are caught": dict(
@@ -266,7 +279,8 @@ CASES = {
         """,
         step="""
         row = [3, 1, 4, 1, 5]
-        out = [sum(row[n] for n in neighbours(a)), next((n for n in range(5) if row[n] > a + 1), -1)]
+        out = [sum(row[n] for n in neighbours(a))]
+        out += [next((n for n in range(5) if row[n] > a + 1), -1)]
         out += [all(n < 5 and row[n] for n in (a, a + 1)), *map(abs, (a - 2, -1))]
         out += [sum(i * x * y for i, (x, y) in enumerate(zip(row, reversed(row))) if i != a)]
         first, *rest = sorted(row, key=lambda n: (abs(n - a), n), reverse=True)
@@ -296,7 +310,8 @@ CASES = {
         """,
     ),
     "composite actions": dict(
-        actions="spaces.Dict(push=spaces.Box(-2, 2, (2,)), dials=spaces.MultiDiscrete([3, 4], start=[1, -1]), on=spaces.MultiBinary(2))",
+        top="DIALS = spaces.MultiDiscrete([3, 4], start=[1, -1])",
+        actions="spaces.Dict(push=spaces.Box(-2, 2, (2,)), dials=DIALS, on=spaces.MultiBinary(2))",
         step='out = [*a["push"], *a["dials"], *a["on"]]',
     ),
 }

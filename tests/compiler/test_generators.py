@@ -10,19 +10,22 @@ from walker_tui.compiler.prelude.distributions import Draws
 from walker_tui.compiler.prelude.generators import Makers
 
 DRAWS = 1500
-SHARED = """random(); random(3); uniform(-1, [1, 5]); normal(2, 3); standard_normal((2, 1)); lognormal(0, 0.5)
-exponential(2); weibull(1.5); laplace(1, 2); triangular(0, 1, 4); gamma(0.5, 2); gamma(3); beta(2, 5)
-poisson(4); poisson(75); binomial(9, 0.3); geometric(0.2); dirichlet([1, 2, 3]); permutation(4)
-multinomial(5, [0.2, 0.3, 0.5]); multivariate_normal([1, 0], [[2, 1], [1, 1]]); permutation([5, 6, 9])
-choice(5); choice([2, 4, 9]); choice(3, p=[0.1, 0, 0.9]); choice(6, 3, replace=False); choice(4, (2, 2))
+SHARED = """random(); random(3); uniform(-1, [1, 5]); normal(2, 3); standard_normal((2, 1))
+lognormal(0, 0.5); exponential(2); weibull(1.5); laplace(1, 2); triangular(0, 1, 4)
+gamma(0.5, 2); gamma(3); beta(2, 5); poisson(4); poisson(75); binomial(9, 0.3); geometric(0.2)
+dirichlet([1, 2, 3]); permutation(4); multinomial(5, [0.2, 0.3, 0.5])
+multivariate_normal([1, 0], [[2, 1], [1, 1]]); permutation([5, 6, 9]); choice(5)
+choice([2, 4, 9]); choice(3, p=[0.1, 0, 0.9]); choice(6, 3, replace=False); choice(4, (2, 2))
 choice(4, 2, replace=False, p=[0.1, 0.2, 0.3, 0.4])"""
 CALLS = {
-    "generator": f"""{SHARED}; integers(5); integers(2, 4, endpoint=True); integers([1, 5], 9, dtype=np.int8)
-integers(0, 4, size=2, dtype=int); integers(7, dtype=int); choice([[1, 2], [3, 4]]); integers(2**40)""",
+    "generator": f"""{SHARED}; integers(5); integers(2, 4, endpoint=True)
+integers([1, 5], 9, dtype=np.int8); integers(0, 4, size=2, dtype=int); integers(7, dtype=int)
+choice([[1, 2], [3, 4]]); integers(2**40)""",
     "random_state": f"{SHARED}; rand(); rand(2); randn(); randn(2, 1); randint(5); randint(-2, 2, 3)",
-    "random": """random(); uniform(2, 5); gauss(1, 2); randint(1, 3); randrange(4); randrange(9, 0, -2)
-choice([1, 5, 7]); choices([1, 2, 3], [1, 0, 3], k=2); sample(range(6), 3); expovariate(3); getrandbits(2)
-triangular(0, 2); triangular(0, 4, 1); betavariate(2, 1); gammavariate(2, 3); lognormvariate(0, 1)""",
+    "random": """random(); uniform(2, 5); gauss(1, 2); randint(1, 3); randrange(4)
+randrange(9, 0, -2); choice([1, 5, 7]); choices([1, 2, 3], [1, 0, 3], k=2); sample(range(6), 3)
+expovariate(3); getrandbits(2); triangular(0, 2); triangular(0, 4, 1); betavariate(2, 1)
+gammavariate(2, 3); lognormvariate(0, 1)""",
 }
 REAL = {
     "generator": np.random.default_rng,

@@ -11,7 +11,11 @@ from walker_tui.compiler.refusal import Unsupported
 REFUSED = [
     (dict(step="time.sleep(0)"), "a call of `time.sleep`", "sleep"),
     (dict(step="x = time.time()\nout = [x > 0]"), "the time of day", "time.time"),
-    (dict(step="out = [np.percentile([a, 1.5 * a], rng.random())]"), "`numpy.percentile`", "percentile"),
+    (
+        dict(step="out = [np.percentile([a, 1.5 * a], rng.random())]"),
+        "`numpy.percentile`",
+        "percentile",
+    ),
     (dict(step="out = [len(str(rng.random()))]"), "text that is made", "str("),
     (dict(step="out = [np.zeros(self.t).size]"), "`numpy.zeros` of numbers that change", "zeros"),
     (dict(step="with open(__file__):\n    pass"), "`with open", "with"),
@@ -19,19 +23,34 @@ REFUSED = [
     (dict(top="LOG = []", step="LOG.append(1)"), "`LOG`, which all copies", "def step"),
     (dict(step="Env.calls = 1"), "`Env.calls`, which all copies", "calls"),
     (dict(reset="np.random.seed(42)", step="out = [np.random.rand()]"), "a seed other than", "42"),
-    (dict(init="self.odds = np.random.rand(5)", step="out = [self.odds[a]]"), "a constructor", "__init__"),
+    (
+        dict(init="self.odds = np.random.rand(5)", step="out = [self.odds[a]]"),
+        "a constructor",
+        "__init__",
+    ),
     (dict(step="out = [rng.zipf(2)]"), "the random generator's `zipf`", "zipf"),
-    (dict(top="def f(n):\n    return n and f(n - 1)", step="out = [f(self.t)]"), "calls that go", "f(n - 1)"),
+    (
+        dict(top="def f(n):\n    return n and f(n - 1)", step="out = [f(self.t)]"),
+        "calls that go",
+        "f(n - 1)",
+    ),
     (dict(top="f = eval('lambda x: x')", step="out = [f(a)]"), "source cannot be found", "f(a)"),
     (dict(step="out = [np.sum(np.ones((99, 99)) * a)]"), "9,801 numbers that change", "ones"),
     (dict(step="out = [sum([math.sin(a + n) for n in range(10**5)])]"), "this much code", "sin"),
-    (dict(step="x = a\nfor n in [*range(3000)]:\n    x = x * x % (n + 2) + x // 3 * a - x * n % 7\nout = [x]"), "this much code", ""),
     (
-        dict(reset="self.a = self.b = np.zeros(2)\nself.c = [self.a]", step="self.a += 1\nout = self.c[0]"),
+        dict(step="for n in [*range(6000)]:\n    a = a * n % 7 + a // 3\nout = [a]"),
+        "this much code",
+        "",
+    ),
+    (
+        dict(
+            reset="self.a = self.b = np.zeros(2)\nself.c = [self.a]",
+            step="self.a += 1\nout = self.c[0]",
+        ),
         "an object that may have two names",
         "self.a += 1",
     ),
-]  # fmt: skip
+]
 
 
 @pytest.mark.parametrize(("env", "construct", "code"), REFUSED, ids=[each[1] for each in REFUSED])

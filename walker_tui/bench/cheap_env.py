@@ -1,4 +1,4 @@
-"""Training on CartPole, whose physics is nearly free, against the stock env and against rejax."""
+"""Training on envs whose physics is nearly free, against the stock env and against rejax."""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -12,6 +12,9 @@ from walker_tui.bench.figures import Figure, Work, missing, ratio, time_in_turns
 from walker_tui.bench.setting import Setting, stock_work, training_work
 
 ENV = "CartPole-v1"
+# Those that gymnax, which rejax trains on, has too.
+COMPILED_ENVS = ("Pendulum-v1", "Acrobot-v1", "MountainCar-v0", "MountainCarContinuous-v0")
+REJAX_HINT = "pip install rejax gymnax==0.0.9"
 STOCK_STEPS = 2000
 REJAX_UPDATES = 8  # in one compiled call
 
@@ -20,7 +23,7 @@ def _rejax_work(config: PPOConfig) -> Work:
     jax = import_module("jax")
     steps = config.rollout_steps * config.num_envs
     ppo = import_module("rejax").PPO.create(
-        env=ENV,
+        env=config.env,
         agent_kwargs={"hidden_layer_sizes": config.hidden, "activation": config.activation},
         num_envs=config.num_envs,
         num_steps=config.rollout_steps,
@@ -49,6 +52,11 @@ def cartpole(setting: Setting) -> Iterator[Figure]:
     trainer = setting.trainer(env=ENV, epochs_per_update=1)
     actions = np.random.default_rng(0).integers(2, size=STOCK_STEPS).tolist()
     contenders = {"ours": training_work(trainer), "stock": stock_work(gymnasium.make(ENV), actions)}
+    # An argument, even at its default, makes the hand-written kernel give way to the compiler.
+    compiled = setting.trainer(
+        env=ENV, epochs_per_update=1, env_kwargs={"sutton_barto_reward": False}
+    )
+    contenders["compiled"] = training_work(compiled)
     if find_spec("rejax"):
         contenders["rejax"] = _rejax_work(trainer.config)
     rates = time_in_turns(contenders, setting.repeats)
@@ -57,4 +65,20 @@ def cartpole(setting: Setting) -> Iterator[Figure]:
     if "rejax" in rates:
         yield ratio("The same over rejax", rates["ours"], rates["rejax"])
     else:
-        yield missing("The same over rejax", "pip install rejax gymnax==0.0.9")
+        yield missing("The same over rejax", REJAX_HINT)
+    yield ratio("CartPole compiled, over hand-written", rates["compiled"], rates["ours"], "%")
+
+
+def compiled(setting: Setting) -> Iterator[Figure]:
+    """Each env with its own preset. rejax gets the same sizes, and its own optimiser, Adam."""
+    for env in COMPILED_ENVS:
+        trainer = setting.trainer(env=env)
+        contenders = {"ours": training_work(trainer)}
+        if find_spec("rejax"):
+            contenders["rejax"] = _rejax_work(trainer.config)
+        rates = time_in_turns(contenders, setting.repeats)
+        yield Figure(f"Training on {env}", "steps/s", rates["ours"], "compiled")
+        if "rejax" in rates:
+            yield ratio("The same over rejax", rates["ours"], rates["rejax"])
+        else:
+            yield missing("The same over rejax", REJAX_HINT)

@@ -11,7 +11,7 @@ from walker_tui.cl.envs import NO_STEP_LIMIT, SteppedEnvs
 from walker_tui.compiler.device_env import CompiledEnv
 from walker_tui.compiler.graph.opencl import float_pieces
 from walker_tui.compiler.recording import SOME_SEED, Moment
-from walker_tui.compiler.symbolic.layout import InSet
+from walker_tui.compiler.symbolic.layout_parts import InSet
 from walker_tui.envs.device_env import DeviceEnv
 
 # Of a number's usual size. NumPy and OpenCL round a float32's sine or a sum differently.

@@ -12,7 +12,7 @@ from walker_tui.arrays import Array
 from walker_tui.compiler.program import Program, program_of
 from walker_tui.compiler.recording import Recording, record
 from walker_tui.compiler.refusal import Place, Unsupported
-from walker_tui.compiler.symbolic.layout import Misfit
+from walker_tui.compiler.symbolic.layout_parts import Misfit
 from walker_tui.compiler.symbolic.loops import MOST_PASSES
 from walker_tui.compiler.tracing import Trace, Tracer
 from walker_tui.envs.device_env import DeviceEnv

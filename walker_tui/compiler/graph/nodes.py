@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable
+from functools import lru_cache
 from itertools import count
 from typing import Any, Literal
 from weakref import WeakValueDictionary
@@ -70,6 +71,11 @@ def constant(value: bool | int | float) -> Node:
         return node("constant", "bool", value=value)
     if isinstance(value, float):
         return node("constant", "float", value=float(value))
+    return _whole_constant(value)
+
+
+@lru_cache(8192)
+def _whole_constant(value: int) -> Node:
     if not -LARGEST_INT - 1 <= value <= LARGEST_INT:
         raise Unsupported("a whole number of more than 64 bits")
     return node("constant", "int", (), value, value, value)

@@ -175,24 +175,23 @@ class Evaluator:
         if not self._has_remarked_on_cuts and (remark := cut_remark(played)):
             self._has_remarked_on_cuts = True
             self._note(remark, True)
-        kind = trainer.resources.device_env
-        if (
-            kind
-            and kind.is_compiled
-            and not self._has_warned_of_gap
-            and are_apart(scores, on_device)
-        ):
-            self._has_warned_of_gap = True
-            self._note(
-                f"The policy scores {device_mean:.4g} in the compiled env, "
-                f"but {mean:.4g} in Python. To train on the Python env, add --set env_backend=gymnasium",
-                True,
-            )
+        if (kind := trainer.resources.device_env) and kind.is_compiled:
+            self._warn_of_gap(scores, on_device)
         std, seconds = float(np.std(scores)), self._clock.active_seconds
         cut = sum(episode.was_cut for episode in played)
         score = StockScore(mean, std, len(scores), steps, seconds, device_mean, cut)
         self.scores += (score,)
         return score
+
+    def _warn_of_gap(self, scores: list[float], on_device: list[float]) -> None:
+        """A trained policy reaches states that the check before training did not."""
+        if not self._has_warned_of_gap and are_apart(scores, on_device):
+            self._has_warned_of_gap = True
+            gap = (
+                f"{np.mean(on_device):.4g} in the compiled env, but {np.mean(scores):.4g} in Python"
+            )
+            advice = "To train on the Python env, add --set env_backend=gymnasium"
+            self._note(f"The policy scores {gap}. {advice}", True)
 
     def _play_with_room(
         self,

@@ -108,7 +108,9 @@ def _run(
     channel.begin()
     directory = stack.enter_context(closing(plan.claim_directory()))
     try:
-        if not _head_start(trainer.config):
+        # A compiled env learns most in its first second, which these children would take from it.
+        kernel = trainer.resources.device_env
+        if not (_head_start(trainer.config) or (kernel and kernel.is_compiled)):
             helpers.players.warm_up(facts.recipe)
         evaluator = Evaluator(clock, facts, trainer.config.until, helpers.players, channel.note)
         candidates = Candidates(clock)

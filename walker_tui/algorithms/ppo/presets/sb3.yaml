@@ -2,6 +2,7 @@
 # It is applied by itself to settings that have that library's key `policy`.
 num_envs: 1
 n_steps: 2048
+max_steps: null
 mini_batch_size: 64
 epochs_per_update: 10
 lr: 3e-4
