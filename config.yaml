@@ -122,7 +122,7 @@ laser_acceleration: 5e-5  # added to its speed each step
 
 # Where it runs
 compute_chain: [opencl, torch]  # the first that works, of opencl, layers and torch (or aten, cpu)
-env_backend: auto  # opencl, for an env that has a kernel, or gymnasium
+env_backend: auto  # opencl, for an env that has a kernel or can be compiled, or gymnasium
 vector: async  # Gymnasium's envs in a worker for each core, or sync: in this process
 device: null  # a number from `walker-tui doctor`, or part of a name; null is the fastest
 opencl_min_elements: 8192  # layers: smaller work goes to torch

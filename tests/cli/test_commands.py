@@ -23,7 +23,7 @@ def no_opencl(tmp_path_factory):
         ("train --backend cuda", "'opencl'"),
         ("train --config gone.yaml", "gone.yaml"),
         ("train --env NoSuch-v0", "NoSuch"),
-        ("train --env Pendulum-v1 --set env_backend=opencl", "only BipedalWalker-v3"),
+        ("train --env CarRacing-v3 --set env_backend=opencl", "the compiler cannot take"),
         ("train --env no_such_module:Env-v0", "no_such_module"),
         ("train --env CartPole-v1 --set env_kwargs.wheels=4", "wheels"),
         ("train --device nothing-like-it", "no OpenCL device matches"),

@@ -167,7 +167,11 @@ CASES = {
     "classes": dict(
         top=POINT,
         init="self.points = [Point(0), Point(1, 1)]",
-        reset="self.here, self.turn = Point(0), Turn.LEFT\nfor each in self.points:\n    each.x = 0",
+        reset="""
+        self.here, self.turn = Point(0), Turn.LEFT
+        for each in self.points:
+            each.x = 0
+        """,
         step="""
         self.here = self.here + Point(int(a) - 2, y=1)
         self.points[a % 2].x += 1

@@ -21,7 +21,8 @@ CALLS = {
     "generator": f"""{SHARED}; integers(5); integers(2, 4, endpoint=True)
 integers([1, 5], 9, dtype=np.int8); integers(0, 4, size=2, dtype=int); integers(7, dtype=int)
 choice([[1, 2], [3, 4]]); integers(2**40)""",
-    "random_state": f"{SHARED}; rand(); rand(2); randn(); randn(2, 1); randint(5); randint(-2, 2, 3)",
+    "random_state": f"""{SHARED}; rand(); rand(2); randn(); randn(2, 1); randint(5)
+randint(-2, 2, 3)""",
     "random": """random(); uniform(2, 5); gauss(1, 2); randint(1, 3); randrange(4)
 randrange(9, 0, -2); choice([1, 5, 7]); choices([1, 2, 3], [1, 0, 3], k=2); sample(range(6), 3)
 expovariate(3); getrandbits(2); triangular(0, 2); triangular(0, 4, 1); betavariate(2, 1)

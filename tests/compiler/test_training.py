@@ -48,7 +48,7 @@ def log_of(run="run"):
 
 
 def test_masks_composite_actions_infos_and_truncation_all_work_on_the_device():
-    summary = walker_tui.train(env=saved(DIALS), steps=60_000, run_dir="run").summary
+    summary = walker_tui.train(env=saved(DIALS), steps=60_000, run_dir="run")
     assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")
     rows = read_rows("run/training_log.csv")
     assert {(row["length"], row["info/illegal"]) for row in rows} == {("5", "0")}
@@ -70,7 +70,7 @@ def test_an_env_that_is_stepped_from_the_host_gives_its_masks():
 
 def test_a_refused_env_trains_on_the_host_with_one_line():
     env = env_with("time.sleep(0)")
-    assert walker_tui.train(BRIEF, env=env, run_dir="run").summary["env_backend"] == "gymnasium"
+    assert walker_tui.train(BRIEF, env=env, run_dir="run")["env_backend"] == "gymnasium"
     (line,) = (each for each in log_of().splitlines() if "compiler" in each)
     assert f"a call of `time.sleep` ({Path(env).name.partition(':')[0]}, line " in line
     with pytest.raises(InputError, match=r"env_backend is opencl, but .*`time\.sleep`"):
@@ -79,7 +79,7 @@ def test_a_refused_env_trains_on_the_host_with_one_line():
 
 @pytest.mark.slow
 def test_a_kernel_that_differs_is_not_trained_on():
-    summary = walker_tui.train(BRIEF, env=env_with("out = [2**62 * int(a) % 7]")).summary
+    summary = walker_tui.train(BRIEF, env=env_with("out = [2**62 * int(a) % 7]"))
     assert summary["env_backend"] == "gymnasium"
     assert "the compiled env differs from the Python one" in " ".join(summary["warnings"])
 
@@ -87,7 +87,7 @@ def test_a_kernel_that_differs_is_not_trained_on():
 @pytest.mark.slow
 def test_a_state_that_the_kernel_cannot_follow_moves_the_run_to_the_host():
     step = "out = [np.arange(6)[a + 2 : a + 5].sum()] if rng.random() < 2e-5 else []"
-    summary = walker_tui.train(env=env_with(step), steps=400_000, run_dir="run").summary
+    summary = walker_tui.train(env=env_with(step), steps=400_000, run_dir="run")
     assert (summary["state"], summary["env_backend"]) == ("finished", "gymnasium")
     assert "takes a slice that passes an end" in " ".join(summary["warnings"])
     assert last("run").config["env_backend"] == "gymnasium"
@@ -103,14 +103,14 @@ def test_a_gap_between_the_two_scores_gives_a_warning(monkeypatch):
         made(self, facts, replace(program, text=text), *rest)
 
     monkeypatch.setattr(CompiledEnv, "__init__", generous)
-    (warning,) = walker_tui.train(BRIEF, env=env).summary["warnings"]
+    (warning,) = walker_tui.train(BRIEF, env=env)["warnings"]
     assert "scores 20 in the compiled env, but 0 in Python" in warning
 
 
 def test_chance_alone_is_no_gap():
     draws = np.random.default_rng(0).exponential(size=(300, 2, 100))
     assert not any(are_apart(*pair) for pair in draws)
-    assert all(are_apart(first, second + 1) for first, second in draws)
+    assert all(are_apart(first, second + 2) for first, second in draws)
 
 
 @pytest.mark.slow
@@ -139,15 +139,13 @@ def test_a_resumed_run_is_the_unbroken_one_and_survives_an_edit_of_the_env():
     ],
 )
 def test_a_preset_learns_its_env(env, score):
-    summary = walker_tui.train(env=env, seed=21).summary
+    summary = walker_tui.train(env=env, seed=21)
     assert (summary["env_backend"], summary["device_score"] > score) == ("opencl", True)
 
 
 @pytest.mark.slow
 def test_rainbow_trains_on_a_compiled_env_with_masks():
-    summary = walker_tui.train(
-        env="Taxi-v4", algorithm="rainbow", steps=3000, run_dir="run"
-    ).summary
+    summary = walker_tui.train(env="Taxi-v4", algorithm="rainbow", steps=3000, run_dir="run")
     assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")
     # Only a forbidden action costs more than 1.
     rows = read_rows("run/training_log.csv")

@@ -134,7 +134,7 @@ def test_the_local_file_is_read_but_not_for_another_env():
     Path("config.yaml").write_text("gamma: 0.5")
     request = make_request(None, {})
     assert (request.source, request.config().gamma) == ("./config.yaml", 0.5)
-    other = make_request(None, from_assignments(["env=Pendulum-v1"]))
+    other = make_request(None, from_assignments(["env=CliffWalking-v1"]))
     assert (other.source, other.config().gamma) == (None, DEFAULTS.gamma)
 
 

@@ -104,7 +104,7 @@ class Draws:
 
     def binomial(self, trials: Any, probability: Any) -> Any:
         successes = 0
-        for _ in range(trials):
+        for _ in range(int(trials)):
             successes += self.random() < float(probability)
         return successes
 

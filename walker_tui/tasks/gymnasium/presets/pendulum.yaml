@@ -1,5 +1,6 @@
 # Pendulum, in Gymnasium.
 env: Pendulum-v1
+env_backend: gymnasium
 steps: 600k
 num_envs: 32
 update_interval: 4096
