@@ -35,6 +35,8 @@ PRESETS = (
     "lander",
     "lander-continuous",
     "cartpole",
+    "acrobot",
+    "taxi",
     "rainbow-cartpole",
     "tictactoe",
     "connect-four",
@@ -69,13 +71,20 @@ class SourceRecorder(Device):
         return defaultdict(lambda: lambda *_: None)
 
 
+class UncheckedChain(BackendChain):
+    def _vouch_for_kernel(self, device):
+        """No kernel runs, so none can be compared with Python."""
+
+
 def all_programs() -> dict[str, str]:
     """Each distinct program's text, with the first preset that builds it."""
     device, programs = SourceRecorder(), {}
     for name in PRESETS:
         request = make_request(name, {})
-        with closing(BackendChain(request, describe(request.recipe()), lambda _: device)) as chain:
-            if kind := chain.first().resources.device_env:
+        with closing(
+            UncheckedChain(request, describe(request.recipe()), lambda _: device)
+        ) as chain:
+            if (kind := chain.first().resources.device_env) and not kind.is_compiled:
                 SeededEnvs(device, kind, 1, None)
         programs |= {text: name for text in device.texts if text not in programs}
     layer_kernels(device, request.config())

@@ -5,7 +5,7 @@ from itertools import count
 from pathlib import Path
 
 from walker_tui.compiler.check import compare_with_python
-from walker_tui.compiler.device_env import compile_env
+from walker_tui.compiler.compiling import compile_env
 from walker_tui.config.request import Request, from_values
 from walker_tui.host.making import describe
 

@@ -26,7 +26,7 @@ def brief(monkeypatch):
 def test_every_part_gives_figures_in_one_document(capsys):
     assert main(["bench", "--json", "--repeats=1", "--seeds=1"]) == 0
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)["figures"]}
-    assert len({row["part"] for row in rows.values()}) == 10
+    assert len({row["part"] for row in rows.values()}) == 11
     assert all(row["median"] > 0 if row["samples"] else row["remark"] for row in rows.values())
     over_theirs = rows["Training"]["median"] / rows["Stable-Baselines3"]["median"]
     assert rows["Training over Stable-Baselines3"]["median"] == pytest.approx(over_theirs)

@@ -1,7 +1,7 @@
 """Each env is compiled, and its kernel is stepped against Python."""
 
 import pytest
-from compiling import compiled, differences, env_with
+from compiling import PREAMBLE, compiled, differences, env_with, saved
 from helpers import opened
 
 POINT = """
@@ -26,6 +26,8 @@ class Cell(enum.IntEnum):
 
 Pair = collections.namedtuple("Pair", "first second", defaults=[7])
 """
+
+pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered")  # one case means it
 
 CASES = {
     "whole numbers": dict(
@@ -313,6 +315,63 @@ CASES = {
         out += [*rng.choice(9, 3, replace=False), rng.beta(2, 3), rng.binomial(a, 0.5)]
         """,
     ),
+    "one seed gives the same numbers twice": dict(
+        init="self.kept = {'noise': np.random.default_rng()}",
+        reset="""
+        level = self.np_random.integers(1_000_000)
+        self.first, self.second = np.random.default_rng(level), np.random.default_rng(level)
+        """,
+        step="out = [self.first.random() == self.second.random(), self.kept['noise'].random()]",
+    ),
+    "a queue of jobs that change": dict(
+        reset="self.queue, self.serving = [], None",
+        step="""
+        if len(self.queue) < 4:
+            self.queue.append({"work": 1 + a})
+        if self.serving is None:
+            self.serving = self.queue.pop(0)
+        for job in self.queue:
+            job["work"] += 1
+        self.serving["work"] -= 3
+        if self.serving["work"] <= 0:
+            self.serving = None
+        out = [sum(job["work"] for job in self.queue), self.serving is None]
+        """,
+    ),
+    "counts of visits": dict(
+        reset="self.visits, self.seen = collections.defaultdict(int), {(0, 0): 0}",
+        step="""
+        self.visits[self.t % 3 + a] += 1
+        self.seen[a, self.t % 2] = self.seen.get((a, self.t % 2), 0) + 1
+        out = [self.visits[self.t % 3 + a], len(self.visits), sum(self.seen.values())]
+        """,
+    ),
+    "a window that follows a guarded move": dict(
+        reset="self.place = np.array([0, 0])",
+        step="""
+        if a:
+            self.place = np.clip(self.place + [a % 2, a // 3], 0, 5)
+        x, y = self.place
+        out = np.arange(64).reshape(8, 8)[x : x + 3, y : y + 3].ravel()
+        """,
+    ),
+    "finally": dict(
+        top="""
+        def tried(env, a):
+            try:
+                if a > 2:
+                    return a
+                env.calls += 10
+            finally:
+                env.calls += 1
+            return -1
+        """,
+        reset="self.calls = 0",
+        step="out = [tried(self, a), self.calls]",
+    ),
+    "an action that is changed in place": dict(
+        actions="spaces.Box(-1, 1, (2,))", step="a *= 2\nout = a"
+    ),
     "composite actions": dict(
         top="DIALS = spaces.MultiDiscrete([3, 4], start=[1, -1])",
         actions="spaces.Dict(push=spaces.Box(-2, 2, (2,)), dials=DIALS, on=spaces.MultiBinary(2))",
@@ -348,3 +407,18 @@ def test_it_does_so_on_every_device_and_shape(any_device, name):
 )
 def test_wrappers_are_compiled_with_the_env(wrappers):
     assert not differences(opened(), compiled("Pendulum-v1", wrappers=wrappers), 1e-4)
+
+
+def test_a_wrapper_of_ones_own_around_a_made_env_is_compiled():
+    source = f"""{PREAMBLE}
+def Env():
+    return gymnasium.wrappers.TransformReward(gymnasium.make("CartPole-v1"), lambda r: 2 * r)
+"""
+    kind = compiled(saved(source))
+    assert kind.may_truncate  # its time limit is inside the wrapper
+    assert not differences(opened(), kind)
+
+
+def test_generators_with_one_seed_agree_as_the_real_ones_do():
+    kind = compiled(env_with(**CASES["one seed gives the same numbers twice"]))
+    assert all(step.observation[0] == 1 for step in kind.recording.steps)

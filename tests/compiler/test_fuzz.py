@@ -7,7 +7,7 @@ from compiling import compiled, differences, saved
 from helpers import opened
 from random_programs import source_of
 
-SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "30")))
+SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "20")))
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from walker_tui.compiler.prelude.distributions import Draws
-from walker_tui.compiler.prelude.generators import Makers
+from walker_tui.compiler.prelude.generators import Generator, Random, RandomState
 
 DRAWS = 1500
 SHARED = """random(); random(3); uniform(-1, [1, 5]); normal(2, 3); standard_normal((2, 1))
@@ -16,7 +16,9 @@ gamma(0.5, 2); gamma(3); beta(2, 5); poisson(4); poisson(75); binomial(9, 0.3); 
 dirichlet([1, 2, 3]); permutation(4); multinomial(5, [0.2, 0.3, 0.5])
 multivariate_normal([1, 0], [[2, 1], [1, 1]]); permutation([5, 6, 9]); choice(5)
 choice([2, 4, 9]); choice(3, p=[0.1, 0, 0.9]); choice(6, 3, replace=False); choice(4, (2, 2))
-choice(4, 2, replace=False, p=[0.1, 0.2, 0.3, 0.4])"""
+choice(4, 2, replace=False, p=[0.1, 0.2, 0.3, 0.4])
+multinomial(10, [0.1, 0.2, 0]); binomial(20000, 0.03); binomial(1, 0.3); binomial(4, 0.95)
+poisson(0.1); poisson(1e4); negative_binomial(5, 0.5)"""
 CALLS = {
     "generator": f"""{SHARED}; integers(5); integers(2, 4, endpoint=True)
 integers([1, 5], 9, dtype=np.int8); integers(0, 4, size=2, dtype=int); integers(7, dtype=int)
@@ -28,6 +30,7 @@ randrange(9, 0, -2); choice([1, 5, 7]); choices([1, 2, 3], [1, 0, 3], k=2); samp
 expovariate(3); getrandbits(2); triangular(0, 2); triangular(0, 4, 1); betavariate(2, 1)
 gammavariate(2, 3); lognormvariate(0, 1)""",
 }
+OURS = {"generator": Generator, "random_state": RandomState, "random": Random}
 REAL = {
     "generator": np.random.default_rng,
     "random_state": np.random.RandomState,
@@ -37,7 +40,7 @@ REAL = {
 
 @pytest.mark.parametrize("kind", CALLS)
 def test_a_stand_in_draws_as_the_real_generator_does(kind):
-    ours, theirs = getattr(Makers(Draws(7)), kind), REAL[kind](7)
+    ours, theirs = OURS[kind](Draws(7)), REAL[kind](7)
     for call in CALLS[kind].replace("\n", "; ").split("; "):
         code = compile(f"generator.{call}", call, "eval")
         a, b = (

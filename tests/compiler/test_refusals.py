@@ -12,9 +12,9 @@ REFUSED = [
     (dict(step="time.sleep(0)"), "a call of `time.sleep`", "sleep"),
     (dict(step="x = time.time()\nout = [x > 0]"), "the time of day", "time.time"),
     (
-        dict(step="out = [np.percentile([a, 1.5 * a], rng.random())]"),
-        "`numpy.percentile`",
-        "percentile",
+        dict(step="out = [np.unique([a, rng.random()])[0]]"),
+        "`numpy.unique`",
+        "unique",
     ),
     (dict(step="out = [len(str(rng.random()))]"), "text that is made", "str("),
     (dict(step="out = [np.zeros(self.t).size]"), "`numpy.zeros` of numbers that change", "zeros"),
@@ -28,6 +28,12 @@ REFUSED = [
         "a constructor",
         "__init__",
     ),
+    (
+        dict(init="self.hard = random.random() < 0.2", step="out = [self.hard]"),
+        "each copy different",
+        "__init__",
+    ),
+    (dict(step="random.shuffle(np.eye(2))"), "which Python would duplicate", "shuffle"),
     (dict(step="out = [rng.zipf(2)]"), "the random generator's `zipf`", "zipf"),
     (
         dict(top="def f(n):\n    return n and f(n - 1)", step="out = [f(self.t)]"),
@@ -82,11 +88,16 @@ def test_an_info_that_cannot_be_compiled_is_left_out_and_named():
 @pytest.mark.parametrize(
     ("step", "what"),
     [
-        ("out = [(2**62 * int(a)) % 7]", "observation"),  # Python's ints do not overflow
-        ("self.big = self.big * 1000 % (2**62 + 1)\nout = [self.t > 99 and self.big]", "state"),
+        ("out = [(2**62 * int(a)) % 7]", "errors"),
+        (
+            "out = [sum([2**62 + self.t] * 2) % 7]",
+            "observation",
+        ),  # Python's ints do not overflow
+        ("for _ in range(4):\n    self.big += self.big\nout = [self.t > 99 and self.big]", "state"),
+        ("if a == 1:\n    self.other = self.own\nself.own[0] += 1\nout = self.other", "errors"),
         ("out = [np.arange(6)[a + 2 : a + 5].sum()]", "errors"),
     ],
 )
 def test_the_check_finds_a_kernel_that_differs(step, what):
-    kind = compiled(env_with(step, reset="self.big = 1"))
+    kind = compiled(env_with(step, reset="self.big, self.own, self.other = 1, [0], [0]"))
     assert any(each.name.startswith(what) for each in differences(opened(), kind))

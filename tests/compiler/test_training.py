@@ -126,6 +126,11 @@ def test_a_resumed_run_is_the_unbroken_one_and_survives_an_edit_of_the_env():
         DIALS.replace("self.steps = self.illegal = 0", "self.steps = self.illegal = 0.0")
     )
     assert run_cli("train", "--resume=run", f"--env={env}", "--steps=12288").returncode == 0
+    assert last("run").config["env_backend"] == "opencl"
+
+    file.write_text(DIALS.replace("self.steps += 1", "self.steps += 1; time.sleep(0)"))
+    assert run_cli("train", "--resume=run", f"--env={env}", "--steps=16384").returncode == 0
+    assert last("run").config["env_backend"] == "gymnasium"
 
 
 @pytest.mark.slow

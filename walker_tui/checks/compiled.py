@@ -33,8 +33,7 @@ def compiled_lines(kind: CompiledEnv) -> Iterator[str]:
 
 
 def refusal_lines(env: str, refusal: Unsupported) -> Iterator[str]:
-    yield f"{env} has no device env, so no physics was compared"
-    yield f"It trains on the host, because the compiler cannot take {refusal.construct}:"
+    yield f"{env} trains on the host, because the compiler cannot take {refusal.construct}:"
     for place in filter(None, [*refusal.callers, refusal.place]):
         yield f"  {place.file}, line {place.line}"
         yield f"    {linecache.getline(*place).strip()}"

@@ -16,12 +16,12 @@ from walker_tui.plugins import all_algorithms, task_for
 def all_findings(
     device: Device, facts: EnvFacts, compiled: CompiledEnv | None = None
 ) -> Iterator[Finding]:
-    """Every algorithm's kernels, and then the env's if it has any."""
-    for algorithm in all_algorithms().values():
-        yield from algorithm.check_kernels(device, facts)
+    """A compiled env, every algorithm's kernels, and then a hand-written env."""
     if compiled:
         yield from check_compiled(device, compiled)
-    elif kind := device_env_for(facts):
+    for algorithm in all_algorithms().values():
+        yield from algorithm.check_kernels(device, facts)
+    if kind := device_env_for(facts):
         yield from check_shaping(device, kind)
         own = task_for(facts.recipe.id).check_device_env(device, kind)
         yield from check_twin(device, kind) if own is None else own

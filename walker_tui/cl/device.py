@@ -143,6 +143,8 @@ class Device:
         self._requests = self._reuses = self._kernel_cache_bytes = 0
         self._programs: dict[str, dict[str, Kernel]] = {}
         self._build_seconds = 0.0
+        # By a compiled env: a program that can step it from the host.
+        self.stepping_kernels = weakref.WeakKeyDictionary[object, dict[str, Kernel]]()
         self.profile = Profile()
         self.rivals_faults = ""  # of the devices that failed the trial which this one won
 

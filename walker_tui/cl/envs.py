@@ -1,12 +1,12 @@
 """A device env's state in device memory, and stepping it from the host."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import cast
 
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors
-from walker_tui.cl.device import Device
+from walker_tui.cl.device import Device, Kernel
 from walker_tui.cl.lanes import from_lanes, to_lanes
 from walker_tui.envs.actions import unpack_legal
 from walker_tui.envs.device_env import DeviceEnv
@@ -90,7 +90,22 @@ class ResidentEnvs:
     def sources(self) -> list[Source]:
         before = [outcome_struct(self.kind), "env/interface.cl"]
         after = ["env/state_size.cl", self._struct, "env/episodes.cl"]
-        return cast(list[Source], [*before, *self.kind.kernel_files, *after])
+        stepping = [transition_struct(self.kind), "env/host_step.cl"] if self._is_stepped else []
+        return cast(list[Source], [*before, *self.kind.kernel_files, *after, *stepping])
+
+    @property
+    def _is_stepped(self) -> bool:
+        """A compiled env is checked in the program that trains on it, and so is compiled once."""
+        return self.kind.is_compiled
+
+    def build(
+        self, device: Device, sources: Sequence[Source], defines: Mapping[str, object]
+    ) -> dict[str, Kernel]:
+        """A program of `sources`, which follow the env's own."""
+        kernels = device.build([*self.sources(), *sources], {**defines, **self.defines()})
+        if self.kind.is_compiled:
+            device.stepping_kernels[self.kind] = kernels
+        return kernels
 
     def defines(self) -> dict[str, object]:
         facts = self.kind.facts
@@ -127,15 +142,17 @@ class ResidentEnvs:
 class SteppedEnvs(ResidentEnvs):
     """The device's physics under a policy that runs on the host."""
 
-    kernel_files: tuple[str, ...] = ("env/host_step.cl",)
+    kernel_files: tuple[str, ...] = ()
+    _is_stepped = True
 
     def __init__(
         self, device: Device, kind: DeviceEnv, count: int, seed: int, step_limit: int | None = None
     ) -> None:
         super().__init__(device, kind, count, seed, step_limit)
         facts, transition = kind.facts, transition_struct(kind)
-        sources: list[Source] = [*self.sources(), transition, *self.kernel_files]
-        self._kernels = device.build(sources, self.defines())
+        self._kernels = device.stepping_kernels.get(kind) or self.build(
+            device, self.kernel_files, {}
+        )
         self._transitions = device.buffer("envs", transition.dtype(self.lanes), self.blocks)
         self._actions = device.buffer("envs", "f4", self.blocks, facts.actions.width, self.lanes)
         self._names = [x.name for x in transition.fields if "forbidden" not in x.name]
@@ -184,7 +201,7 @@ class SteppedEnvs(ResidentEnvs):
 class SeededEnvs(SteppedEnvs):
     """Each has a seed of its own, and can be reset without the others."""
 
-    kernel_files = (*SteppedEnvs.kernel_files, "env/reset_some.cl")
+    kernel_files = ("env/reset_some.cl",)
 
     def __init__(self, device: Device, kind: DeviceEnv, count: int, step_limit: int | None) -> None:
         super().__init__(device, kind, count, 0, step_limit)

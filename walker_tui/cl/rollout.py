@@ -47,9 +47,9 @@ class DeviceActor:
         inputs = (model.architecture.inputs,)
         members = [Field("mean", inputs), Field("variance", inputs), *map(Field, NORMALISER_LIMITS)]
         normaliser = Struct("Normaliser", members, has_lanes=False)
-        self.kernels = self._device.build(
+        self.kernels = envs.build(
+            self._device,
             [
-                *envs.sources(),
                 *self._layout.forward_sources(batch),
                 *(DISTRIBUTIONS, "nn/sampling.cl", normaliser, LAUNCH, endings_struct(envs.kind)),
                 "rollout/acting.cl",
@@ -59,7 +59,6 @@ class DeviceActor:
                 "GROUP_SIZE": self._group_size,
                 **self._layout.defines(batch),
                 **distribution_defines(model.architecture),
-                **envs.defines(),
                 "ACTION_RANGES": _action_ranges(envs.kind.facts.actions),
             },
         )

@@ -6,7 +6,8 @@ from walker_tui.checks.suite import all_findings
 from walker_tui.cl.choice import DeviceWish
 from walker_tui.cl.device import device_errors, kernel_source
 from walker_tui.cli.options import Assignments, NewEnv
-from walker_tui.compiler.device_env import CompiledEnv, compile_env
+from walker_tui.compiler.compiling import compile_env
+from walker_tui.compiler.device_env import CompiledEnv
 from walker_tui.compiler.refusal import Unsupported
 from walker_tui.config.request import Request, from_assignments, from_values
 from walker_tui.engine.training.device_trial import open_training_device
@@ -51,9 +52,9 @@ def run(
     if kernel:
         print(_kernel_text(facts, compiled, refusal))
         return 0
-    notes = [
-        *(compiled_lines(compiled) if compiled else refusal_lines(env, refusal) if refusal else ())
-    ]
+    lines = compiled_lines(compiled) if compiled else refusal and refusal_lines(env, refusal)
+    if lines and not json:
+        print(*lines, "", sep="\n", flush=True)
 
     # A named device is checked even if it fails the trial of training, to show what is wrong.
     opened = open_training_device(DeviceWish(device, for_physics=device is None))
@@ -76,7 +77,9 @@ def run(
         result = {"device": opened.name, "env": env, "passed": not failures, "checks": rows}
         print(to_json(result | {"compiled": bool(compiled), "refusal": refusal and str(refusal)}))
     else:
-        print(f"\n{len(findings) - failures} of {len(findings)} checks passed", *notes, sep="\n")
+        print(f"\n{len(findings) - failures} of {len(findings)} checks passed")
+        if refusal:
+            print(f"{env} has no device env, so no physics was compared")
     return 1 if failures else 0
 
 

@@ -9,10 +9,10 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import NO_STEP_LIMIT, SteppedEnvs
 from walker_tui.compiler.device_env import CompiledEnv
+from walker_tui.compiler.graph.nodes import LARGEST_INT
 from walker_tui.compiler.graph.opencl import float_pieces
 from walker_tui.compiler.recording import SOME_SEED, Moment
 from walker_tui.compiler.symbolic.layout_parts import InSet
-from walker_tui.envs.device_env import DeviceEnv
 
 # Of a number's usual size. NumPy and OpenCL round a float32's sine or a sum differently.
 TOLERANCE = 1e-3
@@ -40,8 +40,7 @@ def compare_with_python(
                 yield Comparison(section, what, *_differences(own, theirs[what], tolerance))
 
 
-def first_difference(device: Device, kind: DeviceEnv) -> str | None:
-    assert isinstance(kind, CompiledEnv)
+def first_difference(device: Device, kind: CompiledEnv) -> str | None:
     for each in compare_with_python(device, kind):
         if each.differing:
             return f"in {each.differing:,} of {each.section} ({each.name}: {each.example})"
@@ -76,7 +75,10 @@ def _slots(states: list[Any], numbers: list[int], dtype: Any, with_sets: bool = 
             slots = map(state.__getitem__, numbers)
             row[:] = [(x.value if with_sets else None) if type(x) is InSet else x for x in slots]
     is_absent = np.equal(rows, np.array(None))
-    return np.ma.array(np.where(is_absent, 0, rows).astype(dtype), mask=is_absent)
+    rows[is_absent] = 0
+    if dtype is np.int64:  # one that does not fit then differs from the kernel's, which wraps
+        rows = rows.clip(-LARGEST_INT - 1, LARGEST_INT)
+    return np.ma.array(rows.astype(dtype), mask=is_absent)
 
 
 def _on_device(device: Device, kind: CompiledEnv, moments: list[Moment], is_step: bool) -> Tensors:

@@ -1,7 +1,9 @@
 """Plays the Python env with the kernel's random numbers, and notes each state that it is in."""
 
+import itertools
 import math
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -17,7 +19,7 @@ from walker_tui.host.flat_env import Env, FlatEnv
 
 SOME_SEED, RESET_STREAM = 1, 1
 FEWEST_STEPS, MOST_STEPS = 200, 3000
-MOST_NUMBERS, MOST_SECONDS = 300_000, 0.5  # so that a large or a slow env takes fewer steps
+MOST_NUMBERS, MOST_SECONDS = 300_000, 1.0  # so that a large or a slow env takes fewer steps
 SHORT_EPISODES = 40  # which come first, so that there are enough resets
 # An action that is held reaches further than one that jitters.
 HOLD_PROBABILITIES = (0.0, 0.5, 0.9)
@@ -53,43 +55,40 @@ def first_key(env_number: int) -> int:
 def record(env: Env, facts: EnvFacts, trace: Trace, program: Program) -> Recording:
     """`env` is the one that was traced, and has not been used."""
     numbers = len(trace.slots) + facts.observations.size
-    count = min(MOST_NUMBERS // numbers, int(MOST_SECONDS / (facts.step_seconds + 1e-9)))
-    count = min(max(count, FEWEST_STEPS), MOST_STEPS)
-    flat, draws, recording = FlatEnv(env), trace.stand_ins.draws, Recording([], [])
-    random, state = np.random.default_rng(SOME_SEED), None
+    count = min(max(MOST_NUMBERS // numbers, FEWEST_STEPS), MOST_STEPS)
+    recording, deadline = Recording([], []), time.perf_counter() + MOST_SECONDS
+    random = np.random.default_rng(SOME_SEED)  # while that name still means NumPy's own
     with trace.stand_ins.installed(trace.random_sources):
-        while len(recording.steps) < count:
-            episode, action = len(recording.resets), _random_action(facts, None, random)
-            draws.key, draws.random_numbers_drawn = first_key(episode), 0
-            seen, before = flat.reset(draws.key, seeds_globals=False), state
-            state, legal = trace.layout.read(), flat.legal()
-            recording.resets.append(Moment(draws.key, before, action, state, seen, legal))
-            steps = 1 if episode < SHORT_EPISODES else facts.step_limit or count
-            hold_probability = HOLD_PROBABILITIES[episode % len(HOLD_PROBABILITIES)]
-            for _ in range(min(steps, count - len(recording.steps))):
-                if legal is not None or random.random() >= hold_probability:
-                    action = _random_action(facts, legal, random)
-                (seen, reward, terminated, truncated), before = flat.step(action), state
-                info = numbers_in(flat.info)
-                numbers_given = [info.get(name, math.nan) for name in program.info_names]
-                legal = None if terminated else flat.legal(has_ended=truncated)
-                state = trace.layout.read()
-                moment = Moment(
-                    draws.key,
-                    before,
-                    action,
-                    state,
-                    seen,
-                    legal,
-                    reward,
-                    terminated,
-                    truncated,
-                    numbers_given,
-                )
-                recording.steps.append(moment)
-                if moment.terminated or moment.truncated:
-                    break
+        for is_step, moment in _random_play(FlatEnv(env), facts, trace, program, random):
+            (recording.steps if is_step else recording.resets).append(moment)
+            is_late = len(recording.steps) >= FEWEST_STEPS and time.perf_counter() > deadline
+            if is_late or len(recording.steps) == count:
+                break
     return recording
+
+
+def _random_play(
+    flat: FlatEnv, facts: EnvFacts, trace: Trace, program: Program, random: np.random.Generator
+) -> Iterator[tuple[bool, Moment]]:
+    state = None
+    for episode in itertools.count():
+        key, action = first_key(episode), _random_action(facts, None, random)
+        trace.stand_ins.makers.begin_episode(key)
+        seen, before = flat.reset(key, seeds_globals=False), state
+        legal, state = flat.legal(), trace.layout.read()
+        yield False, Moment(key, before, action, state, seen, legal)
+        hold_probability = HOLD_PROBABILITIES[episode % len(HOLD_PROBABILITIES)]
+        for _ in range(1 if episode < SHORT_EPISODES else facts.step_limit or MOST_STEPS):
+            if legal is not None or random.random() >= hold_probability:
+                action = _random_action(facts, legal, random)
+            seen, reward, terminated, truncated = flat.step(action.copy())  # it may change it
+            legal = None if terminated else flat.legal(has_ended=truncated)
+            given, before, state = numbers_in(flat.info), state, trace.layout.read()
+            info = [given.get(name, math.nan) for name in program.info_names]
+            outcome = (reward, terminated, truncated, info)
+            yield True, Moment(key, before, action, state, seen, legal, *outcome)
+            if terminated or truncated:
+                break
 
 
 def _random_action(facts: EnvFacts, legal: Array | None, random: np.random.Generator) -> Array:

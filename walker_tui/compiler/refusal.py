@@ -19,7 +19,7 @@ class Unsupported(Exception):
         super().__init__(construct)
         self.construct, self.place = construct, place
         self.growing = growing  # the name of a list that has no bound on its length
-        self.callers: tuple[Place, ...] = ()  # the outermost first
+        self.callers: list[Place] = []  # the outermost first
 
     def __str__(self) -> str:
         return f"{self.construct} ({self.place})" if self.place else self.construct

@@ -19,7 +19,7 @@ from walker_tui.compiler.refusal import Unsupported
 from walker_tui.compiler.symbolic.host import MAPPINGS
 from walker_tui.compiler.symbolic.machine import Machine
 from walker_tui.compiler.symbolic.numbers import KINDS, apply, cast, is_number, node_of, number_of
-from walker_tui.compiler.symbolic.values import Unknown, Value, View, options_of
+from walker_tui.compiler.symbolic.values import OTHER_KEYS, Unknown, Value, View, options_of
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.observations import MASK_KEY, Part
 from walker_tui.host.episode_info import info_name
@@ -129,7 +129,7 @@ def _info(machine: Machine, info: Value, prefix: str) -> Iterator[tuple[str, Nod
     """As `numbers_in` finds them in a real dict."""
     entries = machine.read(info) if is_a(info, *MAPPINGS) else {}
     for key, value in entries.items() if isinstance(entries, dict) else ():
-        options = options_of(value)
+        options = () if key is OTHER_KEYS else options_of(value)
         if any(is_a(each, *MAPPINGS) for each in options) and not prefix:
             names = dict.fromkeys(
                 k for x in options if is_a(x, *MAPPINGS) for k, _ in _info(machine, x, f"{key}.")

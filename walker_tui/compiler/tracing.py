@@ -1,23 +1,25 @@
 """Interprets an env's `reset` and `step` until it knows which of the env's values are its state."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from gymnasium.wrappers import PassiveEnvChecker
 
 from walker_tui.compiler import randomness
 from walker_tui.compiler.graph.nodes import Bound, Kind, Node, given
 from walker_tui.compiler.python.arrays import NeedsUnknown
-from walker_tui.compiler.python.attributes import store_attribute
 from walker_tui.compiler.python.interpreter import Interpreter
 from walker_tui.compiler.python.sources import Readable
 from walker_tui.compiler.refusal import Place, Unsupported
 from walker_tui.compiler.results import Results, results_of
 from walker_tui.compiler.symbolic.buffers import new_array
-from walker_tui.compiler.symbolic.host import Host
+from walker_tui.compiler.symbolic.host import Host, Varying
 from walker_tui.compiler.symbolic.layout import Layout
-from walker_tui.compiler.symbolic.machine import Heap, PathEnded
+from walker_tui.compiler.symbolic.machine import Heap, Machine, PathEnded
 from walker_tui.compiler.symbolic.numbers import cast, number_of
 from walker_tui.compiler.symbolic.values import Value
 from walker_tui.envs.actions import (
@@ -59,30 +61,45 @@ class Trace:
     # For stepping the real env beside the kernel
     layout: Layout
     stand_ins: randomness.StandIns
-    random_sources: list[tuple[Any, str]]
+    random_sources: list[tuple[Any, Any]]
+
+
+def place_of(env: Env, method: str) -> Place:
+    """Where the env's class defines it, or else `step`."""
+    methods = (inspect.unwrap(getattr(type(env.unwrapped), name)) for name in (method, "step"))
+    code = next(each.__code__ for each in methods if hasattr(each, "__code__"))
+    return Place(code.co_filename, code.co_firstlineno)
+
+
+def _passed_on(
+    name: str, machine: Machine, wrapper: Value, /, *args: Value, **kwargs: Value
+) -> Value:
+    inner = machine.call(getattr, wrapper, "env")
+    return machine.call(machine.call(getattr, inner, name), *args, **kwargs)
+
+
+# `gymnasium.make` puts this around an env. It only warns.
+UNCHECKED = {
+    getattr(PassiveEnvChecker, name): partial(_passed_on, name) for name in ("reset", "step")
+}
 
 
 class Tracer:
-    def __init__(self, env: Env, facts: EnvFacts) -> None:
+    def __init__(
+        self, env: Env, facts: EnvFacts, capacities: dict[str, int], varying: Varying
+    ) -> None:
         self._env, self._facts, self._stand_ins = env, facts, randomness.StandIns()
         readable = Readable(map(type, [*wrappers_of(env), env.unwrapped]))
-        self._machine = Interpreter(Host(self._stand_ins), readable, randomness.HANDLERS)
+        problem = "a constructor that makes each copy different, as by drawing random numbers"
+        host = Host(self._stand_ins, varying, Unsupported(problem, place_of(env, "__init__")))
+        self._machine = Interpreter(host, readable, randomness.HANDLERS | UNCHECKED)
+        self._machine.capacities = capacities
         has_mask = env.has_wrapper_attr(MASK_METHOD)
         self._mask_method = (
             self._machine.host.value(env.get_wrapper_attr(MASK_METHOD)) if has_mask else None
         )
 
     def trace(self) -> Trace:
-        """A list that may grow without end is unknown, unless the env turns out to need it."""
-        while True:
-            try:
-                return self._trace()
-            except Unsupported as refusal:
-                if not refusal.growing or refusal.growing in self._machine.capped:
-                    raise
-                self._machine.capped.add(refusal.growing)
-
-    def _trace(self) -> Trace:
         machine = self._machine
         machine.restart()
         layout, slots = Layout(machine, {}, first_new=1, keeps_symbols=False), list[Node]()
@@ -123,22 +140,16 @@ class Tracer:
             sources,
         )
 
-    def _place_of(self, name: str) -> Place:
-        code = getattr(type(self._env.unwrapped), name).__code__
-        return Place(code.co_filename, code.co_firstlineno)
-
     def _run(self, name: str) -> Pass:
         machine, host = self._machine, self._machine.host
         method = machine.call(getattr, host.value(self._env), name)
         try:
             if name == "reset":
-                store_attribute(
-                    machine, host.value(self._stand_ins.draws), "random_numbers_drawn", 0
-                )
+                machine.call(host.value(self._stand_ins.makers.begin_episode), randomness.KEY)
                 returned = machine.call(method, seed=randomness.KEY)
             else:
                 returned = machine.call(method, self._action())
-            machine.places.append(self._place_of(name))
+            machine.places.append(place_of(self._env, name))
             results = results_of(machine, self._facts, returned, self._mask_method, name == "step")
         except NeedsUnknown as need:
             raise need.value.why from None

@@ -56,7 +56,7 @@ INLINE integer wrapped(integer x, integer low, integer span) { return ((x - low)
 INLINE integer floor_up_to(precise x, integer last) { return max(min(to_integer(x), last), I(0)); }
 
 // The twin of `uniform_at` in prelude/distributions.py.
-INLINE precise uniform_at(integer key, integer count) {
+OUTLINED precise uniform_at(integer key, integer count) {
     bits position = as_bits(to_whole(count)) * STREAM_STRIDE;
     bits high = scramble(scramble(position) ^ as_bits(to_whole(key)));
 #if HAS_DOUBLES

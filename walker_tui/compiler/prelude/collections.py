@@ -1,5 +1,7 @@
 """The methods of lists, sets and dicts, and the built-in iterators."""
 
+import copy
+import dataclasses
 import functools
 import itertools
 import operator
@@ -7,7 +9,7 @@ import typing
 from collections.abc import Iterator
 from typing import Any
 
-# The interpreter has its own versions of these three.
+# The interpreter has its own versions of these four.
 
 
 def refill(items: Any, source: Any) -> None:
@@ -20,6 +22,10 @@ def append(items: Any, item: Any) -> None:
 
 def reverse_of(items: Any) -> Any:
     return list(items)[::-1]
+
+
+def field_names(instance: Any) -> Any:
+    return [each.name for each in dataclasses.fields(instance)]
 
 
 class ListMethods:
@@ -102,10 +108,7 @@ class DictMethods:
         return list(self)
 
     def values(self: Any) -> Any:
-        return [self[key] for key in self]
-
-    def items(self: Any) -> Any:
-        return [(key, self[key]) for key in self]
+        return [value for _, value in self.items()]
 
     def setdefault(self: Any, key: Any, default: Any = None) -> Any:
         if key not in self:
@@ -214,6 +217,19 @@ def _fromkeys(keys: Any, value: Any = None) -> Any:
     return made
 
 
+def _astuple(instance: Any) -> Any:
+    return tuple(_asdict(instance).values())
+
+
+def _asdict(instance: Any) -> Any:
+    return {name: copy.deepcopy(getattr(instance, name)) for name in field_names(instance)}
+
+
+def _replace(instance: Any, /, **changes: Any) -> Any:
+    kept = {name: getattr(instance, name) for name in field_names(instance)}
+    return type(instance)(**{**kept, **changes})
+
+
 def _typed_as(kind: Any, value: Any) -> Any:
     return value
 
@@ -233,5 +249,8 @@ ALWAYS: dict[Any, Any] = {
     functools.partial: _partial,
     functools.reduce: _reduce,
     dict.fromkeys: _fromkeys,
+    dataclasses.astuple: _astuple,
+    dataclasses.asdict: _asdict,
+    dataclasses.replace: _replace,
     typing.cast: _typed_as,
 }

@@ -8,7 +8,6 @@ from typing import Any
 
 WORD = 2**32 - 1
 STRIDE = 0x9E3779B9
-LARGEST_POISSON_STEP = 30.0  # a larger mean is split, so that `exp` does not underflow
 
 
 def scramble(x: int) -> int:
@@ -32,6 +31,24 @@ def below(uniform: Any, count: Any) -> Any:
 
 def check_seed(seed: Any) -> None:
     """The interpreter's version refuses a seed that would repeat the same numbers."""
+
+
+def refuse(construct: str) -> None:
+    """The interpreter's version refuses the env."""
+
+
+def _around_mode(uniform: Any, mode: Any, log_probability: Any, ratio: Any) -> Any:
+    """Inversion, outwards from the mode. `ratio(k)` is the probability of k + 1 over that of k."""
+    low = high = drawn = mode
+    lower = higher = math.exp(log_probability)
+    unspent = uniform - higher
+    while unspent > 0 and lower + higher > 1e-30:
+        higher, high = higher * ratio(high), high + 1
+        unspent, drawn = unspent - higher, high
+        if unspent > 0:
+            lower, low = lower / ratio(low - 1) if low > 0 else 0.0, low - 1
+            unspent, drawn = unspent - lower, low
+    return mode if unspent > 0 else drawn
 
 
 class Draws:
@@ -88,25 +105,30 @@ class Draws:
         return first / (first + self.gamma(b, 1.0))
 
     def poisson(self, mean: Any) -> Any:
-        total, left = 0, float(mean)
-        while left > LARGEST_POISSON_STEP:
-            total += self._small_poisson(LARGEST_POISSON_STEP)
-            left -= LARGEST_POISSON_STEP
-        return total + self._small_poisson(left)
-
-    def _small_poisson(self, mean: Any) -> Any:
-        """By inversion."""
-        unspent, probability, count = self.random(), math.exp(-mean), 0
-        while unspent > probability > 0:
-            unspent, count = unspent - probability, count + 1
-            probability *= mean / count
-        return count
+        uniform, rate = self.random(), float(mean)
+        if rate < 0:
+            raise ValueError("the mean is negative")
+        if rate == 0:
+            return 0
+        mode = int(rate)
+        log_probability = mode * math.log(rate) - rate - math.lgamma(mode + 1)
+        return _around_mode(uniform, mode, log_probability, lambda k: rate / (k + 1))
 
     def binomial(self, trials: Any, probability: Any) -> Any:
-        successes = 0
-        for _ in range(int(trials)):
-            successes += self.random() < float(probability)
-        return successes
+        uniform, n, p = self.random(), int(trials), float(probability)
+        if n < 0 or not 0 <= p <= 1:
+            raise ValueError("a parameter is out of range")
+        if n <= 1 or p in (0, 1):
+            return n * (uniform < p)
+        mode = min(int((n + 1) * p), n)
+        log_ways = math.lgamma(n + 1) - math.lgamma(mode + 1) - math.lgamma(n - mode + 1)
+        log_probability = log_ways + mode * math.log(p) + (n - mode) * math.log1p(-p)
+        return _around_mode(
+            uniform, mode, log_probability, lambda k: (n - k) / (k + 1) * p / (1 - p)
+        )
+
+    def negative_binomial(self, successes: Any, probability: Any) -> Any:
+        return self.poisson(self.gamma(successes, (1 - probability) / probability))
 
     def geometric(self, probability: Any) -> Any:
         uniform = self.random()

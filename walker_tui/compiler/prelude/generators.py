@@ -5,7 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from walker_tui.compiler.prelude.distributions import Draws, check_seed
+from walker_tui.compiler.prelude.distributions import WORD, Draws, check_seed, refuse
+
+# One seed gives the same numbers twice in one kind of generator, and others in another kind.
+GENERATOR, RANDOM_STATE, RANDOM = 0x1B873593, 0x2545F491, 0x4F6CDD1D
+
+
+def _seeded(draws: Draws, seed: Any, kind: int) -> Draws:
+    check_seed(seed)
+    return Draws((draws.integer(0, WORD) if seed is None else int(seed) & WORD) ^ kind)
 
 
 def _drawn(draw: Any, size: Any, dtype: Any, *parameters: Any) -> Any:
@@ -43,6 +51,8 @@ class NumPyGenerator:
         return _drawn(self._draws.uniform, size, float, low, high)
 
     def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        if np.any(np.less(scale, 0)):
+            raise ValueError("the scale is negative")
         return _drawn(self._draws.normal, size, float, loc, scale)
 
     def standard_normal(self, size: Any = None, dtype: Any = np.float64) -> Any:
@@ -75,6 +85,9 @@ class NumPyGenerator:
     def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
         return _drawn(self._draws.binomial, size, int, n, p)
 
+    def negative_binomial(self, n: Any, p: Any, size: Any = None) -> Any:
+        return _drawn(self._draws.negative_binomial, size, int, n, p)
+
     def geometric(self, p: Any, size: Any = None) -> Any:
         return _drawn(self._draws.geometric, size, int, p)
 
@@ -83,10 +96,12 @@ class NumPyGenerator:
         return sizes / sizes.sum()
 
     def multinomial(self, n: Any, pvals: Any) -> Any:
-        counts = np.zeros(len(pvals), int)
-        for _ in range(n):
-            counts[_weighted(self._draws, pvals)] += 1
-        return counts
+        counts, unspent = [], 1.0
+        for probability in pvals[:-1]:  # the last takes what is left, whatever its own is
+            share = min(probability / unspent, 1.0) if unspent > 0 else 0.0
+            counts.append(self._draws.binomial(n, share))
+            n, unspent = n - counts[-1], unspent - probability
+        return np.array([*counts, n])
 
     def multivariate_normal(self, mean: Any, cov: Any) -> Any:
         variances, axes = np.linalg.eigh(cov)
@@ -100,6 +115,8 @@ class NumPyGenerator:
         elif p is None:
             places = draws.distinct(count, wanted)
         else:
+            if len(p) != count or abs(np.sum(p) - 1) > 1e-3:
+                raise ValueError("the probabilities do not fit")
             places, weights = [], p if replace else np.array(p, float)
             for _ in range(wanted):
                 places.append(_weighted(draws, weights))
@@ -141,7 +158,7 @@ class Generator(NumPyGenerator):
 
 class RandomState(NumPyGenerator):
     def seed(self, seed: Any = None) -> None:
-        check_seed(seed)
+        self._draws = _seeded(self._draws, seed, RANDOM_STATE)
 
     def random_sample(self, size: Any = None) -> Any:
         return self.random(size)
@@ -161,7 +178,7 @@ class Random:
         self._draws = draws
 
     def seed(self, a: Any = None) -> None:
-        check_seed(a)
+        self._draws = _seeded(self._draws, a, RANDOM)
 
     def random(self) -> Any:
         return self._draws.random()
@@ -214,31 +231,34 @@ class Random:
         return [population[place] for place in self._draws.distinct(len(population), k)]
 
     def shuffle(self, x: Any) -> None:
+        if isinstance(x, np.ndarray) and x.ndim > 1:
+            refuse("`random.shuffle` of an array with rows, which Python would duplicate")
         _shuffle(self._draws, x)
 
 
 class Makers:
-    """Stand-ins for the functions that make a generator."""
+    """Stand-ins for the functions that make a generator, and for the two global generators."""
 
-    def __init__(self, draws: Draws) -> None:
-        self.generator, self.random_state, self.random = (
-            Generator(draws),
-            RandomState(draws),
-            Random(draws),
-        )
+    def __init__(self) -> None:
+        self.draws = Draws(0)  # of every generator that has not been seeded since it was made
+        self.numpys, self.pythons = RandomState(self.draws), Random(self.draws)
+
+    def begin_episode(self, key: Any) -> None:
+        """The host, too, seeds both global generators before a reset."""
+        self.draws.key, self.draws.random_numbers_drawn = key, 0
+        self.numpys.seed(key)
+        self.pythons.seed(key)
 
     def default_rng(self, seed: Any = None) -> Any:
-        if seed is not self.generator:
-            check_seed(seed)
-        return self.generator
+        return (
+            seed if isinstance(seed, Generator) else Generator(_seeded(self.draws, seed, GENERATOR))
+        )
 
     def gymnasium_generator(self, seed: Any = None) -> Any:
         return self.default_rng(seed), seed
 
-    def new_random_state(self, seed: Any = None) -> Any:
-        check_seed(seed)
-        return self.random_state
+    def random_state(self, seed: Any = None) -> Any:
+        return RandomState(_seeded(self.draws, seed, RANDOM_STATE))
 
-    def new_random(self, x: Any = None) -> Any:
-        check_seed(x)
-        return self.random
+    def random(self, x: Any = None) -> Any:
+        return Random(_seeded(self.draws, x, RANDOM))

@@ -99,6 +99,15 @@ def _median(a: Any) -> Any:
     return np.mean([ordered[(len(ordered) - 1) // 2], ordered[len(ordered) // 2]])
 
 
+def _quantile(a: Any, q: Any) -> Any:
+    ordered = np.sort(np.ravel(_as_floats(a)))
+    return np.interp(np.multiply(q, len(ordered) - 1), np.arange(len(ordered)), ordered)
+
+
+def _percentile(a: Any, q: Any) -> Any:
+    return _quantile(a, np.divide(q, 100))
+
+
 def _norm(x: Any, ord: Any = None, axis: Any = None, keepdims: bool = False) -> Any:
     x = _as_floats(x)
     if ord is None or ord == "fro" or (ord == 2 and (x.ndim == 1 or axis is not None)):
@@ -180,8 +189,9 @@ def _flatnonzero(a: Any) -> Any:
     return np.nonzero(np.ravel(a))[0]
 
 
-def _isin(element: Any, test_elements: Any) -> Any:
-    return np.any(np.equal(np.expand_dims(element, -1), np.ravel(test_elements)), -1)
+def _isin(element: Any, test_elements: Any, invert: bool = False) -> Any:
+    found = np.array([each in test_elements for each in np.ravel(element)])
+    return found.reshape(np.shape(element))[()] != invert
 
 
 def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
@@ -309,6 +319,8 @@ FUNCTIONS: dict[Any, Any] = {
     np.std: _std,
     np.median: _median,
     np.ptp: _ptp,
+    np.quantile: _quantile,
+    np.percentile: _percentile,
     np.linalg.norm: _norm,
     np.linalg.solve: _solve,
     np.linalg.inv: _inv,

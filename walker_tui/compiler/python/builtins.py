@@ -16,7 +16,15 @@ from walker_tui.compiler.python import containers
 from walker_tui.compiler.python.arrays import is_array, known, tensor_of
 from walker_tui.compiler.python.attributes import get_attribute, set_attribute, store_attribute
 from walker_tui.compiler.python.indexing import whole_number
-from walker_tui.compiler.python.iteration import is_a, items_of, length_of, special_method, truth
+from walker_tui.compiler.python.iteration import (
+    is_a,
+    items_of,
+    length_of,
+    pairs_of,
+    special_method,
+    truth,
+)
+from walker_tui.compiler.python.lookup import find
 from walker_tui.compiler.python.native import attempt, described, fixed, python_type
 from walker_tui.compiler.python.numpy_functions import Handler, array
 from walker_tui.compiler.python.operators import operate, sequence_of
@@ -143,7 +151,7 @@ def member_of_enum(machine: Machine, kind: Any, value: Value) -> Value:
     members, value = [*kind], scalar_of(machine, value)
     if isinstance(value, kind):
         return value
-    place = containers.find(machine, Items.of(machine.host.value(x.value) for x in members), value)
+    place = find(machine, Items.of(machine.host.value(x.value) for x in members), value)
     machine.throw_if(less(place, ZERO), ValueError(f"it is no {kind.__name__}"))
     return choose(place, dict(enumerate(members)))
 
@@ -217,6 +225,7 @@ HANDLERS: dict[Any, Handler] = {
     copy.deepcopy: _deepcopy,
     operator.getitem: containers.get_item,
     prelude.refill: containers.refill,
+    prelude.field_names: lambda machine, x: tuple(prelude.field_names(machine.decide(x).type)),
     prelude.append: containers.append,
     prelude.reverse_of: lambda machine, x: machine.new(
         list, Items.filtered(items_of(machine, x).entries[::-1])
@@ -230,6 +239,7 @@ LIST_PRIMITIVES: dict[str, Handler] = {
     "index": containers.index_of,
 }
 DICT_PRIMITIVES: dict[str, Handler] = {
+    "items": lambda machine, mapping: machine.new(list, pairs_of(machine, mapping)),
     "get": containers.entry_or,
     "clear": containers.refill,
     "copy": containers.shallow_copy,

@@ -1,27 +1,22 @@
 """Subscripts and membership, and the few methods of containers that the prelude builds on."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Sequence
 from enum import Enum, EnumType
 
 import numpy as np
 
 from walker_tui.compiler.graph import arithmetic
 from walker_tui.compiler.graph.logic import (
-    all_of,
     any_of,
     both,
-    is_case,
     less,
-    lookup,
     maximum,
     minimum,
     negation,
     offset,
     select,
-    within,
 )
-from walker_tui.compiler.graph.nodes import TRUE, ZERO, Node, constant
+from walker_tui.compiler.graph.nodes import ZERO, Node, constant
 from walker_tui.compiler.python.arrays import is_array, is_ragged, known, result_of, tensor_of
 from walker_tui.compiler.python.indexing import (
     array_item,
@@ -32,6 +27,14 @@ from walker_tui.compiler.python.indexing import (
     whole_number,
 )
 from walker_tui.compiler.python.iteration import is_a, items_of, special_method, truth
+from walker_tui.compiler.python.lookup import (
+    coordinates_of,
+    entry,
+    find,
+    find_in_table,
+    is_concrete,
+    with_entry,
+)
 from walker_tui.compiler.python.native import (
     attempt,
     described,
@@ -42,9 +45,10 @@ from walker_tui.compiler.refusal import Unsupported
 from walker_tui.compiler.symbolic.contents import Items
 from walker_tui.compiler.symbolic.host import MAPPINGS
 from walker_tui.compiler.symbolic.machine import Machine
-from walker_tui.compiler.symbolic.numbers import KINDS, Symbol, is_number, node_of, number_of
+from walker_tui.compiler.symbolic.numbers import Symbol, is_number, node_of, number_of
 from walker_tui.compiler.symbolic.values import (
     MISSING,
+    OTHER_KEYS,
     OneOf,
     Ragged,
     Range,
@@ -52,103 +56,25 @@ from walker_tui.compiler.symbolic.values import (
     Unknown,
     Value,
     View,
-    choose,
     is_option,
     options_of,
     where,
     without,
 )
 
-FEW_KEYS = 8  # more whole-number keys than this are found through a table
-LARGEST_KEY_TABLE = 2**20
-NOWHERE = constant(-1)
-
-
-def _is_concrete(key: Value) -> bool:
-    return (
-        all(map(_is_concrete, key))
-        if isinstance(key, tuple)
-        else not isinstance(key, Symbol | OneOf | Unknown)
-    )
-
-
-def _coordinates(key: Value) -> list[Node] | None:
-    """Of a whole number, or of a tuple of those."""
-    parts = key if isinstance(key, tuple) else (key,)
-    is_whole = all(is_number(each) and node_of(each).kind == "int" for each in parts)
-    return [*map(node_of, parts)] if is_whole and parts else None
-
-
-def _find_in_table(keys: Sequence[Value], key: Value) -> Node | None:
-    coordinates, kind = _coordinates(key), tuple if isinstance(key, tuple) else (int, np.integer)
-    if len(keys) <= FEW_KEYS or not coordinates or not all(isinstance(x, kind) for x in keys):
-        return None
-    rows = [each if isinstance(each, tuple) else (each,) for each in keys]
-    if any(
-        len(row) != len(coordinates) or any(KINDS.get(type(x)) != "int" for x in row)
-        for row in rows
-    ):
-        return None
-    points = np.array(rows, np.int64)
-    lows, sizes = points.min(0), np.ptp(points, axis=0) + 1
-    if np.prod(sizes, dtype=float) > LARGEST_KEY_TABLE:
-        return None
-    table, place, conditions = np.full(sizes, -1), ZERO, []
-    table[tuple((points - lows)[::-1].T)] = np.arange(len(keys))[::-1]  # the first of equals wins
-    for each, low, size in zip(coordinates, lows.tolist(), sizes.tolist(), strict=True):
-        conditions.append(within(each, low, low + size - 1))
-        place = arithmetic.add(arithmetic.multiply(place, constant(size)), offset(each, -low))
-    is_in_order = (table.ravel() == np.arange(table.size)).all()
-    return select(
-        all_of(conditions), place if is_in_order else lookup(place, table.ravel()), NOWHERE
-    )
-
-
-def find(machine: Machine, items: Items, key: Value) -> Node:
-    """The index of the first item that equals the key, or -1."""
-    if items.is_fixed and (found := _find_in_table(items.values, known(key))):
-        return found
-    candidates, place = [], ZERO
-    for guard, value in items.entries:
-        candidates.append((both(guard, matches(machine, value, key)), place))
-        if candidates[-1][0] is TRUE:
-            break
-        place = arithmetic.add(place, arithmetic.converted(guard if items.guards else TRUE, "int"))
-    found = NOWHERE
-    for is_it, place in reversed(candidates):
-        found = select(is_it, place, found)
-    return found
-
-
-def _entry(machine: Machine, entries: dict[Value, Value], key: Value) -> Value:
-    """`MISSING` if there is none."""
-    if _is_concrete(key):
-        return entries.get(key, MISSING)
-    if isinstance(key, OneOf) and all(map(_is_concrete, key.options)):
-        return choose(key.tag, {n: entries.get(x, MISSING) for n, x in enumerate(key.options)})
-    place = find(machine, Items.of(entries), key)
-    found = choose(place, dict(enumerate(entries.values()))) if entries else MISSING
-    return where(less(place, ZERO), MISSING, found)
-
 
 def entry_or(machine: Machine, mapping: Value, key: Value, default: Value = None) -> Value:
     """`dict.get`."""
-    value = _entry(machine, known(machine.read(mapping)), key)
+    value = entry(machine, known(machine.read(mapping)), key)
     return where(is_option(value, MISSING), default, without(value, MISSING))
 
 
 def contains(machine: Machine, container: Value, key: Value) -> Value:
     if is_a(container, *MAPPINGS):
-        value = known(
-            _entry(
-                machine,
-                {
-                    k: x if type(x) is OneOf else None
-                    for k, x in known(machine.read(container)).items()
-                },
-                key,
-            )
-        )
+        # Only whether each value is there matters, so the rest need not be merged.
+        entries = known(machine.read(container)).items()
+        marks = {k: x if type(x) is OneOf or k is OTHER_KEYS else None for k, x in entries}
+        value = known(entry(machine, marks, key))
         return number_of(negation(is_option(value, MISSING)))
     container = known(machine.decide(container))
     if isinstance(container, str | bytes):
@@ -162,7 +88,7 @@ def contains(machine: Machine, container: Value, key: Value) -> Value:
     if (
         isinstance(container, range | Range)
         and container.step == 1
-        and _coordinates(key)
+        and coordinates_of(key)
         and is_number(key)
     ):
         start, stop = (
@@ -170,7 +96,7 @@ def contains(machine: Machine, container: Value, key: Value) -> Value:
         )
         return number_of(both(negation(less(node_of(key), start)), less(node_of(key), stop)))
     items = items_of(machine, container)
-    if items.is_fixed and (found := _find_in_table(items.values, known(key))):
+    if items.is_fixed and (found := find_in_table(items.values, known(key))):
         return number_of(negation(less(found, ZERO)))
     return number_of(any_of(both(guard, matches(machine, x, key)) for guard, x in items.entries))
 
@@ -193,6 +119,8 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
         return array_item(machine, container, key)
     if is_a(container, *MAPPINGS):
         return _value_at(machine, container, key)
+    if getattr(container, "host", None) is np.r_ and isinstance(key, tuple):
+        return machine.call(np.hstack, key)
     if method := special_method(container, "__getitem__"):
         return machine.call(method, container, key)
     if isinstance(container, Symbol):
@@ -206,7 +134,7 @@ def get_item(machine: Machine, container: Value, key: Value) -> Value:
     key = machine.decide(key)
     if (
         isinstance(container, str | bytes | range)
-        and _is_concrete(key)
+        and is_concrete(key)
         and not isinstance(key, View)
     ):
         return attempt(machine, container.__getitem__, fixed(machine, key))
@@ -226,7 +154,7 @@ def _item_at(machine: Machine, items: Items, key: Value) -> Value:
 
 
 def _value_at(machine: Machine, mapping: Value, key: Value) -> Value:
-    value = _entry(machine, known(machine.read(mapping)), key)
+    value = entry(machine, known(machine.read(mapping)), key)
     is_missing = is_option(value, MISSING)
     if is_a(mapping, Counter):
         return where(is_missing, 0, without(value, MISSING))
@@ -275,14 +203,22 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
         set_array_item(machine, container, key, value)
     elif method := special_method(container, "__setitem__"):
         machine.call(method, container, key, value)
+    elif is_ragged(container) and container.detail.ndim == 1 and is_number(key):
+        items, number = (
+            known(machine.read(container)),
+            machine.call(container.detail.dtype.type, value),
+        )
+        machine.write(container, items.replaced(checked_index(machine, key, items.length), number))
     elif not is_a(container, list, deque, *MAPPINGS):
+        if is_ragged(container):
+            raise Unsupported("this assignment into an array whose length changes")
         if container is None or isinstance(container, tuple | str):
             machine.throw(TypeError("it cannot be changed"))
         raise Unsupported(f"an assignment into {described(container)}")
     elif isinstance(contents := machine.read(container), Unknown):
         machine.write(container, contents)
     elif isinstance(contents, dict):
-        machine.write(container, _with_entry(machine, contents, key, value))
+        machine.write(container, with_entry(machine, contents, key, value))
     elif isinstance(key := machine.decide(key), slice):
         values, new = [*contents.packed.values], items_of(machine, value)
         if not (contents.is_fixed and new.is_fixed):
@@ -294,18 +230,6 @@ def set_item(machine: Machine, container: Value, key: Value, value: Value) -> No
         machine.write(container, contents.replaced(index, value))
 
 
-def _with_entry(machine: Machine, entries: dict[Value, Value], key: Value, value: Value) -> Value:
-    if _is_concrete(key):
-        return entries | {key: value}
-    if isinstance(key, OneOf):
-        return _with_entry(machine, entries, machine.decide(key), value)
-    place = NOWHERE if isinstance(key, Unknown) else find(machine, Items.of(entries), key)
-    if place is NOWHERE:
-        return machine.unknown("a dict that gains keys which change")
-    machine.fault_if(less(place, ZERO), "adds a key that changes to a dict")
-    return {k: where(is_case(place, n), value, x) for n, (k, x) in enumerate(entries.items())}
-
-
 def delete_item(machine: Machine, container: Value, key: Value) -> None:
     container = _changeable(machine, container)
     if not is_a(container, list, deque, set, *MAPPINGS):
@@ -313,9 +237,11 @@ def delete_item(machine: Machine, container: Value, key: Value) -> None:
     if isinstance(contents := machine.read(container), Unknown):
         machine.write(container, contents)
     elif isinstance(contents, dict):
-        machine.throw_if(is_option(_entry(machine, contents, key), MISSING), KeyError())
-        entries = _with_entry(machine, contents, key, MISSING)
-        machine.write(container, {k: x for k, x in entries.items() if x is not MISSING})
+        machine.throw_if(is_option(entry(machine, contents, key), MISSING), KeyError())
+        entries = with_entry(machine, contents, key, MISSING)
+        if isinstance(entries, dict):
+            entries = {k: x for k, x in entries.items() if x is not MISSING}
+        machine.write(container, entries)
     elif isinstance(key := machine.decide(key), slice):
         set_item(machine, container, key, ())
     else:
@@ -337,7 +263,7 @@ def _store(machine: Machine, ref: Ref, items: Items, drops_first: bool) -> None:
 
 def in_set_order(machine: Machine, items: Items) -> Items:
     """Python's order of a set follows its items' hashes, which only known items have."""
-    if items.is_fixed and all(_is_concrete(x) and not isinstance(x, Ref) for x in items.values):
+    if items.is_fixed and all(is_concrete(x) and not isinstance(x, Ref) for x in items.values):
         return Items.of(set(items.values))
     return items
 

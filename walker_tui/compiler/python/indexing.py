@@ -95,11 +95,13 @@ def slice_span(machine: Machine, key: slice, length: Node) -> tuple[Node, Node]:
 
 def _difference(a: Node, b: Node, depth: int = 2) -> Node:
     """Taken inside selections, so that `t + 1 - max(0, t - 9)` is seen to be at most 10."""
+    if (direct := arithmetic.subtract(a, b)).is_constant:
+        return direct
     if b.op == "select" and depth:
         return select(b.args[0], *(_difference(a, each, depth - 1) for each in b.args[1:]))
     if a.op == "select" and depth:
         return select(a.args[0], *(_difference(each, b, depth - 1) for each in a.args[1:]))
-    return arithmetic.subtract(a, b)
+    return direct
 
 
 def is_symbolic_slice(machine: Machine, key: slice) -> bool:

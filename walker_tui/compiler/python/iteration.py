@@ -26,6 +26,7 @@ from walker_tui.compiler.symbolic.machine import Label, Machine
 from walker_tui.compiler.symbolic.numbers import is_number, node_of, number_of
 from walker_tui.compiler.symbolic.values import (
     MISSING,
+    OTHER_KEYS,
     Generator,
     OneOf,
     Ragged,
@@ -37,6 +38,7 @@ from walker_tui.compiler.symbolic.values import (
     View,
     is_option,
     options_of,
+    without,
 )
 
 LONGEST_UNROLLED_RANGE = 64  # whose length changes
@@ -109,8 +111,8 @@ def items_of(machine: Machine, value: Value) -> Items:
     if is_a(value, *SEQUENCES, Ragged):
         return cast(Items, known(machine.read(value)))
     if is_a(value, *MAPPINGS):
-        pairs = known(machine.read(value)).items()
-        return Items.filtered((negation(is_option(each, MISSING)), key) for key, each in pairs)
+        pairs = pairs_of(machine, value)
+        return Items(tuple(key for key, _ in pairs.values), pairs.length, pairs.guards)
     if isinstance(value, OneOf) and all(
         isinstance(x, View | tuple | str) or is_a(x, list) for x in value.options
     ):
@@ -172,6 +174,26 @@ def iterate(machine: Machine, value: Value, body: Body, may_roll: bool = False) 
         except NeedsUnknown as need:
             raise need.value.why from None
         machine.join(partial(_over_items, machine, held, items, body))
+
+
+def other_pairs(machine: Machine, entries: dict[Value, Value]) -> Items:
+    """The pairs of a dict whose keys were symbolic when they were added."""
+    held = known(entries.get(OTHER_KEYS, MISSING))
+    lists = (Items.of(()) if each is MISSING else machine.read(each) for each in options_of(held))
+    items: Items = known(
+        merged(held.tag if isinstance(held, OneOf) else ZERO, dict(enumerate(lists)))
+    )
+    return items.packed
+
+
+def pairs_of(machine: Machine, mapping: Value) -> Items:
+    entries = known(machine.read(mapping))
+    pairs = Items.filtered(
+        (negation(is_option(each, MISSING)), (key, without(each, MISSING)))
+        for key, each in entries.items()
+        if key is not OTHER_KEYS
+    )
+    return pairs.joined(other_pairs(machine, entries)) if OTHER_KEYS in entries else pairs
 
 
 def _as_list(machine: Machine, value: Value) -> Ref:

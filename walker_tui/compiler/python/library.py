@@ -6,6 +6,7 @@ import operator
 from collections import deque
 from contextlib import suppress
 from enum import EnumType
+from functools import cache
 from types import MethodDescriptorType
 from typing import Any
 
@@ -157,12 +158,18 @@ def _runs_code(value: Value) -> bool:
 
 
 def _handled(machine: Machine, handler: Any, function: Any, args: Any, kwargs: Any) -> Value:
+    if not _accepts(handler, len(args), tuple(kwargs)):
+        raise Unsupported(f"`{name_of(function)}` with these arguments")
+    return handler(machine, *args, **kwargs)
+
+
+@cache
+def _accepts(handler: Any, count: int, names: tuple[str, ...]) -> bool:
     try:
-        return handler(machine, *args, **kwargs)
-    except TypeError as error:
-        if "argument" not in str(error):
-            raise
-        raise Unsupported(f"`{name_of(function)}` with these arguments") from error
+        inspect.signature(handler).bind(*[None] * (1 + count), **dict.fromkeys(names))
+    except TypeError:
+        return False
+    return True
 
 
 def text_of(machine: Machine, function: Any, args: Any, kwargs: Any) -> Value:

@@ -15,6 +15,7 @@ from walker_tui.compiler.symbolic.host import MAPPINGS, PLAIN, SEQUENCES, detail
 from walker_tui.compiler.symbolic.machine import Machine
 from walker_tui.compiler.symbolic.numbers import Symbol
 from walker_tui.compiler.symbolic.values import (
+    OTHER_KEYS,
     Method,
     OneOf,
     Ragged,
@@ -76,6 +77,8 @@ class Exchange:
             raise NotConcrete(ref)
         contents = self._machine.read(ref)
         if isinstance(contents, dict):
+            if OTHER_KEYS in contents:
+                raise NotConcrete(ref)
             copy = ref.type(ref.detail) if ref.detail else ref.type()
             dict.update(copy, {self.real(key): self.real(each) for key, each in contents.items()})
             return copy if ref.type is dict or ref.detail else ref.type(dict(dict.items(copy)))
@@ -123,7 +126,7 @@ def _call(machine: Machine, function: Callable[..., Any], args: Any, kwargs: Any
     except Unsupported:
         raise
     except Exception as error:
-        if "read-only" in str(error):
+        if "read-only" in str(error):  # NumPy has no class of error for writing to our copy
             raise Unsupported(f"`{function.__name__}` changing an array in place") from error
         machine.throw(error)
 

@@ -136,6 +136,15 @@ def _folded(function: Any, entries: Entries) -> Value:
 
 
 def _place_of_best(is_better: Any, entries: Entries) -> Value:
+    if is_better is operator.gt and all(
+        g is TRUE and node_of(x).kind == "bool" for g, x in entries
+    ):
+        first_places = {node_of(x): n for n, (_, x) in reversed([*enumerate(entries)])}
+        return reduce(
+            lambda rest, x: where(x, first_places[x], rest),
+            sorted(first_places, key=lambda x: -first_places[x]),
+            0,
+        )
     best, place, count, has_none = entries[0][1], 0, 0, TRUE
     for guard, number in entries:
         wins = both(guard, node_of(where(has_none, True, apply(is_better, number, best))))

@@ -8,8 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from walker_tui.compiler.graph.logic import all_of, any_of, both, either, equal, negation
-from walker_tui.compiler.graph.nodes import FALSE, TRUE, Node, constant
+from walker_tui.compiler.graph.logic import (
+    all_of,
+    any_of,
+    both,
+    either,
+    equal,
+    is_bounded,
+    negation,
+)
+from walker_tui.compiler.graph.nodes import FALSE, LARGEST_INT, TRUE, Node, constant
 from walker_tui.compiler.prelude import collections as prelude
 from walker_tui.compiler.python.arrays import NeedsUnknown, elementwise, is_array, known
 from walker_tui.compiler.python.indexing import assign
@@ -28,6 +36,7 @@ from walker_tui.compiler.symbolic.machine import Machine
 from walker_tui.compiler.symbolic.numbers import (
     Symbol,
     apply,
+    cast,
     is_number,
     node_of,
     number_of,
@@ -44,6 +53,7 @@ from walker_tui.compiler.symbolic.values import (
 )
 
 DIVISIONS = (operator.truediv, operator.floordiv, operator.mod)
+GROWING = (operator.mul, operator.pow, operator.lshift)  # where Python's ints soon pass ours
 EQUALITIES = (operator.eq, operator.ne)
 ORDERS = (operator.lt, operator.le, operator.gt, operator.ge)
 REFLECTED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
@@ -71,7 +81,17 @@ def on_numbers(machine: Machine, function: Any, *operands: Value) -> Value:
         return attempt(machine, function, *operands)
     if function in DIVISIONS and {*map(type_of, operands)} <= {bool, int, float}:
         machine.throw_if(negation(truth(machine, operands[1])), ZeroDivisionError())
-    return attempt(machine, apply, function, *operands)
+    result = attempt(machine, apply, function, *operands)
+    if function in GROWING and type_of(result) is int and not is_bounded(node_of(result)):
+        a, b = (cast(each, float) for each in operands)
+        size = (
+            apply(operator.mul, a, apply(operator.pow, 2.0, b))
+            if function is operator.lshift
+            else apply(function, a, b)
+        )
+        is_too_large = node_of(apply(operator.ge, apply(abs, size), float(LARGEST_INT)))
+        machine.fault_if(is_too_large, "makes a whole number of more than 64 bits")
+    return result
 
 
 def _operate(machine: Machine, function: Any, *operands: Value) -> Value:

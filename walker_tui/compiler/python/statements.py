@@ -4,6 +4,7 @@ import ast
 import operator
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from walker_tui.compiler.graph.logic import any_of, both
@@ -259,6 +260,9 @@ class Statements(Expressions):
         self.machine.throw(error)
 
     def _run_try(self, node: ast.Try) -> None:
+        self.machine.join(partial(self._try, node))
+
+    def _try(self, node: ast.Try, finished: Label) -> None:
         machine, waiting = self.machine, len(self.machine.jumps)
 
         def handled(place: int, end: Label) -> None:
@@ -289,12 +293,19 @@ class Statements(Expressions):
 
         first = machine.handlers
         try:
-            machine.join(partial(handled, len(node.handlers)))
+            with suppress(PathEnded):
+                machine.join(partial(handled, len(node.handlers)))
+                machine.jump(finished)
         finally:
             machine.handlers = first
-            if node.finalbody and len(machine.jumps) > waiting:
-                raise Unsupported("a jump out of a `try` that has a `finally`")
-        self.run(node.finalbody)
+        # Each way out takes the `finally` with it.
+        leaving, machine.jumps[waiting:] = machine.jumps[waiting:], []
+        for path in leaving:
+            machine.restore(path.heap, path.conditions)
+            with suppress(PathEnded):
+                self.run(node.finalbody)
+                machine.jump(path.label, path.value)
+        raise PathEnded
 
     def _run_with(self, node: ast.With) -> None:
         for item in node.items:

@@ -52,7 +52,7 @@ def elements_of(machine: Machine, view: View) -> Array | Unknown:
 def write_elements(machine: Machine, view: View, data: Array | Unknown) -> None:
     """`data` has the view's shape and dtype."""
     buffer = machine.read(view.buffer)
-    if isinstance(buffer, Unknown) or isinstance(data, Unknown):
+    if isinstance(data, Unknown) or isinstance(buffer, Unknown):
         machine.write(view.buffer, buffer if isinstance(buffer, Unknown) else data)
         return
     places, data = view.places.ravel(), data.ravel()

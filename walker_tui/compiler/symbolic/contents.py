@@ -23,7 +23,7 @@ from walker_tui.compiler.graph.logic import (
     select_among,
 )
 from walker_tui.compiler.graph.nodes import FALSE, TRUE, ZERO, Node, constant
-from walker_tui.compiler.refusal import Unsupported
+from walker_tui.compiler.refusal import TooLarge, Unsupported
 from walker_tui.compiler.symbolic.values import MISSING, Unknown, Value, choose, where
 
 LARGEST_ARRAY = 4096  # whose elements change
@@ -95,6 +95,8 @@ class Items:
         return Items.of(changed, self.length)
 
     def appended(self, value: Value) -> "Items":
+        if len(self.values) == LARGEST_ARRAY:
+            raise TooLarge(f"this much code: it builds a list of more than {LARGEST_ARRAY:,} items")
         if self.is_fixed:
             return Items.of((*self.values, value))
         if self.guards:

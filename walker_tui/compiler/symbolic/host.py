@@ -3,7 +3,7 @@
 import copyreg
 import types
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -11,12 +11,23 @@ from typing import Any
 import numpy as np
 
 from walker_tui.arrays import Array
-from walker_tui.compiler.symbolic.contents import Contents, Items
+from walker_tui.compiler.refusal import Unsupported
+from walker_tui.compiler.symbolic.contents import LARGEST_ARRAY, Contents, Items, objects
 from walker_tui.compiler.symbolic.numbers import KINDS
-from walker_tui.compiler.symbolic.values import Method, Ref, Value, View, tuple_like
+from walker_tui.compiler.symbolic.values import (
+    Method,
+    Ref,
+    Unknown,
+    Value,
+    View,
+    as_number,
+    tuple_like,
+)
 
 SEQUENCES, MAPPINGS = (list, deque, set), (dict, OrderedDict, defaultdict, Counter)
 PLAIN = {*KINDS, str, bytes, type(None)}
+# By an object's id: the keys, attributes or places that hold no fixed value, or None for all.
+Varying = Mapping[int, set[Any] | None]
 HEAP_TYPE = 1 << 9  # in `__flags__`: a class that is not built in
 IMMUTABLE_TYPE = 1 << 8
 
@@ -43,14 +54,15 @@ def detail_of(container: Any) -> Any:
 class Host:
     """`stand_in` gives what replaces a source of random numbers, and any other object itself."""
 
-    def __init__(self, stand_in: Callable[[Any], Any]) -> None:
-        self._stand_in = stand_in
+    def __init__(self, stand_in: Callable[[Any], Any], varying: Varying, why: Unsupported) -> None:
+        """What is `varying` is unknown, for that reason."""
+        self._stand_in, self._varying, self._unknown = stand_in, varying, Unknown(why)
         self._values: dict[int, tuple[Any, Value]] = {}  # by id, with the object to keep that valid
         self._buffers: dict[int, tuple[Ref, Array]] = {}
         self._contents: dict[Ref, Contents] = {}
         self.names: dict[Ref, str] = {}  # for messages
-        # Where a source of random numbers was found: a namespace or an object, and a name in it.
-        self.random_sources: dict[tuple[int, str], tuple[Any, str]] = {}
+        # Where a source of random numbers was found: a container or an object, and a key or a name.
+        self.random_sources: dict[tuple[int, Any], tuple[Any, Any]] = {}
 
     def known(self, real: Any) -> Value:
         """Its value if it has been given one, and else None."""
@@ -104,15 +116,37 @@ class Host:
     def contents(self, ref: Ref) -> Contents:
         """As they were when first asked for."""
         if ref not in self._contents:
-            self._contents[ref] = self._read(ref.host)
+            contents, keys = self._read(ref.host), self._varying.get(id(ref.host), ())
+            self._contents[ref] = self._without(contents, keys) if keys != () else contents
         return self._contents[ref]
+
+    def has_read_any(self, ids: Container[int]) -> bool:
+        return any(id(ref.host) in ids for ref in self._contents)
+
+    def _without(self, contents: Contents, keys: Any) -> Contents:
+        if keys is None or (isinstance(contents, np.ndarray) and contents.size > LARGEST_ARRAY):
+            return self._unknown
+        if isinstance(contents, dict):
+            return contents | dict.fromkeys(keys, self._unknown)
+        if isinstance(contents, Items):
+            return Items.of(
+                self._unknown if n in keys else x for n, x in enumerate(contents.values)
+            )
+        kind, contents = contents.dtype.type, objects(contents)
+        contents[[*keys]] = as_number(self._unknown, kind) if kind in KINDS else self._unknown
+        return contents
+
+    def _item(self, holder: Any, key: Any, real: Any) -> Value:
+        if type(real) not in (*PLAIN, tuple, list, dict) and self._stand_in(real) is not real:
+            self.random_sources[id(holder), key] = holder, key
+        return self.value(real)
 
     def _read(self, real: Any) -> Contents:
         if isinstance(real, np.ndarray):
             flat = real.ravel("K").copy()
             return np.fromiter(map(self.value, flat), object) if flat.dtype == object else flat
         if isinstance(real, SEQUENCES):
-            return Items.of(map(self.value, real))
+            return Items.of(self._item(real, place, each) for place, each in enumerate(real))
         if isinstance(real, dict):
-            return {self.value(key): self.value(each) for key, each in real.items()}
+            return {self.value(key): self._item(real, key, each) for key, each in real.items()}
         return {name: self.member(real, name, each) for name, each in attributes_of(real).items()}

@@ -6,13 +6,15 @@ stays a constant, and the rest gets slots. The env's state and a loop's variable
 An object that is older than the layout keeps its identity. A newer one is stored by value.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 
-from walker_tui.compiler.graph.nodes import Node
+from walker_tui.compiler.graph.logic import all_of, both, either
+from walker_tui.compiler.graph.nodes import FALSE, TRUE, Node, constant
 from walker_tui.compiler.refusal import Unsupported
-from walker_tui.compiler.symbolic.layout_parts import Held, NewSlot, Slots
+from walker_tui.compiler.symbolic.layout_parts import Copied, Held, NewSlot, Slots
 from walker_tui.compiler.symbolic.machine import Heap, Machine
 from walker_tui.compiler.symbolic.numbers import (
     Symbol,
@@ -43,6 +45,8 @@ class Layout:
         self._holders: dict[Ref, list[Held]] = {}
         self._shared: dict[tuple[Held, Held | Ref], None] = {}
         self._overflows: list[tuple[Node, str]] = []
+        self._conditions: tuple[Node, ...] = ()
+        self._holdings: dict[Ref, list[tuple[tuple[Node, ...], Copied]]] = {}
 
     def is_new(self, value: Ref | View) -> bool:
         return value.serial >= self._first_new
@@ -62,12 +66,27 @@ class Layout:
 
     def note_holder(self, ref: Ref, part: Held) -> None:
         """Two copies of one object stay alike only until either is changed in place."""
+        if self.is_new(ref) and self._conditions:
+            return  # whether it is held twice is then left to the kernel: see `flatten`
         others: list[Held | Ref] = [*self._holders.setdefault(ref, [])]
         for other in others if self.is_new(ref) else [*others, ref]:
             if (part, other) not in self._shared:
                 self._shared[part, other] = None
                 self.changes += 1
         self._holders[ref] = [*dict.fromkeys([*self._holders[ref], part])]
+
+    def note_holding(self, ref: Ref, part: Copied) -> None:
+        self._holdings.setdefault(ref, []).append((tuple(self._conditions), part))
+
+    @contextmanager
+    def only_if(self, condition: Node) -> Iterator[None]:
+        """What is laid out inside it exists only under this condition."""
+        outer = self._conditions
+        self._conditions = outer if condition is TRUE else (*outer, condition)
+        try:
+            yield
+        finally:
+            self._conditions = outer
 
     def overflow(self, condition: Node, name: str, capacity: int) -> None:
         self._overflows.append((condition, f"puts more than {capacity} items into `{name}`"))
@@ -115,21 +134,29 @@ class Layout:
                     machine.aliases.setdefault(each, set()).add(ref)
 
     def flatten(self, heap: Heap) -> Slots:
-        machine, self._overflows = self.machine, []
+        machine, self._overflows, self._holdings = self.machine, [], {}
         machine.restore(heap, machine.conditions)
         slots = [x for ref, part in self.parts.items() for x in part.flatten(machine.read(ref))]
         for condition, text in self._overflows:
             machine.fault_if(condition, text)
+        for holdings in self._holdings.values():
+            if any(copy.is_written for _, part in holdings for copy in part.copies):
+                self._fault_if_held_twice(holdings)
         return slots
+
+    def _fault_if_held_twice(self, holdings: list[tuple[tuple[Node, ...], Copied]]) -> None:
+        is_held, is_twice = constant(any(not conditions for conditions, _ in holdings)), FALSE
+        for condition in (all_of(conditions) for conditions, _ in holdings if conditions):
+            is_held, is_twice = (
+                either(is_held, condition),
+                either(is_twice, both(is_held, condition)),
+            )
+        name = holdings[0][1].name
+        self.machine.fault_if(is_twice, f"gives `{name}`, which it changes in place, a second name")
 
     def slot_names(self) -> list[str]:
         """For each slot, the attribute that it belongs to."""
         return [name for part in self.parts.values() for name in part.slot_names()]
-
-    def shared_with(self, other: "Layout") -> str | None:
-        """The name of a real object that both layouts write to."""
-        theirs = {id(ref.host) for ref in other.parts}
-        return next((part.name for ref, part in self.parts.items() if id(ref.host) in theirs), None)
 
     def read(self) -> Slots:
         """From the real objects, as they are now."""

@@ -25,6 +25,7 @@ from walker_tui.compiler.symbolic.numbers import (
 )
 from walker_tui.compiler.symbolic.values import (
     MISSING,
+    OTHER_KEYS,
     OneOf,
     Ragged,
     Ref,
@@ -32,6 +33,7 @@ from walker_tui.compiler.symbolic.values import (
     Value,
     View,
     choose,
+    is_option,
     merge_key,
     options_of,
     tuple_like,
@@ -40,8 +42,7 @@ from walker_tui.compiler.symbolic.values import (
 if TYPE_CHECKING:
     from walker_tui.compiler.symbolic.layout import Layout
 
-LONGEST_LIST = 101  # whose length changes: every cell of a 10 by 10 grid, or 100 steps and a reset
-CAPACITIES = (4, 8, 16, 32, LONGEST_LIST)
+CAPACITIES = (4, 12, 52)  # that are tried in turn, for a list whose length changes
 PATIENCE = 4  # widenings, after which a list's items share one layout
 
 NewSlot = Callable[[Kind, Bound, Bound], Node]
@@ -50,6 +51,10 @@ Slots = list[Any]  # nodes or numbers, with None where a slot's value does not m
 
 class Misfit(Exception):
     """A real object is not what its layout describes."""
+
+    def __init__(self, problem: str, too_long: str = "") -> None:
+        super().__init__(problem)
+        self.too_long = too_long  # the name of a list
 
 
 class InSet(NamedTuple):
@@ -166,8 +171,14 @@ class Record(Part):
 
     def read(self, real: Any) -> Slots:
         members: dict[Any, Any] = real if isinstance(real, dict) else attributes_of(real)
+        if OTHER_KEYS in self.fields:
+            others = [pair for pair in members.items() if not self._has_place_for(pair[0])]
+            members = members | ({OTHER_KEYS: others} if others else {})
         fields = self.fields.items()
         return [x for key, each in fields for x in each.read(members.get(key, MISSING))]
+
+    def _has_place_for(self, key: Hashable) -> bool:
+        return key in self.fields
 
     @property
     def size(self) -> int:
@@ -193,7 +204,7 @@ class Sequence(Part):
     """The contents of a list or a set. Once its length varies, all places have one layout."""
 
     shortest: Bound = math.inf
-    capacity, _longest, _widenings = -1, LONGEST_LIST, 0
+    capacity, _widenings = -1, 0
     _common: "Union | None" = None
 
     def widen(self, value: Items) -> None:
@@ -202,24 +213,27 @@ class Sequence(Part):
             raise items.length.unknown
         if self.capacity < 0:
             self.change(capacity=len(items.values))
-            self._longest = max(LONGEST_LIST, self.capacity)
             self._own = [Union(self.root, self.name) for _ in items.values]
-        if len(items.values) > self._longest and self.name not in self.root.machine.capped:
-            problem = f"the list `{self.name}`, which may grow past {self._longest} items"
-            self.root.lost_list = Unsupported(problem, growing=self.name)
-            raise self.root.lost_list
         if len(items.values) > self.capacity:
-            self.change(
-                capacity=next((n for n in CAPACITIES if n >= len(items.values)), self._longest)
-            )
+            self.change(capacity=self._larger_capacity(len(items.values)))
         self.change(shortest=min(self.shortest, items.length.low))
         if self.shortest < self.capacity:
             self.change(shortest=0)
         if not self._common and (self.shortest < self.capacity or self._widenings > PATIENCE):
             self.change(_common=Union(self.root, self.name))
-        for part, each in zip(self._parts, items.values, strict=False):
-            part.widen(each)
+        for part, (is_there, each) in zip(self._parts, items.entries, strict=False):
+            with self.root.only_if(is_there):
+                part.widen(each)
         self._widenings += self.root.changes > before
+
+    def _larger_capacity(self, needed: int) -> int:
+        if given := self.root.machine.capacities.get(self.name):
+            return max(given, self.capacity)
+        if needed > CAPACITIES[-1]:
+            problem = f"`{self.name}`, which may grow without end"
+            self.root.lost_list = Unsupported(problem, growing=self.name)
+            raise self.root.lost_list
+        return next(each for each in CAPACITIES if each >= needed)
 
     @property
     def _parts(self) -> list["Union"]:
@@ -237,15 +251,14 @@ class Sequence(Part):
         capacity = constant(self.capacity)
         self.root.overflow(less(capacity, value.length), self.name, self.capacity)
         slots = [minimum(value.length, capacity)] if self._length_varies else []
-        for part, each in zip(self._parts, value.packed.values, strict=False):
-            slots += part.flatten(each)
+        for part, (is_there, each) in zip(self._parts, value.packed.entries, strict=False):
+            with self.root.only_if(is_there):
+                slots += part.flatten(each)
         return slots + [None] * (self.size - len(slots))
 
     def read(self, real: Any) -> Slots:
         if not self.shortest <= len(real) <= self.capacity:
-            raise Misfit(
-                f"`{self.name}` has {len(real)} items, but there is room for {self.capacity}"
-            )
+            raise Misfit(f"`{self.name}`, which grows past {self.capacity} items", self.name)
         slots: Slots = [len(real)] if self._length_varies else []
         for part, each in zip(self._parts, real, strict=False):
             own = part.read(each)
@@ -363,6 +376,7 @@ class Copied(Held):
 
     def __init__(self, root: "Layout", name: str, value: Ref | View) -> None:
         self._ref = value if isinstance(value, Ref) else value.buffer
+        self.copies: list[Ref] = []  # that it has built
         self._shape = value.places.shape if isinstance(value, View) else None
         super().__init__(root, name, self._ref)
 
@@ -391,9 +405,11 @@ class Copied(Held):
             built = new_array(machine, contents, self._ref.detail, self._shape)
             ref = built.buffer
         self.root.built.setdefault(self, []).append(ref)
+        self.copies.append(ref)
         return built
 
     def flatten(self, value: Ref | View) -> Slots:
+        self.root.note_holding(value if isinstance(value, Ref) else value.buffer, self)
         return super().flatten(self._contents(value))
 
     def read(self, real: Any) -> Slots:
@@ -438,7 +454,8 @@ class Union(Part):
                 if (key := self._key(option)) not in self._kinds:
                     self._kinds[key] = self._new_part(option)
                     self.root.changes += 1
-                self._kinds[key].widen(option)
+                with self.root.only_if(is_option(value, option)):
+                    self._kinds[key].widen(option)
         except Unsupported as why:
             self.change(unknown=Unknown(why))
 
@@ -459,8 +476,11 @@ class Union(Part):
     def flatten(self, value: Value) -> Slots:
         if self.unknown:
             return []
-        keyed = ((self._key(each), each) for each in options_of(value))
-        rows = [self._placed(key, self._kinds[key].flatten(each), constant) for key, each in keyed]
+        rows = []
+        for option in options_of(value):
+            key = self._key(option)
+            with self.root.only_if(is_option(value, option)):
+                rows.append(self._placed(key, self._kinds[key].flatten(option), constant))
         if len(rows) == 1:
             return rows[0]
         columns = ({n: x for n, x in enumerate(each) if x} for each in zip(*rows, strict=True))
@@ -472,7 +492,7 @@ class Union(Part):
         for key in self._keys_of_real(real):
             if key in self._kinds:
                 return self._placed(key, self._kinds[key].read(real), int)
-        raise Misfit(f"`{self.name}` is an unexpected {type(real).__name__}")
+        raise Misfit(f"`{self.name}`, which becomes an unexpected {type(real).__name__}")
 
     def _keys_of_real(self, real: Any) -> Iterable[Any]:
         host = self.root.machine.host
@@ -502,6 +522,9 @@ class Changes(Record):
     def __init__(self, root: "Layout", name: str, initial: Mapping[Any, Value]) -> None:
         super().__init__(root, name)
         self._initial = initial
+
+    def _has_place_for(self, key: Hashable) -> bool:
+        return key in self.fields or key in self._initial
 
     def widen(self, value: Mapping[Any, Value]) -> None:
         for key in dict.fromkeys([*self.fields, *self._initial, *value]):

@@ -60,7 +60,7 @@ class Machine(ABC):
         self.host = host
         self.places: list[Place] = []  # in the user's code, the outermost call first
         self.fault_texts: dict[str, int] = {}  # with their codes, from 1
-        self.capped: set[str] = set()  # growing lists that are given a fixed capacity
+        self.capacities: dict[str, int] = {}  # of lists whose length has no bound, by their names
         self.loop_depth = 0
         self._first_operation = operations_so_far()
         self.restart()
@@ -79,13 +79,13 @@ class Machine(ABC):
     def call(self, function: Value, /, *args: Value, **kwargs: Value) -> Value: ...
 
     def count_work(self) -> None:
-        # Asking for the count adds one to it, which counts this statement.
+        # Asking for the count adds one to it, which counts this piece of work.
         if operations_so_far() - self._first_operation > MOST_WORK:
             raise TooLarge(f"this much code: unrolling it takes more than {MOST_WORK:,} steps")
 
     def located(self, refusal: Unsupported) -> Unsupported:
         if self.places and not refusal.place:
-            refusal.place, refusal.callers = self.places[-1], tuple(self.places[:-1])
+            *refusal.callers, refusal.place = self.places
         return refusal
 
     def unknown(self, construct: str, is_text: bool = False) -> Unknown:
@@ -125,7 +125,7 @@ class Machine(ABC):
         return merged(ref.tag, dict(enumerate(map(self.read, ref.options))))
 
     def write(self, ref: Ref, contents: Contents) -> None:
-        heap = self._own_heap()
+        heap, ref.is_written = self._own_heap(), True
         for other in self.aliases.get(ref, ()):
             heap[other] = self.unknown("a change in place to an object that may have two names")
         heap[ref] = contents
@@ -164,6 +164,7 @@ class Machine(ABC):
         survivors: dict[int, Jump] = {}
         try:
             for case in cases:
+                self.count_work()
                 self.restore(heap, outer)
                 if (test := self.simplified(is_case(index, case))) is FALSE:
                     continue

@@ -32,11 +32,13 @@ Value = Any
 new_serial = count(1).__next__
 
 
-class Absent(Enum):
+class Marker(Enum):
     MISSING = "missing"  # a variable, an attribute or a key that is not there
 
+    OTHER_KEYS = "other keys"  # a dict's key for a list of the pairs whose own keys are symbolic
 
-MISSING = Absent.MISSING
+
+MISSING, OTHER_KEYS = Marker.MISSING, Marker.OTHER_KEYS
 
 
 @dataclass(eq=False)
@@ -47,6 +49,7 @@ class Ref:
     host: Any = None  # the real object, if it existed before the env was interpreted
     serial: int = field(default_factory=new_serial)  # 0 for those
     detail: Any = None  # a deque's `maxlen`, a defaultdict's factory, or a buffer's dtype
+    is_written: bool = False  # on any path
 
 
 @dataclass(eq=False)

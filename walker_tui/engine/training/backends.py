@@ -55,7 +55,7 @@ class BackendChain:
                 f"algorithm is {algorithm.name}, which needs Discrete actions, "
                 f"but {asked.env} has {self._facts.actions}"
             )
-        self._kernel, self.remark = kernel_for(self._facts, asked)
+        self._kernel, self.remark = kernel_for(self._facts, asked, self._is_kernel_required)
         for backend, physics in product(asked.backends, self._physics_choices(asked)):
             needs_device = backend != "torch" or physics == "opencl"
             for device in self._devices() if needs_device else [None]:
@@ -109,7 +109,16 @@ class BackendChain:
     def _is_compiled(self) -> bool:
         return self._kernel is not None and self._kernel.is_compiled
 
+    @property
+    def _is_kernel_required(self) -> bool:
+        """A resumed run says where it trained, but its env may since have been edited."""
+        setting = self._request.settings.get("env_backend")
+        return setting is not None and setting.value == "opencl" and not setting.is_inherited
+
     def _physics_choices(self, config: Config) -> list[Physics]:
+        is_written = self._kernel is not None and not self._is_compiled
+        if config.env_backend == "opencl" and not (is_written or self._is_kernel_required):
+            return ["opencl", "gymnasium"] if self._kernel else ["gymnasium"]
         if config.env_backend != "auto":
             return [config.env_backend]
         return ["opencl", "gymnasium"] if self._kernel else ["gymnasium"]
@@ -147,11 +156,9 @@ class BackendChain:
     @device_errors()
     def build(self, config: Config, backend: Backend, device: Device | None) -> Trainer[Any]:
         self.close()
-        if device and config.env_backend == "opencl":
-            if device not in self._mismatches:
-                self._mismatches[device] = self._twin_mismatch(device)
-            if mismatch := self._mismatches[device]:
-                raise mismatch
+        is_on_device = device is not None and config.env_backend == "opencl"
+        if device and is_on_device and not self._is_compiled:
+            self._vouch_for_kernel(device)
         self._resources = resources = Resources(
             config,
             self._facts,
@@ -162,4 +169,13 @@ class BackendChain:
             listener=self._listener,
         )
         check_fit(self._algorithm, resources)
-        return task_for(config.env).trainer(self._algorithm, config, resources)
+        trainer = task_for(config.env).trainer(self._algorithm, config, resources)
+        if device and is_on_device:  # a compiled env's check uses the program that was just built
+            self._vouch_for_kernel(device)
+        return trainer
+
+    def _vouch_for_kernel(self, device: Device) -> None:
+        if device not in self._mismatches:
+            self._mismatches[device] = self._twin_mismatch(device)
+        if mismatch := self._mismatches[device]:
+            raise mismatch

@@ -1,5 +1,7 @@
 """Finds the kernel that can stand for a run's env: a hand-written one, or a compiled one."""
 
+from typing import TYPE_CHECKING, cast
+
 from walker_tui.cl.device import Device
 from walker_tui.config.schema import Config
 from walker_tui.engine.validation.twin import vouch_for
@@ -7,6 +9,9 @@ from walker_tui.envs.device_env import DeviceEnv, device_env_for
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError, TwinMismatch
 from walker_tui.plugins import task_for
+
+if TYPE_CHECKING:
+    from walker_tui.compiler.device_env import CompiledEnv
 
 
 def may_compile(config: Config) -> bool:
@@ -16,29 +21,29 @@ def may_compile(config: Config) -> bool:
     return config.env_backend == "opencl"
 
 
-def kernel_for(facts: EnvFacts, config: Config) -> tuple[DeviceEnv | None, str | None]:
+def kernel_for(
+    facts: EnvFacts, config: Config, is_required: bool
+) -> tuple[DeviceEnv | None, str | None]:
     """Without a kernel, it may have a line that says why."""
     if config.env_backend == "gymnasium":
         return None, None
     if (written := device_env_for(facts)) or not may_compile(config):
         return written, None
-    from walker_tui.compiler.device_env import compile_env
+    from walker_tui.compiler.compiling import compile_env
     from walker_tui.compiler.refusal import Unsupported
 
     try:
         kind = compile_env(facts)
     except Unsupported as refusal:
         reason = f"the compiler cannot take {refusal}"
-        if config.env_backend == "opencl":
+        if is_required:
             advice = "To train on the host, add --set env_backend=gymnasium"
             raise InputError(f"env_backend is opencl, but {reason}. {advice}") from refusal
         return None, f"The env trains on the host, because {reason}"
     has_inner_limit = kind.facts.step_limit != facts.step_limit
-    if config.max_steps and has_inner_limit and config.env_backend == "auto":
-        return (
-            None,
-            "The env trains on the host, because max_steps replaces a limit in its wrappers",
-        )
+    if config.max_steps and has_inner_limit and not is_required:
+        reason = "max_steps replaces a time limit inside its wrappers"
+        return None, f"The env trains on the host, because {reason}"
     lost = (f"`{name}`, because of {why}" for name, why in kind.program.lost_info.items())
     return kind, "; ".join(f"Training does not log the info {each}" for each in lost) or None
 
@@ -51,7 +56,7 @@ def doubt_about(device: Device, kind: DeviceEnv) -> str | None:
     if kind.is_compiled:
         from walker_tui.compiler.check import first_difference
 
-        if difference := first_difference(device, kind):
+        if difference := first_difference(device, cast("CompiledEnv", kind)):
             raise TwinMismatch(f"the compiled env differs from the Python one {difference}")
         return None
     is_own = type(kind) in task_for(kind.facts.recipe.id).device_envs
