@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from walker_tui.bench import arithmetic, figures, throughput
+from walker_tui.bench import arithmetic, cheap_env, figures, throughput
 from walker_tui.cli import main
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.policy_heads import CategoricalHead
@@ -19,6 +19,7 @@ def brief(monkeypatch):
     monkeypatch.setattr(arithmetic, "WIDTHS", (64,))
     monkeypatch.setattr(throughput, "WARM_UP_STEPS", 0)
     monkeypatch.setattr(throughput, "HOST_ENVS", ("CartPole-v1",))
+    monkeypatch.setattr(cheap_env, "COMPILED_ENVS", ("Pendulum-v1",))
     monkeypatch.setitem(throughput.ZOO, "n_steps", 2)
 
 

@@ -355,6 +355,20 @@ CASES = {
         out = np.arange(64).reshape(8, 8)[x : x + 3, y : y + 3].ravel()
         """,
     ),
+    "a snake, whose loop over its body stays a loop": dict(
+        reset="self.body = [(0, 0)]",
+        step="""
+        self.body.insert(0, (self.t % 10, int(a)))
+        if a < 2:
+            self.body.pop()
+        grid = np.zeros((10, 10))
+        for place, (x, y) in enumerate(self.body[:2]):
+            grid[x, y] -= place
+        for x, y in self.body:
+            grid[x, y] += 1
+        out = collections.OrderedDict(rows=grid.sum(1))["rows"]
+        """,
+    ),
     "finally": dict(
         top="""
         def tried(env, a):

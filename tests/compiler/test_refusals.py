@@ -44,7 +44,7 @@ REFUSED = [
     (dict(step="out = [np.sum(np.ones((99, 99)) * a)]"), "9,801 numbers that change", "ones"),
     (dict(step="out = [sum([math.sin(a + n) for n in range(10**5)])]"), "this much code", "sin"),
     (
-        dict(step="for n in [*range(6000)]:\n    a = a * n % 7 + a // 3\nout = [a]"),
+        dict(step="out = [sum([sum([a * n % m for n in range(99)]) for m in range(2, 99)])]"),
         "this much code",
         "",
     ),

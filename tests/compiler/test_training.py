@@ -150,7 +150,9 @@ def test_a_preset_learns_its_env(env, score):
 
 @pytest.mark.slow
 def test_rainbow_trains_on_a_compiled_env_with_masks():
-    summary = walker_tui.train(env="Taxi-v4", algorithm="rainbow", steps=3000, run_dir="run")
+    summary = walker_tui.train(
+        env="Taxi-v4", algorithm="rainbow", env_backend="opencl", steps=3000, run_dir="run"
+    )
     assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")
     # Only a forbidden action costs more than 1.
     rows = read_rows("run/training_log.csv")

@@ -79,6 +79,6 @@ def compiled(setting: Setting) -> Iterator[Figure]:
         rates = time_in_turns(contenders, setting.repeats)
         yield Figure(f"Training on {env}", "steps/s", rates["ours"], "compiled")
         if "rejax" in rates:
-            yield ratio("The same over rejax", rates["ours"], rates["rejax"])
+            yield ratio(f"{env} over rejax", rates["ours"], rates["rejax"])
         else:
-            yield missing("The same over rejax", REJAX_HINT)
+            yield missing(f"{env} over rejax", REJAX_HINT)

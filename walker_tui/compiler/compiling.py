@@ -11,7 +11,7 @@ from walker_tui.compiler.device_env import CompiledEnv
 from walker_tui.compiler.program import program_of
 from walker_tui.compiler.python.sources import is_prelude
 from walker_tui.compiler.recording import record
-from walker_tui.compiler.refusal import TooLarge, Unsupported
+from walker_tui.compiler.refusal import Unsupported
 from walker_tui.compiler.symbolic.layout_parts import Misfit
 from walker_tui.compiler.tracing import Tracer, place_of
 from walker_tui.envs.facts import EnvFacts
@@ -21,9 +21,7 @@ from walker_tui.host.global_random import global_random_restored
 from walker_tui.host.making import env_errors, make_env
 
 LARGEST_OBSERVATION = 2048
-# For a list whose length has no bound. It gets the usual one, unless that is too large to compile
-# or the real list outgrows it.
-SMALL_CAPACITY, USUAL_CAPACITY, LARGER_CAPACITIES = 12, 32, (128, 512)
+CAPACITIES = (32, 64, 128, 512)  # for a list with no bound: the first that random play stays within
 
 
 def compile_env(facts: EnvFacts) -> CompiledEnv:
@@ -39,7 +37,7 @@ def compile_env(facts: EnvFacts) -> CompiledEnv:
                 try:
                     return _attempt(made, facts, capacities)
                 except Unsupported as refusal:
-                    if not _are_adjusted(capacities, refusal):
+                    if not _is_given_more_room(capacities, refusal.growing):
                         refusal.place = refusal.place or place_of(made, "step")
                         raise
                 except Exception as bug:  # the env can still train on the host
@@ -47,16 +45,11 @@ def compile_env(facts: EnvFacts) -> CompiledEnv:
                     raise Unsupported(problem, place_of(made, "step")) from bug
 
 
-def _are_adjusted(capacities: dict[str, int], refusal: Unsupported) -> bool:
-    """Returns whether another attempt could end differently."""
-    if isinstance(refusal, TooLarge) and {*capacities.values()} == {USUAL_CAPACITY}:
-        capacities.update(dict.fromkeys(capacities, SMALL_CAPACITY))
-        return True
-    if not refusal.growing or (now := capacities.get(refusal.growing, 0)) == SMALL_CAPACITY:
-        return False
-    larger = next((each for each in (USUAL_CAPACITY, *LARGER_CAPACITIES) if each > now), None)
-    capacities[refusal.growing] = larger or now
-    return larger is not None
+def _is_given_more_room(capacities: dict[str, int], name: str) -> bool:
+    larger = [each for each in CAPACITIES if each > capacities.get(name, 0)]
+    if name and larger:
+        capacities[name] = larger[0]
+    return bool(name and larger)
 
 
 def _attempt(made: Env, facts: EnvFacts, capacities: dict[str, int]) -> CompiledEnv:

@@ -2,7 +2,7 @@
 
 import copy
 import operator
-from collections import deque
+from collections import OrderedDict, deque
 from enum import Enum
 from functools import partial
 from typing import Any
@@ -135,6 +135,12 @@ def _deque(machine: Machine, iterable: Value = (), maxlen: Value = None) -> Valu
     return made
 
 
+def _ordered_dict(machine: Machine, *args: Value, **kwargs: Value) -> Value:
+    made = machine.new(OrderedDict, {})
+    machine.call(prelude.DictMethods.update, made, *args, **kwargs)
+    return made
+
+
 def _set(machine: Machine, iterable: Value = ()) -> Value:
     kept: list[tuple[Any, Value]] = []
     items = items_of(machine, iterable)
@@ -213,6 +219,7 @@ HANDLERS: dict[Any, Handler] = {
     tuple: lambda machine, iterable=(): sequence_of(machine, tuple, items_of(machine, iterable)),
     set: _set,
     deque: _deque,
+    OrderedDict: _ordered_dict,
     isinstance: _isinstance,
     type: lambda machine, value: python_type(machine.decide(value)),
     callable: _callable,

@@ -43,7 +43,7 @@ from walker_tui.compiler.symbolic.values import (
 
 LONGEST_UNROLLED_RANGE = 64  # whose length changes
 LONGEST_RANGE = 1_000_000
-# A `for` over a range becomes a loop in the kernel if the rest would take more operations.
+# A `for` becomes a loop in the kernel if the rest would take more operations.
 UNROLLED_OPERATIONS = 3000
 
 Body = Callable[[Value], object]
@@ -157,7 +157,7 @@ def collected(machine: Machine, run: Callable[[Body], object]) -> Items:
 
 
 def iterate(machine: Machine, value: Value, body: Body, may_roll: bool = False) -> None:
-    """Calls the body with each item. With `may_roll`, a long range is not unrolled."""
+    """Calls the body with each item. With `may_roll`, a long loop is not unrolled."""
     if isinstance(value, Generator):
         if machine.read(value.state)["used"] is not False:
             raise Unsupported("an iterator that is used twice")
@@ -173,7 +173,7 @@ def iterate(machine: Machine, value: Value, body: Body, may_roll: bool = False) 
             items = items_of(machine, held)
         except NeedsUnknown as need:
             raise need.value.why from None
-        machine.join(partial(_over_items, machine, held, items, body))
+        machine.join(partial(_over_items, machine, held, items, body, may_roll))
 
 
 def other_pairs(machine: Machine, entries: dict[Value, Value]) -> Items:
@@ -200,23 +200,40 @@ def _as_list(machine: Machine, value: Value) -> Ref:
     return machine.new(list, items_of(machine, value))
 
 
-def _over_items(machine: Machine, source: Value, items: Items, body: Body, end: Label) -> None:
+def _over_items(
+    machine: Machine, source: Value, items: Items, body: Body, may_roll: bool, end: Label
+) -> None:
     """Python reads a list as it goes, so the body may change what is still to come."""
     number, first = 0, items
     while number < len(items.values):
         machine.count_work()
+        before = operations_so_far()
         if items.guards:
             machine.branch(items.guards[number], partial(body, items.values[number]))
         else:
-            machine.branch(
-                less(constant(number), items.length), lambda: None, partial(machine.jump, end)
-            )
+            is_past = negation(less(constant(number), items.length))
+            machine.branch(is_past, partial(machine.jump, end))
             body(items.values[number])
         number += 1
         if isinstance(source, Ref) and (items := machine.read(source)) is not first:
             if isinstance(items, Unknown) or first.guards:
                 raise Unsupported("a list that changes while a loop goes through it")
-            items = items.packed
+            items, may_roll = items.packed, False
+        if may_roll and not items.guards and _is_too_long(len(items.values) - number, before):
+            if _are_rolled(
+                machine,
+                Range(constant(number), items.length, 1),
+                partial(_with_item, machine, source, items, body),
+            ):
+                return
+            may_roll = False
+
+
+def _with_item(machine: Machine, source: Value, items: Items, body: Body, number: Value) -> None:
+    before = machine.read(source) if isinstance(source, Ref) else None
+    body(items.at(node_of(number)))
+    if isinstance(source, Ref) and machine.read(source) is not before:
+        raise Unsupported("a list that changes while a loop goes through it")
 
 
 def _over_range(machine: Machine, numbers: range, body: Body) -> None:
@@ -225,29 +242,37 @@ def _over_range(machine: Machine, numbers: range, body: Body) -> None:
         machine.count_work()
         before = operations_so_far()
         body(number)
-        rest = numbers[done:]
-        if (
-            may_roll
-            and len(rest) > 2
-            and len(rest) * (operations_so_far() - before) > UNROLLED_OPERATIONS
-        ):
-            mark = machine.mark()
-            try:
-                return _rolled(
-                    machine,
-                    Range(constant(rest.start), constant(rest.stop), rest.step),
-                    body,
-                    False,
-                )
-            except TooLarge:
-                raise
-            except Unsupported:  # the body needs to know the number, so it is unrolled after all
-                machine.rewind(mark)
-                may_roll = False
-    return None
+        if may_roll and _is_too_long(len(rest := numbers[done:]), before):
+            if _are_rolled(
+                machine, Range(constant(rest.start), constant(rest.stop), rest.step), body
+            ):
+                return
+            may_roll = False
+
+
+def _is_too_long(passes_left: int, before_last_pass: int) -> bool:
+    return (
+        passes_left > 2
+        and passes_left * (operations_so_far() - before_last_pass) > UNROLLED_OPERATIONS
+    )
+
+
+def _are_rolled(machine: Machine, numbers: Range, body: Body) -> bool:
+    """False if the body needs to know which pass it is in. Then nothing has been done."""
+    mark = machine.mark()
+    try:
+        _rolled(machine, numbers, body, may_lose=False)
+    except TooLarge:
+        raise
+    except Unsupported:
+        machine.rewind(mark)
+        return False
+    return True
 
 
 def _rolled(machine: Machine, numbers: Range, body: Body, may_lose: bool = True) -> None:
+    if why := numbers.start.unknown or numbers.stop.unknown:
+        raise why
     counter = machine.new(dict, {"next": number_of(numbers.start)})
 
     def one_pass(end: Label) -> None:

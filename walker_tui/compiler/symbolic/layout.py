@@ -39,7 +39,7 @@ class Layout:
         self.machine, self._initial, self._first_new = machine, initial, first_new
         self.keeps_symbols, self.changes = keeps_symbols, 0
         self.parts: dict[Ref, Held] = {}
-        self.lost_list: Unsupported | None = None  # why one is unknown, if it grew too long
+        self.lost: Unsupported | None = None  # why it had to make something unknown
         self.entered: set[Ref] = set()
         self.built: dict[Held, list[Ref]] = {}
         self._holders: dict[Ref, list[Held]] = {}

@@ -42,7 +42,7 @@ from walker_tui.compiler.symbolic.values import (
 if TYPE_CHECKING:
     from walker_tui.compiler.symbolic.layout import Layout
 
-CAPACITIES = (4, 12, 52)  # that are tried in turn, for a list whose length changes
+CAPACITIES = (4, 12, 32)  # that are tried in turn, for a list whose length changes
 PATIENCE = 4  # widenings, after which a list's items share one layout
 
 NewSlot = Callable[[Kind, Bound, Bound], Node]
@@ -89,6 +89,10 @@ class Part(ABC):
     @property
     @abstractmethod
     def size(self) -> int: ...
+
+    def give_up(self, why: Unsupported) -> None:
+        self.change(unknown=Unknown(why))
+        self.root.lost = why if why.growing else self.root.lost or why
 
     def change(self, **attributes: Any) -> None:
         for name, value in attributes.items():
@@ -231,8 +235,7 @@ class Sequence(Part):
             return max(given, self.capacity)
         if needed > CAPACITIES[-1]:
             problem = f"`{self.name}`, which may grow without end"
-            self.root.lost_list = Unsupported(problem, growing=self.name)
-            raise self.root.lost_list
+            raise Unsupported(problem, growing=self.name)
         return next(each for each in CAPACITIES if each >= needed)
 
     @property
@@ -350,7 +353,7 @@ class Held(Part):
         try:
             self._part.widen(value)
         except Unsupported as why:
-            self.change(unknown=Unknown(why))
+            self.give_up(why)
 
     def build(self, new_slot: NewSlot) -> Contents:
         return self.unknown or self._part.build(new_slot)
@@ -457,7 +460,7 @@ class Union(Part):
                 with self.root.only_if(is_option(value, option)):
                     self._kinds[key].widen(option)
         except Unsupported as why:
-            self.change(unknown=Unknown(why))
+            self.give_up(why)
 
     def build(self, new_slot: NewSlot) -> Value:
         if self.unknown or not self._kinds:

@@ -7,7 +7,7 @@ from functools import partial
 from walker_tui.compiler.graph.arithmetic import converted
 from walker_tui.compiler.graph.logic import all_of, both, equal, negation
 from walker_tui.compiler.graph.nodes import ZERO, Bound, Kind, Node, loop, loop_variable
-from walker_tui.compiler.refusal import Unsupported
+from walker_tui.compiler.refusal import TooLarge, Unsupported
 from walker_tui.compiler.symbolic.layout import Layout
 from walker_tui.compiler.symbolic.machine import Heap, Label, Machine, PathEnded
 from walker_tui.compiler.symbolic.numbers import node_of
@@ -22,25 +22,26 @@ def repeat_or_unroll(machine: Machine, body: Callable[[], object]) -> None:
     """As `repeat`. If a list grows in the loop, a few unrolled passes may show where that ends."""
     mark = machine.mark()
     try:
-        repeat(machine, body, may_lose_lists=False)
+        repeat(machine, body, may_lose=False)
     except Unsupported as refusal:
-        if not refusal.growing:
+        if isinstance(refusal, TooLarge):
             raise
+        passes = FEW_PASSES if refusal.growing else 0
     machine.rewind(mark)
-    for _ in range(FEW_PASSES):
+    for _ in range(passes):
         body()  # it raises `PathEnded` once no path is left
     machine.rewind(mark)
     repeat(machine, body)
 
 
-def repeat(machine: Machine, body: Callable[[], object], may_lose_lists: bool = True) -> None:
+def repeat(machine: Machine, body: Callable[[], object], may_lose: bool = True) -> None:
     """Runs the body until it jumps out, and then makes those jumps. So it never returns.
 
-    Unless it `may_lose_lists`, it refuses to go on with a list that the loop has made too long.
+    Unless it `may_lose`, it refuses to go on if the loop has made some variable unknown.
     """
     machine.loop_depth += 1
     try:
-        labels, exits = _run(machine, body, may_lose_lists)
+        labels, exits = _run(machine, body, may_lose)
     finally:
         machine.loop_depth -= 1
     taken = machine.read(exits)
@@ -53,9 +54,7 @@ def repeat(machine: Machine, body: Callable[[], object], may_lose_lists: bool = 
     machine.fork(node_of(taken["exit"]), range(1, len(labels) + 1), leave)
 
 
-def _run(
-    machine: Machine, body: Callable[[], object], may_lose_lists: bool
-) -> tuple[list[Label], Ref]:
+def _run(machine: Machine, body: Callable[[], object], may_lose: bool) -> tuple[list[Label], Ref]:
     """Returns the labels that it may jump to, and what says which it did and with what value."""
     exits = machine.new(dict, {"exit": 0})
     entry, depth = machine.mark(), machine.loop_depth
@@ -79,7 +78,7 @@ def _run(
         raise Unsupported("a loop whose variables keep changing their shape")
     if not labels:
         raise Unsupported("a loop that never ends")
-    if not may_lose_lists and (why := layout.lost_list):
+    if not may_lose and (why := layout.lost):
         raise why
 
     following = layout.flatten(after)
