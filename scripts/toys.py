@@ -74,7 +74,7 @@ def percentage(name: str, score: float) -> float:
 
 def train(name: str, seed: int, assignments: Sequence[str] = ()) -> Result:
     usual = [f"env=toys/{name}-v0", f"seed={seed}", f"steps={TOYS[name].steps}", "vector=sync"]
-    request = Request(from_assignments([*usual, *assignments]))
+    request = Request(from_assignments([*usual, "env_backend=gymnasium", *assignments]))
     scores: list[list[float]] = [[] for _ in range(PARTS)]
     with closing(BackendChain(request, describe(request.recipe()), opened)) as chain:
         trainer, number, steps = chain.first(), 0, 0

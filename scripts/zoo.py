@@ -14,6 +14,7 @@ ENVS = (
     *("LunarLander-v3", "LunarLanderContinuous-v3", "BipedalWalker-v3"),
     *("MiniGrid-Empty-Random-5x5-v0", "MiniGrid-DoorKey-5x5-v0"),
 )
+ENV_BACKENDS = {"BipedalWalker-v3": "opencl"}  # the others train as the Zoo's did
 TRUST = "--trust=minigrid.wrappers.FlatObsWrapper"
 
 
@@ -36,9 +37,8 @@ def main(zoo: Path, envs: list[str]) -> None:
         mean, std = published(zoo, env)
         with tempfile.TemporaryDirectory() as scratch:
             run = Path(scratch)
-            command(
-                "train", "--config", zoo / "hyperparams/ppo.yml", "--env", env, "--run-dir", run
-            )
+            flags = ("--config", zoo / "hyperparams/ppo.yml", "--env", env, "--run-dir", run)
+            command("train", *flags, f"--set=env_backend={ENV_BACKENDS.get(env, 'gymnasium')}")
             summary = json.loads((run / "summary.json").read_text("utf-8"))
             # The last policy, as the Zoo's is, on episodes that the run never saw.
             ours = json.loads(command("eval", run / "last.safetensors", "--json"))
