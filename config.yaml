@@ -6,7 +6,7 @@ env: BipedalWalker-v3
 env_kwargs: {}  # for gymnasium.make
 wrappers: []  # such as [{FrameStackObservation: {stack_size: 4}}], the innermost first
 seed: 1
-algorithm: ppo  # or rainbow, for discrete actions
+algorithm: ppo  # or rainbow or muzero, for discrete actions, or alphazero, for games
 start_from: null  # a checkpoint or a run whose weights to begin with, as for `train --from`
 
 # Training stops at the first of these. The learning rate follows the first that is set.
@@ -29,7 +29,7 @@ lr_schedule: null  # it takes the place of anneal_lr
 gamma: 0.99
 max_grad_norm: 0.5
 
-# PPO's learning
+# PPO's learning. AlphaZero and MuZero read the first five keys too, and vf_coef.
 # adam, adamw, sgd, or muon for the hidden layers' weights, which needs fewer steps. auto takes muon
 # if a minibatch has at least 16 samples for each unit of the widest layer, and else adamw.
 optimiser: auto
@@ -106,13 +106,28 @@ rainbow:
   last_epsilon: 0.05  # it falls from 1 to this
   epsilon_share: 0.2  # over this share of the budget
 
+# AlphaZero and MuZero. docs/games.md explains the search.
+zero:
+  simulations: 16  # for each move in training
+  test_simulations: 0  # in tests, replays and `predict`; 0 is the bare network, and games take 32
+  considered_moves: 16  # at the root of a search
+  q_scale: 0.1  # how much the moves' values count against the network's probabilities
+  least_spread: 0.1  # differences in value are divided by their spread, or by this if it is more
+  looks_ahead: false  # AlphaZero tries every move and reply at a new node, to see wins at once
+  random_moves: 0  # the share of the moves in training that are random
+  buffer_size: 100k  # positions
+  unroll_steps: 4  # MuZero trains its model over this many moves
+  state_size: 64  # the numbers in a state of MuZero's model
+
 # Board games
 self_play:
   pool_size: 16  # earlier selves that are kept
   pool_interval: 250k  # steps between two of them
   newest_share: 0.5  # of the boards, where the opponent is the newest policy
   random_moves: 0.05  # the share of an opponent's moves that are random
-  match_interval: 250k  # steps between the games against fixed opponents
+  match_interval: 250k  # steps between the games against fixed opponents, and for Elo
+  match_games: 100  # against each of them
+  material_coef: 0  # in chess, a reward for each pawn's worth of material that is gained
 
 # A beam that chases a walker. It is off if no episode lasts until it activates.
 laser_activate_after: null  # steps

@@ -17,11 +17,15 @@ from walker_tui.cl.device import Device
 from walker_tui.cl.runtime import all_devices
 from walker_tui.config.request import Request, from_values
 from walker_tui.engine.evaluation.episodes import Scorer
+from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.control import Control
 from walker_tui.envs.device_env import device_env_for
 from walker_tui.envs.facts import ENDLESS_STEPS
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.making import describe
+from walker_tui.networks.initialisation import uniform_weights
+from walker_tui.networks.normaliser import Normaliser
+from walker_tui.plugins import all_algorithms
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.tasks.walker.ids import WALKER
 
@@ -129,3 +133,21 @@ def same_tensors(first, second):
 def play_episode(policy, seed):
     with closing(Scorer(policy.recipe, seed, ENDLESS_STEPS)) as scorer:
         return scorer.play(policy, seed)
+
+
+def untrained_policy(env, **settings):
+    """With random weights, and without a run."""
+    request = Request(from_values({"env": env, "hidden": [16] * 3, **settings}, "test"))
+    config, facts = request.config(), describe(request.recipe())
+    algorithm = all_algorithms()[config.algorithm]
+    networks = algorithm.architecture(facts, config)
+    return Policy(
+        facts.recipe,
+        networks,
+        uniform_weights(networks, np.random.default_rng(0)),
+        Normaliser.identity(networks.inputs, is_on=False),
+        facts.observations,
+        facts.actions,
+        algorithm.name,
+        algorithm.search_settings(config),
+    )

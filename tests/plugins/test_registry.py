@@ -54,7 +54,7 @@ def test_plugins_name_only_keys_and_presets_that_exist():
 
 
 def test_no_preset_hides_another_of_its_name():
-    folders = [*(plugin.folder for plugin in all_plugins()), Path(keys.__file__).parent]
+    folders = {*(plugin.folder for plugin in all_plugins()), Path(keys.__file__).parent}
     files = [file for folder in folders for file in folder.glob("presets/*.yaml")]
     assert sorted(file.stem for file in files) == preset_names()
 

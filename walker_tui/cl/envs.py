@@ -130,7 +130,7 @@ class ResidentEnvs:
 
     def load(self, state: Tensors) -> None:
         """If the kernel has changed since, as when its env is edited, episodes begin anew."""
-        whole = self._blank_blocks()
+        whole, state = self._blank_blocks(), self.kind.migrated(state)
         is_same = bytes(state.get(VERSION, b"")) == self.kind.version.encode()
         for field in self._changing if is_same else ():
             lanes_last = to_lanes(state[field.name], self.lanes)

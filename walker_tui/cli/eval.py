@@ -28,6 +28,7 @@ def run(
     env: Env = None,
     trust: Trust = (),
     opponent: Seed | None = None,
+    simulations: Seed | None = None,
     json: bool = False,
 ) -> int:
     """Score a policy in the stock Gymnasium env, with deterministic actions.
@@ -41,7 +42,9 @@ def run(
     seed
         The first episode's seed; each next one adds 1. By default 0.
     opponent
-        The opponent's strength, if the env has one: the plies that it searches, or 0 for random.
+        The strength of a game's opponent: the plies or rollouts of its search, or 0 for random.
+    simulations
+        How many the policy searches with for each move. By default as in its run's tests.
     json
         Print one JSON document.
     """
@@ -51,6 +54,8 @@ def run(
     task = task_for(policy.env)
     if opponent is not None:
         policy = replace(policy, recipe=task.with_opponent(policy.recipe, opponent))
+    if simulations is not None:
+        policy = policy.with_simulations(simulations)
     with closing(StockPlayers(Stderr())) as players:
         played = list(players.play(policy, facts, range(seed, seed + episodes)))
     if remark := cut_remark(played):
@@ -68,7 +73,7 @@ def run(
         document |= {"cut_episodes": cut, "info": info}
         print(to_json(document | tables | {"scores": scores, "lengths": lengths}))
     else:
-        stock_env = f"{task.library}'s {env_title(policy.recipe)}"
+        stock_env = f"{task.library(policy.env)}'s {env_title(policy.recipe)}"
         print(f"{path}: {episodes} episodes of {stock_env}, from seed {seed}")
         spread = score_with_spread(mean, std, policy.env, facts.solved_score)
         ends = f"worst {score_text(low, policy.env)}, best {score_text(high, policy.env)}"

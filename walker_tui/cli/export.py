@@ -48,8 +48,11 @@ def run(
     if output.suffix.lower() != ".onnx":
         raise InputError(f"{output}: the name must end in .onnx, unless --card asks for a folder")
     check_writable(output)
-    error = _write_onnx(read_policy(path, env, trusting(trust)), masked, output)
+    policy = read_policy(path, env, trusting(trust))
+    error = _write_onnx(policy, masked, output)
     print(f"Wrote {output}. In onnxruntime its actions are within {error:.0e} of the policy's.")
+    if policy.search.is_trained_with:
+        print("It holds the bare network, which moves without a search.")
     return 0
 
 

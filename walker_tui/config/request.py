@@ -170,9 +170,10 @@ def _with_alias_expanded(settings: Settings) -> Settings:
     env = settings.get("env")
     if not (env and isinstance(env.value, str)):
         return settings
-    name = task_for(env.value).preset_aliases.get(env.value)
+    task = task_for(env.value)
+    name = task.preset_aliases.get(env.value)
     if name is None:
-        return settings
+        return settings | {"env": replace(env, value=task.usual_id(env.value))}
     return preset(name) | settings | {"env": Setting(preset(name)["env"].value, env.origin)}
 
 

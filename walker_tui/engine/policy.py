@@ -3,27 +3,32 @@
 import os
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Config
-from walker_tui.envs.actions import Actions, CompositeActions, actions_from, has_no_option
+from walker_tui.envs.actions import Actions, Choices, CompositeActions, actions_from, has_no_option
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.features import Features
 from walker_tui.envs.observations import ObservationLayout
 from walker_tui.envs.recipe import EnvRecipe, registered_name
+from walker_tui.envs.rules import Rules
 from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
+from walker_tui.networks.distributions import Categorical
 from walker_tui.networks.in_numpy import action_distribution
 from walker_tui.networks.normaliser import Normaliser
-from walker_tui.plugins import all_algorithms, env_title, task_for
+from walker_tui.plugins import DEFAULT_ALGORITHM, all_algorithms, env_title, task_for
 from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.directory import find_checkpoint, with_newest_run
 from walker_tui.runs.opening import open_checkpoint
+from walker_tui.search.gumbel import SearchSettings
+from walker_tui.search.models import Predict, RulesModel, SearchModel
+from walker_tui.search.thinking import Thoughts, think
 
 if TYPE_CHECKING:
     import gymnasium
@@ -42,6 +47,8 @@ class Policy:
     normaliser: Normaliser
     observations: ObservationLayout
     actions: Actions
+    algorithm: str = DEFAULT_ALGORITHM
+    search: SearchSettings = SearchSettings()  # noqa: RUF009
 
     @property
     def env(self) -> str:
@@ -49,7 +56,19 @@ class Policy:
 
     @property
     def features(self) -> Features | None:
+        """None also for a network that does without its task's."""
+        if self.architecture.inputs == self.observations.size:
+            return None
         return task_for(self.recipe.id).features(self.recipe)
+
+    @property
+    def rules(self) -> Rules | None:
+        return task_for(self.recipe.id).rules(self._importing_recipe)
+
+    @property
+    def _importing_recipe(self) -> EnvRecipe:
+        may_import = self.recipe.may_import or self.env in self.recipe.code.trusted
+        return replace(self.recipe, may_import=may_import)
 
     def predict(
         self,
@@ -60,26 +79,56 @@ class Policy:
         action_masks: Any = None,
         *,
         obs: Any = None,
+        simulations: int | None = None,
+        game: Any = None,
     ) -> tuple[Any, None]:
         """Actions for raw observations, single or batched, as Stable-Baselines3 returns them.
 
-        `obs` is another name for `observation`.
+        `obs` is another name for `observation`. With `simulations`, it searches first. `game` is
+        the env or OpenSpiel state to move in, and it takes the place of the observation and mask.
         """
-        if (observation is None) == (obs is None):
+        legal: Array | None
+        if game is not None:
+            flat, legal = self._needed_rules().look_at(game)
+        elif (observation is None) == (obs is None):
             raise TypeError("predict takes one of `observation` and `obs`")
-        try:
-            flat = self.observations.flatten(observation if obs is None else obs)
-        except (LookupError, TypeError, ValueError) as error:
-            size = self.observations.size
-            raise InputError(f"{self.env} has {size} observations: {error!r}") from error
-        if action_masks is None:
-            legal = self._observed_mask(flat)
         else:
-            legal = self._legal(action_masks, flat.shape[:-1])
-        action = self.act(flat, legal, None if deterministic else np.random.default_rng())
+            flat, legal = self._read(observation if obs is None else obs, action_masks)
+        if simulations is None:
+            simulations = self.search.simulations
+            if simulations and game is None and not self._model().starts_from_observations:
+                simulations = 0
+        random = None if deterministic else np.random.default_rng()
+        if simulations:
+            return self.think(flat, legal, simulations, game, random).action[()], None
+        action = self.act(flat, legal, random)
         if isinstance(self.actions, CompositeActions):
             return self.actions.unflatten(action), None
         return action, None
+
+    def probabilities(self, observation: Any, action_masks: Any = None) -> Array:
+        """The network's, for each discrete action, without a search."""
+        self._need_choices("probabilities")
+        flat, legal = self._read(observation, action_masks)
+        inputs = self.inputs(flat)
+        distribution = action_distribution(self.architecture, self.weights, inputs, legal)
+        return cast(Categorical, distribution).probabilities()
+
+    def _need_choices(self, purpose: str) -> None:
+        if not isinstance(self.actions, Choices):
+            raise InputError(f"{purpose} need Discrete actions, but {self.env} has {self.actions}")
+
+    def _read(self, observation: Any, action_masks: Any) -> tuple[Array, Array | None]:
+        """The flat observations, and the legal actions."""
+        try:
+            flat = self.observations.flatten(observation)
+        except (LookupError, TypeError, ValueError) as error:
+            size = self.observations.size
+            raise InputError(f"{self.env} has {size} observations: {error!r}") from error
+        if action_masks is not None:
+            return flat, self._legal(action_masks, flat.shape[:-1])
+        rules = self.rules
+        return flat, rules.legal_in(flat) if rules else self._observed_mask(flat)
 
     def make_env(self, render_mode: str | None = None) -> "gymnasium.Env[Any, Any]":
         """The stock env, inside the run's wrappers."""
@@ -87,9 +136,8 @@ class Policy:
         from walker_tui.host.global_random import global_random_restored
         from walker_tui.host.making import make_env
 
-        may_import = self.recipe.may_import or self.env in self.recipe.code.trusted
         with global_random_restored():
-            return make_env(replace(self.recipe, may_import=may_import), render_mode=render_mode)
+            return make_env(self._importing_recipe, render_mode=render_mode)
 
     def _observed_mask(self, flat: Array) -> Array | None:
         columns, counts = self.observations.mask_columns, self.actions.choice_counts
@@ -131,6 +179,51 @@ class Policy:
         )
         return actions[()]  # a single choice as a number, which an env can use as a key
 
+    def act_in(self, env: Any, flat: Array, legal: Array | None) -> Array:
+        """As in a test, which searches if the run's settings say so."""
+        if not self.search.simulations:
+            return self.act(flat, legal)
+        return self.think(flat, legal, self.search.simulations, env).action[()]
+
+    def with_simulations(self, simulations: int) -> "Policy":
+        """For `act_in`. It is refused here if the policy cannot search."""
+        if simulations:
+            self._model()
+        return replace(self, search=self.search.with_simulations(simulations))
+
+    def think(
+        self,
+        flat: Array,
+        legal: Array | None,
+        simulations: int,
+        game: Any = None,
+        random: np.random.Generator | None = None,
+    ) -> Thoughts:
+        """What a search makes of one flat observation, or of a batch."""
+        model, actions = self._model(), cast(Choices, self.actions)
+        settings = self.search.with_simulations(simulations)
+        legal = np.broadcast_to(True if legal is None else legal, (*flat.shape[:-1], actions.size))
+        thoughts = think(model, flat, legal, settings, game, random)
+        return thoughts._replace(action=np.asarray(thoughts.action + actions.first))
+
+    def _model(self) -> SearchModel:
+        self._need_choices("simulations")
+        return all_algorithms()[self.algorithm].search_model(self)
+
+    def _needed_rules(self) -> Rules:
+        if not (rules := self.rules):
+            raise InputError(f"{self.env} is no game of two players, so only muzero can search it")
+        return rules
+
+    def rules_model(self, predict: Predict) -> RulesModel:
+        """`predict` gets the network's inputs."""
+        rules = self._needed_rules()
+        if reason := rules.why_unsearchable():
+            raise InputError(f"only muzero can search {self.env}, because {reason}")
+        return RulesModel(
+            rules, lambda flat, legal: predict(self.inputs(flat), legal), self.search.looks_ahead
+        )
+
     def check_fits(self, facts: EnvFacts) -> None:
         def sides(of: Policy | EnvFacts) -> str:
             return f"{of.observations.size} observations and {of.actions}"
@@ -160,8 +253,9 @@ class Policy:
         extra_inputs = features.size if features else 0
         layout = ObservationLayout.from_tensors(tensors, len(normaliser.mean) - extra_inputs)
         facts = EnvFacts(recipe, layout, actions, extra_inputs=extra_inputs)
-        architecture = all_algorithms()[config.algorithm].architecture(facts, config)
-        return cls(recipe, architecture, weights, normaliser, layout, actions)
+        algorithm = all_algorithms()[config.algorithm]
+        networks, search = algorithm.architecture(facts, config), algorithm.search_settings(config)
+        return cls(recipe, networks, weights, normaliser, layout, actions, algorithm.name, search)
 
     @classmethod
     def from_checkpoint(

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
 
-from walker_tui.arrays import Array
+from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.actions import CompositeActions
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.structs import Field, Source
@@ -60,6 +60,10 @@ class DeviceEnv:
     def read_twin(self, env: Any) -> dict[str, ArrayLike]:
         """The Gymnasium env's present state, by field. `check` steps both from it."""
         raise NotImplementedError(f"{type(self).__name__} has no read_twin")
+
+    def migrated(self, state: Tensors) -> Tensors:
+        """Saved envs, as arrays of [env, ...], with any field that an earlier release lacked."""
+        return state
 
     def episode_infos(self, numbers: Array) -> Sequence[Mapping[str, float]]:
         """From [episode, number] of `State.info`: a dict for each episode, or none at all."""

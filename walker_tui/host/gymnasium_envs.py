@@ -9,7 +9,7 @@ from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Transition
 from walker_tui.errors import EnvError, InputError
 from walker_tui.host.episode_info import numbers_in
-from walker_tui.host.flat_env import FlatEnv
+from walker_tui.host.flat_env import Env, FlatEnv
 from walker_tui.host.making import env_errors, make_env
 from walker_tui.plugins import task_for
 
@@ -58,6 +58,10 @@ class GymnasiumEnvs:
         self._episodes[index] += 1
         self._scores[index] = self._lengths[index] = 0
         return self._envs[index].reset(seed)
+
+    @property
+    def stock_envs(self) -> list[Env]:
+        return [each.env for each in self._envs]
 
     def observe(self) -> Array:
         if self._observations is None:

@@ -167,7 +167,7 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         moves,
         step_limit=step_limit,
         solved_score=threshold,
-        observes_bytes=seen.dtype == np.uint8 or is_one_hot or task.observes_bytes,
+        observes_bytes=seen.dtype == np.uint8 or is_one_hot or task.observes_bytes(recipe),
         extra_inputs=features.size if features else 0,
         info_fields=task.info_fields,
         source=_source_text(spec),

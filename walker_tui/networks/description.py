@@ -75,6 +75,16 @@ class Torso:
     convolutions: tuple[Layer, ...] = ()
     image: Image | None = None
     module: "OwnModule | None" = None  # the user's, in place of convolutions
+    is_residual: bool = False  # the dense layers after the first are blocks of two
+
+    @cached_property
+    def skips(self) -> list[bool]:
+        """For each dense layer, whether it adds its block's input before the activation."""
+        widths = [layer.outputs for layer in self.dense]
+        return [
+            self.is_residual and depth in range(2, len(widths), 2) and width == widths[depth - 2]
+            for depth, width in enumerate(widths)
+        ]
 
     @property
     def outputs(self) -> int:

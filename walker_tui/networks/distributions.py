@@ -41,6 +41,10 @@ class Categorical:
         drawn = (1 - random.random(total.shape, np.float32)) * total
         return np.asarray((cumulative < drawn).sum(-1, keepdims=True), np.float32)
 
+    def probabilities(self) -> Array:
+        unnormalised = np.exp(self._logits)
+        return np.asarray(unnormalised / unnormalised.sum(-1, keepdims=True))
+
     def logit(self, actions: Array) -> Array:
         """Relative to the largest."""
         return np.take_along_axis(self._logits, actions.astype(np.int64), -1)[..., 0]

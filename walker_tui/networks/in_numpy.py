@@ -48,9 +48,10 @@ def pre_activations(torso: Torso, weights: Tensors, inputs: Array) -> list[Array
     if torso.image:
         inputs = _convolve(torso, torso.image, weights, inputs)
     outputs: list[Array] = []
-    for layer in torso.dense:
-        inputs = _activate(torso, outputs[-1]) if outputs else inputs
-        outputs.append(_linear(layer, weights, inputs))
+    for layer, skips in zip(torso.dense, torso.skips, strict=True):
+        earlier, inputs = inputs, _activate(torso, outputs[-1]) if outputs else inputs
+        output = _linear(layer, weights, inputs)
+        outputs.append(output + earlier if skips else output)
     return outputs
 
 

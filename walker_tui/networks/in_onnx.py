@@ -23,8 +23,12 @@ def add_network(graph: Graph, network: Network, weights: Tensors) -> list[str]:
             graph.then("Conv", weights[layer.weight], weights[layer.bias], strides=strides)
             _activate(graph, torso.activation)
         graph.then("Flatten")
-    for layer in torso.dense:
+    inputs = []
+    for layer, skips in zip(torso.dense, torso.skips, strict=True):
+        inputs.append(graph.last)
         add_linear(layer, graph.last)
+        if skips:
+            graph.add("Add", [graph.last, inputs[-2]])
         _activate(graph, torso.activation)
     torso_output = graph.last
     return [add_linear(head, torso_output) for head in network.heads]

@@ -96,9 +96,13 @@ class TorchModel:
                 filtered = functional.conv2d(planes, weight, bias, layer.stride)
                 planes = activate_in_torch(filtered, torso.activation)
             inputs = planes.flatten(1)
-        for layer in torso.dense:
+        earlier = inputs
+        for layer, skips in zip(torso.dense, torso.skips, strict=True):
             weight, bias = weights[layer.weight], weights[layer.bias]
-            inputs = self._dense(inputs, weight, bias, torso.activation)
+            output = self._dense(inputs, weight, bias, None if skips else torso.activation)
+            if skips:
+                output = activate_in_torch(output + earlier, torso.activation)
+            earlier, inputs = inputs, output
         return [
             self._dense(inputs, weights[head.weight], weights[head.bias], None)
             for head in network.heads

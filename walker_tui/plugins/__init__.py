@@ -19,6 +19,8 @@ TASKS = [
 ALGORITHMS = [
     "walker_tui.algorithms.ppo:PPO",
     "walker_tui.algorithms.rainbow:Rainbow",
+    "walker_tui.algorithms.zero:AlphaZero",
+    "walker_tui.algorithms.zero:MuZero",
 ]
 
 TASK_FOR_OTHER_ENVS = "walker_tui.tasks.gymnasium:AnyGymnasiumEnv"

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.features import Features
 from walker_tui.envs.recipe import EnvRecipe, registered_name
+from walker_tui.envs.rules import Rules
 from walker_tui.envs.shaping import Shaping
 from walker_tui.errors import InputError
 from walker_tui.plugins.base import ConfigT, Plugin
@@ -44,6 +45,10 @@ class Task(Plugin[ConfigT]):
         """Whether runs of this env are its business. The first task that says so gets them."""
         return registered_name(env_id) in (*self.env_ids, *(k.twin for k in self.device_envs))
 
+    def usual_id(self, env_id: str) -> str:
+        """For an env that goes by several ids, the one that its runs and presets use."""
+        return env_id
+
     # The config
 
     suits_defaults = False  # otherwise the `general` preset lies under its own
@@ -76,12 +81,19 @@ class Task(Plugin[ConfigT]):
 
     # Training
 
-    observes_bytes = False  # observations are whole numbers from 0 to 255, whatever their type
     # For its shaping: keys of a step's `info`, and members of `Outcome`. An "i4" one is a mask.
     info_fields: Sequence[Field] = ()
     device_score_margin = 0.0  # by which the device score must pass the goal before a stock test
     device_score_interval = 1  # the fewest steps between device scores, where they cost much
     may_level_off = False  # a training return that stops rising is no reason to warn
+
+    def observes_bytes(self, recipe: EnvRecipe) -> bool:
+        """Whether observations are whole numbers from 0 to 255, whatever their type."""
+        return False
+
+    def rules(self, recipe: EnvRecipe) -> Rules | None:
+        """For a game of two players, which a search can look ahead in."""
+        return None
 
     def wrap_for_training(self, env: Env) -> Env:
         """Puts the `info_fields` into each step's `info`."""
@@ -108,8 +120,11 @@ class Task(Plugin[ConfigT]):
 
     # Reports
 
-    library = "Gymnasium"  # whose stock env it is
     score_decimals = 1
+
+    def library(self, env_id: str) -> str:
+        """Whose stock env it is."""
+        return "Gymnasium"
 
     def flags(self, recipe: EnvRecipe) -> dict[str, bool]:
         """Keys that it adds to live_stats.json. It sees every run's recipe."""

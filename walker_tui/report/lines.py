@@ -38,7 +38,7 @@ def _score_rows(snapshot: Snapshot) -> Rows:
     if best is None:
         return [("Stock score", f"none yet: `{facts.advice(snapshot, 'eval')}` gives one")]
     score = facts.with_spread(snapshot, best)
-    stock_env = f"{task.library}'s {task.title(snapshot.env, snapshot.task_flags)}"
+    stock_env = f"{task.library(snapshot.env)}'s {task.title(snapshot.env, snapshot.task_flags)}"
     rows = [("Stock score", f"{score} over {best.episodes} episodes of {stock_env}")]
     if cut := facts.cut_episodes(snapshot):
         rows.append(("", cut))

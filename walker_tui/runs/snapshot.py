@@ -25,10 +25,16 @@ class StockScore:
     seconds: float  # into the run
     device_mean: float | None  # the same policy's, in the device's physics
     cut_episodes: int = 0  # those that had not ended at the limit for envs that set none
+    # Where the test cannot tell good policies apart, it beats an earlier score this much higher.
+    allowance: float = 0.0
 
 
 def best_of(scores: Iterable[StockScore]) -> StockScore | None:
-    return max(scores, key=lambda score: score.mean, default=None)
+    best = None
+    for score in scores:
+        if best is None or score.mean + score.allowance > best.mean:
+            best = score
+    return best
 
 
 def first_to_reach(threshold: float | None, scores: Iterable[StockScore]) -> StockScore | None:

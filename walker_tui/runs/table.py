@@ -13,7 +13,7 @@ CELL = rb"(?:-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|-?inf)?"
 class Table:
     """It holds only numbers, and its first column is the step count.
 
-    Its last columns may be an env's own numbers, which any row can add to or go without.
+    A row may bring new columns, as a later release's do, and may go without an env's own.
     """
 
     def __init__(self, directory: RunDirectory, name: str, warn: Callable[[str], None]) -> None:
@@ -41,7 +41,7 @@ class Table:
         self._directory.append(self._name, f"{rows}\n".encode())
 
     def _make_room_for(self, names: list[str]) -> None:
-        if _fixed(names) != _fixed(self.columns):
+        if not self._header or set(_fixed(self.columns)) - set(names):
             if self._header:
                 self._start_again("has other columns than this run", [])
             self._header = ",".join(names)

@@ -30,6 +30,7 @@ OPSET = 13
 TOLERANCE = 1e-3  # of an action's range
 TEST_OBSERVATIONS = 1000
 MASK = "action_mask"
+BARE_NETWORK = "This is the bare network, without the search that the policy was trained with."
 
 
 def _input_part(policy: Policy) -> Part:
@@ -137,7 +138,9 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
     whole = helper.make_graph(graph.nodes, "policy", inputs, actions, graph.constants)
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model_gen_version(whole, opset_imports=opsets, producer_name="walker-tui")
-    helper.set_model_props(model, {"env": policy.env})
+    remark = {"search": BARE_NETWORK} if policy.search.is_trained_with else {}
+    helper.set_model_props(model, {"env": policy.env, **remark})
+    model.doc_string = remark.get("search", "")
     onnx.checker.check_model(model)
     return bytes(model.SerializeToString())
 

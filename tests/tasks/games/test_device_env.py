@@ -1,4 +1,4 @@
-"""The games' kernel against PettingZoo."""
+"""The games' kernel against their libraries."""
 
 import re
 
@@ -6,8 +6,9 @@ import pytest
 from helpers import failures, on_device, opened
 
 from walker_tui.engine.validation.twin import record_twin
+from walker_tui.tasks.games.checkers import CHECKERS
 from walker_tui.tasks.games.checks import check_game
-from walker_tui.tasks.games.rules import CONNECT_FOUR, TICTACTOE
+from walker_tui.tasks.games.line_games import CONNECT_FOUR, TICTACTOE
 
 RECORDS = {}
 
@@ -33,3 +34,12 @@ def test_the_kernel_plays_as_pettingzoo_does(name, any_device):
 def test_a_kernel_that_misses_a_diagonal_is_caught(plant_fault):
     plant_fault(" | rising;", ";")
     assert "rewards: how many differ" in failures(check_game(opened(), on_device(CONNECT_FOUR)))
+
+
+@pytest.mark.slow
+def test_checkers_plays_as_openspiel_does_and_a_wrong_rule_is_caught(plant_fault):
+    findings = list(check_game(opened(), on_device(CHECKERS)))
+    assert failures(findings) == [] and "100,000 moves" in findings[0].section
+    assert not re.search(r"\b0 ", findings[-1].name), "every kind of ending should come up"
+    plant_fault("captures && !is_crowned &&", "captures &&")
+    assert "turns: how many differ" in failures(check_game(opened(), on_device(CHECKERS)))

@@ -8,14 +8,15 @@ import pytest
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.gymnasium_envs import GymnasiumEnvs
 from walker_tui.host.making import make_env
-from walker_tui.tasks.games.rules import CONNECT_FOUR, GAMES, TICTACTOE
-from walker_tui.tasks.games.self_play import OneSeat, play_matches
+from walker_tui.tasks.games.line_games import CONNECT_FOUR, GAMES, TICTACTOE
+from walker_tui.tasks.games.matches import Anchor, play_matches, rate
+from walker_tui.tasks.games.one_seat import OneSeat
 
 RANDOM = np.random.default_rng(0)
 
 
 def searching(game, plies):
-    def act(seen, _legal=None):
+    def act(seen, _legal=None, _random=None):
         moves = game.best_moves(*game.boards(seen), plies, RANDOM)
         return moves if seen.ndim == 2 else moves[0]
 
@@ -87,3 +88,12 @@ def test_matches_have_their_known_results():
     assert (scores.reshape(-1, 2) == 1).mean(axis=0) == pytest.approx([0.585, 0.288], abs=0.03)
     perfect = SimpleNamespace(act=searching(game, 9))
     assert {each.score for each in play_matches(game, perfect, 9, 2, RANDOM)} == {0}
+
+
+def test_a_rating_follows_the_share_of_points_and_a_beaten_anchor_is_replaced():
+    game = GAMES[TICTACTOE]
+    weak, strong = (SimpleNamespace(act=searching(game, plies)) for plies in (0, 2))
+    rating, anchor = rate(game, weak, Anchor(weak, 100.0), 2000, RANDOM)
+    assert rating == pytest.approx(100, abs=35) and anchor.rating == 100
+    rating, anchor = rate(game, strong, anchor, 2000, RANDOM)
+    assert 400 < rating < 600 and anchor == (strong, rating)  # about nine points in ten

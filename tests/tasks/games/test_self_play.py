@@ -5,16 +5,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from helpers import last, press, read_rows, run_cli, same_tensors, screen_text, shown
+from helpers import last, read_rows, run_cli, same_tensors, screen_text, shown
 from perfect_play import losing_probabilities
 
 import walker_tui
-from walker_tui.app import Shell, WatchApp
+from walker_tui.app import WatchApp
 from walker_tui.cli import main
-from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.runs.live import read_snapshot
-from walker_tui.tasks.games.play_screen import GameScreen
-from walker_tui.tasks.games.rules import CONNECT_FOUR, TICTACTOE
+from walker_tui.tasks.games.line_games import CONNECT_FOUR, TICTACTOE
 
 BRIEF = {"env": CONNECT_FOUR, "num_envs": 16, "update_interval": 256, "steps": 1024, "hidden": 16}
 BRIEF |= {"mini_batch_size": 128, "self_play.pool_interval": 256, "self_play.pool_size": 3}
@@ -64,17 +62,3 @@ async def test_the_training_screen_shows_the_board_and_the_record():
         await pilot.press("right")
         await shown(pilot, "% wins")
         assert "Explore" not in screen_text(app)
-
-
-async def test_the_user_plays_with_the_keyboard():
-    leftmost = SimpleNamespace(recipe=EnvRecipe(TICTACTOE), act=lambda _, legal: legal.argmax())
-    async with Shell(GameScreen(leftmost, "[b]run")).run_test() as pilot:
-        await press(pilot, "enter")
-        await shown(pilot, "It played 1. Your move, as X")
-        await press(pilot, "1")
-        await shown(pilot, "no room at 1")
-        await press(pilot, "down", "enter", "6")
-        await shown(pilot, "You won")
-        await press(pilot, "n", "9", "8")
-        await shown(pilot, "It played 3. You lost")
-        assert "you won 1, drew 0, lost 1  [b]run" in screen_text(pilot.app)

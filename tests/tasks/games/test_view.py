@@ -3,8 +3,8 @@ import pytest
 
 from walker_tui.screens.canvas import Canvas
 from walker_tui.screens.view import VIEW_INKS
-from walker_tui.tasks.games.rules import CONNECT_FOUR, GAMES
-from walker_tui.tasks.games.view import paint_board
+from walker_tui.tasks.games.line_games import CONNECT_FOUR, GAMES
+from walker_tui.tasks.games.line_picture import paint_board
 
 
 def picture(board, columns, rows):

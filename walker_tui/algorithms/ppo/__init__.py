@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 from walker_tui.algorithms.ppo.charts import CHARTS
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.networks import actor_and_critic
+from walker_tui.arrays import Array
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
+from walker_tui.networks.in_numpy import forward
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds, Tunable
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
+    from walker_tui.engine.policy import Policy
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
     from walker_tui.engine.validation.finding import Finding
@@ -37,8 +40,7 @@ class PPO(Algorithm[PPOConfig]):
     charts = CHARTS
 
     def idle_keys(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
-        if config.optimiser != "sgd":
-            yield "momentum", f"optimiser is {config.optimiser}"
+        yield from config.idle_optimiser_keys()
         if config.value_clip is None:
             yield "value_clip_schedule", "value_clip is not set"
 
@@ -49,6 +51,12 @@ class PPO(Algorithm[PPOConfig]):
         from walker_tui.algorithms.ppo.building import build_trainer
 
         return build_trainer(config, resources)
+
+    def predictions(self, policy: Policy, inputs: Array, legal: Array) -> tuple[Array, Array]:
+        (logits,), (values,) = (
+            forward(network, policy.weights, inputs) for network in policy.architecture.networks
+        )
+        return logits, values[:, 0]
 
     def memory_needs(
         self, facts: EnvFacts, config: PPOConfig, device: Device | None

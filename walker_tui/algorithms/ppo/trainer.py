@@ -17,7 +17,6 @@ from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
 from walker_tui.envs.transition import Episode, Restorable
-from walker_tui.networks.optimiser import OptimiserSettings
 from walker_tui.networks.policy_heads import LOG_STD
 from walker_tui.schedules import between, factor_at
 
@@ -36,16 +35,7 @@ def update_settings(config: PPOConfig, lr: float, budget_used: float = 1.0) -> U
     # Noise that dies early locks in the first behaviour that works, which is often a poor one.
     share = budget_used**config.log_std_power
     log_std_floor = between(config.initial_log_std, config.min_log_std, share)
-    muon_gain = config.muon_gain if config.uses_muon else 0.0
-    optimiser = OptimiserSettings(
-        lr,
-        config.max_grad_norm,
-        muon_gain,
-        log_std_floor,
-        weight_decay=config.weight_decay,
-        is_decay_decoupled=config.optimiser not in ("adam", "sgd"),
-        sgd_momentum=config.momentum if config.optimiser == "sgd" else None,
-    )
+    optimiser = config.optimiser_settings(lr, log_std_floor)
     value_clip = config.value_clip and config.value_clip * factor_at(
         config.value_clip_schedule, budget_used
     )

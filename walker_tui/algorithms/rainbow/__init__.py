@@ -9,8 +9,9 @@ import numpy as np
 
 from walker_tui.algorithms.rainbow.charts import CHARTS
 from walker_tui.algorithms.rainbow.config import RainbowConfig
-from walker_tui.algorithms.rainbow.network import q_network
+from walker_tui.algorithms.rainbow.network import action_values, q_network
 from walker_tui.algorithms.rainbow.other_names import OTHER_NAMES
+from walker_tui.arrays import Array
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
@@ -18,9 +19,12 @@ from walker_tui.plugins.base import TunedPreset
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
+    from walker_tui.engine.policy import Policy
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
     from walker_tui.engine.validation.finding import Finding
+
+PRIOR_TEMPERATURE = 0.2  # from action values to the logits that a search starts from
 
 # The keys that count only when a switch is in this position.
 KEYS_BY_SWITCH = {
@@ -65,6 +69,10 @@ class Rainbow(Algorithm[RainbowConfig]):
         from walker_tui.algorithms.rainbow.trainer import build_trainer
 
         return build_trainer(config, resources)
+
+    def predictions(self, policy: Policy, inputs: Array, legal: Array) -> tuple[Array, Array]:
+        values = action_values(policy.architecture, policy.weights, inputs)
+        return values / PRIOR_TEMPERATURE, np.where(legal, values, -np.inf).max(axis=1)
 
     def memory_needs(
         self, facts: EnvFacts, config: RainbowConfig, device: Device | None

@@ -32,9 +32,9 @@ class Place(NamedTuple):
 
 
 def has_kernels(architecture: Architecture) -> bool:
-    """The kernels take dense networks whose torsos are all of one shape."""
+    """The kernels take dense networks whose torsos differ in nothing but their inputs."""
     torsos = [network.torso for network in architecture.networks]
-    kinds = {(torso.activation, *(layer.shape for layer in torso.dense)) for torso in torsos}
+    kinds = {(t.activation, *t.skips, *(layer.outputs for layer in t.dense)) for t in torsos}
     return len(kinds) == 1 and not any(torso.convolutions or torso.module for torso in torsos)
 
 
@@ -46,7 +46,8 @@ class Layout:
         self._tensor_shapes = architecture.shapes()
         self._tile_columns = shape.lanes * shape.tile_vectors
         hidden = [layer.outputs for layer in architecture.actor.torso.dense]
-        self._widths = [_round_up(architecture.inputs, TILE_ROWS)]
+        self._inputs = [_round_up(each.torso.inputs, TILE_ROWS) for each in architecture.networks]
+        self._widths = [max(self._inputs)]
         self._widths += [_round_up(width, self._tile_columns) for width in hidden]
         self._hidden = hidden
         self._keeps_derivatives = architecture.actor.torso.activation in NOT_MONOTONIC
@@ -56,8 +57,9 @@ class Layout:
         self.size = 0  # of the parameters that a forward pass reads
         self.places: dict[str, Place] = {}
         # The hidden weights come first, so that Muon's share is one run of the buffer.
-        for network in architecture.networks:
-            for layer, sides in zip(network.torso.dense, pairwise(self._widths), strict=True):
+        for network, inputs in zip(architecture.networks, self._inputs, strict=True):
+            shapes = pairwise([inputs, *self._widths[1:]])
+            for layer, sides in zip(network.torso.dense, shapes, strict=True):
                 self.places[layer.weight] = self._reserve(*sides)._replace(is_transposed=True)
         self.hidden_weights = self.size
         for network in architecture.networks:
@@ -150,6 +152,11 @@ class Layout:
             "DERIVATIVES_AFTER": self._depth * batch * self._widest
             if self._keeps_derivatives
             else 0,
+            "BLOCK_INPUT_BEFORE": 2 * batch * self._widest,
+            "LAYER_SKIPS": [*map(int, self.architecture.actor.torso.skips), 0],
+            "IS_RESIDUAL": int(any(self.architecture.actor.torso.skips)),
+            "INPUT_WIDTHS": self._inputs,
+            "INPUTS_DIFFER": int(len(set(self._inputs)) > 1),
             "HIDDEN_WIDTHS": self._hidden,
             "PADDED_WIDTHS": self._widths,
             "OUTPUT_COUNTS": [network.outputs for network in networks],

@@ -37,6 +37,8 @@ GPU_EVALUATION_SHARE = 0.25  # of the time, at most
 ROUTINE_SECONDS = 60.0
 ROUTINE_SHARE = 0.1  # of the time, at most
 
+OUTGROWN_ALLOWANCE = 0.1  # about twice the error of a game's score
+
 ACTING_SECONDS = 25e-6  # a policy's part of a step, until a test has been timed
 
 Waiting = Callable[[list[float]], object]
@@ -179,7 +181,8 @@ class Evaluator:
             self._warn_of_gap(scores, on_device)
         std, seconds = float(np.std(scores)), self._clock.active_seconds
         cut = sum(episode.was_cut for episode in played)
-        score = StockScore(mean, std, len(scores), steps, seconds, device_mean, cut)
+        allowance = OUTGROWN_ALLOWANCE if trainer.outgrows_tests else 0.0
+        score = StockScore(mean, std, len(scores), steps, seconds, device_mean, cut, allowance)
         self.scores += (score,)
         return score
 

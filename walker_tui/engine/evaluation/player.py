@@ -36,7 +36,10 @@ class Player:
 
     def step(self, policy: Policy) -> None:
         with env_errors(self.recipe):
-            self.take(policy.act(self.observation, self._flat.legal()))
+            self.take(policy.act_in(self.env, self.observation, self.legal()))
+
+    def legal(self) -> Array | None:
+        return self._flat.legal()
 
     def take(self, action: Any) -> None:
         self.action = action

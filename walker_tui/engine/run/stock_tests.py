@@ -23,17 +23,18 @@ class StockTests:
         run, evaluator = self._run, self._run.evaluator
         if evaluator.may_meet_goal(run.trainer, run.progress.steps, self._recorder.latest_return):
             self.test(evaluator.goal)
-        elif evaluator.routine_is_due:
+        elif evaluator.routine_is_due and not run.trainer.outgrows_tests:
             self.test(evaluator.best.mean if evaluator.best else None)
             self._test_peak()
-        run.candidates.consider_final(run.trainer, run.counts, run.schedule_share)
+        if not run.trainer.outgrows_tests:
+            run.candidates.consider_final(run.trainer, run.counts, run.schedule_share)
 
     def at_the_end(self) -> None:
         run, final = self._run, self._run.candidates.final
         steps = final.counts["steps"] if final else run.progress.steps
         if not (run.has_met_until or self._is_tested(steps)):
             self.test(None, final)
-        if not run.has_met_until:
+        if not (run.has_met_until or run.trainer.outgrows_tests):
             self._test_peak()
         run.candidates.clear()
 

@@ -13,10 +13,9 @@ from walker_tui.engine.training.memory import check_fit
 from walker_tui.engine.training.physics import doubt_about, kernel_for
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Trainer
-from walker_tui.envs.actions import Choices
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.errors import DeviceError, InputError, TwinMismatch
+from walker_tui.errors import DeviceError, TwinMismatch
 from walker_tui.plugins import all_algorithms, task_for
 
 Physics = Literal["opencl", "gymnasium"]
@@ -49,12 +48,8 @@ class BackendChain:
         self.first_failure: DeviceError | None = None  # why `first` had to pass over a backend
 
     def first(self) -> Trainer[Any]:
-        asked, algorithm = self._request.config(), self._algorithm
-        if algorithm.needs_discrete_actions and not isinstance(self._facts.actions, Choices):
-            raise InputError(
-                f"algorithm is {algorithm.name}, which needs Discrete actions, "
-                f"but {asked.env} has {self._facts.actions}"
-            )
+        asked = self._request.config()
+        self._algorithm.check_env(self._facts)
         self._kernel, self.remark = kernel_for(self._facts, asked, self._is_kernel_required)
         for backend, physics in product(asked.backends, self._physics_choices(asked)):
             needs_device = backend != "torch" or physics == "opencl"

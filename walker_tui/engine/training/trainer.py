@@ -18,7 +18,7 @@ from walker_tui.envs.transition import Envs, Episode, Restorable
 from walker_tui.errors import BackendFault, InputError
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import Model, ModelState
-from walker_tui.plugins import task_for
+from walker_tui.plugins import all_algorithms, task_for
 from walker_tui.plugins.base import ConfigT
 from walker_tui.schedules import factor_at
 
@@ -45,6 +45,9 @@ class Queueing(NamedTuple):
 
 class Trainer(ABC, Generic[ConfigT]):
     queueing: Queueing | None = None
+    # It goes on improving long after its stock score has stopped rising. So only its last policy
+    # is tested, and that counts as the best unless it scores clearly less than an earlier one.
+    outgrows_tests = False
 
     def __init__(self, config: ConfigT, resources: Resources) -> None:
         self.config, self.resources = config, resources
@@ -127,7 +130,7 @@ class ModelTrainer(Trainer[ConfigT]):
         return task_for(self.config.env).shaping(self.config, budget_used)
 
     def policy(self) -> Policy:
-        facts = self.resources.facts
+        facts, algorithm = self.resources.facts, self.config.algorithm
         return Policy(
             facts.recipe,
             self.model.architecture,
@@ -135,6 +138,8 @@ class ModelTrainer(Trainer[ConfigT]):
             self.normaliser,
             facts.observations,
             facts.actions,
+            algorithm,
+            all_algorithms()[algorithm].search_settings(self.config),
         )
 
     def state(self) -> Tensors:

@@ -1,6 +1,6 @@
-"""Tic-tac-toe and Connect Four, learned by self-play with any algorithm.
+"""PettingZoo's and OpenSpiel's games for two, learned by self-play with any algorithm.
 
-A recipe's variant is its opponents, by the plies that they search. None is the usual two, and
+A recipe's variant is its opponents, by their strength. None is the usual ones, and
 with () the env has both seats.
 """
 
@@ -13,13 +13,19 @@ from typing import TYPE_CHECKING, Any
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.features import Features
 from walker_tui.envs.recipe import EnvRecipe
+from walker_tui.envs.rules import MOVES_AGAIN, Rules
 from walker_tui.errors import InputError
+from walker_tui.plugins import all_algorithms
 from walker_tui.plugins.algorithm import Algorithm
-from walker_tui.plugins.base import Explanation, SharesChartSpec, TunedPreset
+from walker_tui.plugins.base import ChartSpec, Explanation, SharesChartSpec, TunedPreset
 from walker_tui.plugins.task import Rows, Task
+from walker_tui.structs import Field
+from walker_tui.tasks.games.catalogue import game_of, is_game, playable_game, usual_id
+from walker_tui.tasks.games.chess_game import CHESS
 from walker_tui.tasks.games.config import GamesConfig
-from walker_tui.tasks.games.device_env import ConnectFour, TicTacToe
-from walker_tui.tasks.games.rules import FIXED_OPPONENTS, GAMES, RANDOM, RECORD
+from walker_tui.tasks.games.device_env import CheckersEnv, ConnectFour, TicTacToe
+from walker_tui.tasks.games.game import FIXED_OPPONENTS, RECORD
+from walker_tui.tasks.games.line_games import LineGame
 
 if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
@@ -31,6 +37,12 @@ if TYPE_CHECKING:
     from walker_tui.engine.training.trainer import Trainer
     from walker_tui.engine.validation.finding import Finding
     from walker_tui.screens.view import View
+
+# Those that count only where the learner has an opponent.
+OPPONENT_KEYS = (
+    *(f"self_play.{key}" for key in ("pool_size", "pool_interval", "newest_share")),
+    *("self_play.random_moves", "self_play.material_coef", "reward.scale"),
+)
 
 
 def _record_chart(opponent: str) -> SharesChartSpec:
@@ -44,18 +56,30 @@ def _record_chart(opponent: str) -> SharesChartSpec:
     return SharesChartSpec("Record", labels, f"against {opponent}", explanation)
 
 
+ELO = Explanation(
+    "The network plays an earlier copy of itself, without a search, and the result gives its Elo "
+    "rating. The first copy has 0, and a lead of 200 means three points in four.",
+    "It rises quickly at first, and then more slowly. It is noisy, because a match is short.",
+    "If it has stopped rising, more steps will add little. Try a larger network.",
+)
+
+
 class BoardGames(Task[GamesConfig]):
-    device_envs = (ConnectFour, TicTacToe)
+    device_envs = (ConnectFour, TicTacToe, CheckersEnv)
 
     def owns(self, env_id: str) -> bool:
-        """They are not in Gymnasium's registry, so no `module:` id is one of them."""
-        return env_id in GAMES
+        return is_game(env_id)
+
+    def usual_id(self, env_id: str) -> str:
+        return usual_id(env_id)
 
     # The config
 
     config_keys = GamesConfig
     preset = "games"
-    tuned_presets = (TunedPreset("tictactoe"), TunedPreset("connect-four"))
+    tuned_presets = tuple(
+        map(TunedPreset, ("tictactoe", "connect-four", "checkers", "chess", "rainbow-chess"))
+    )
 
     def config_problems(self, config: GamesConfig) -> Iterable[tuple[str, str]]:
         if config.max_steps and self.owns(config.env):
@@ -63,37 +87,54 @@ class BoardGames(Task[GamesConfig]):
         if config.wrappers and self.owns(config.env):
             yield "wrappers", "a game takes no wrappers, since both players share its board"
 
+    def idle_keys(self, config: GamesConfig) -> Iterable[tuple[str, str]]:
+        if all_algorithms()[config.algorithm].plays_both_sides:
+            reason = f"{config.algorithm} plays both sides, and learns from the result alone"
+            yield from ((key, reason) for key in OPPONENT_KEYS)
+        elif config.env != CHESS:
+            yield "self_play.material_coef", f"{config.env} has no count of material"
+
     # The stock env
 
     def env_spec(self, recipe: EnvRecipe) -> EnvSpec:
         from gymnasium.envs.registration import EnvSpec
 
-        game = GAMES[recipe.id]
-        opponents = (RANDOM, game.search_plies) if recipe.variant is None else recipe.variant
+        game = playable_game(recipe)
+        opponents = game.fixed_opponents if recipe.variant is None else recipe.variant
         kwargs = {"name": recipe.id} | ({"opponents": opponents} if opponents else {})
         entry = f"walker_tui.tasks.games.env:{'Match' if opponents else 'BothSeats'}"
-        return EnvSpec(recipe.id, entry, max_episode_steps=game.cells, kwargs=kwargs)
+        longest = game.cells if isinstance(game, LineGame) else None
+        return EnvSpec(recipe.name, entry, max_episode_steps=longest, kwargs=kwargs)
 
     def with_opponent(self, recipe: EnvRecipe, strength: int) -> EnvRecipe:
-        if strength > (most := GAMES[recipe.id].most_plies):
+        if strength > (most := playable_game(recipe).most_strength):
             raise InputError(f"--opponent is {strength}, but {recipe.id} allows {most}")
         return replace(recipe, variant=(strength,))
 
     # Training
 
-    observes_bytes = True
+    info_fields = (Field(MOVES_AGAIN, dtype="i4"),)
     may_level_off = True  # once the fixed opponents are outplayed
 
+    def observes_bytes(self, recipe: EnvRecipe) -> bool:
+        return game_of(recipe).observes_bytes
+
     def features(self, recipe: EnvRecipe) -> Features | None:
-        return GAMES[recipe.id].line_counts
+        return game_of(recipe).features
+
+    def rules(self, recipe: EnvRecipe) -> Rules:
+        return playable_game(recipe)
 
     def trainer(
         self, algorithm: Algorithm[Any], config: GamesConfig, resources: Resources
     ) -> Trainer[GamesConfig]:
-        from walker_tui.tasks.games.self_play import OneSeat, SelfPlay
+        from walker_tui.tasks.games.one_seat import OneSeat
+        from walker_tui.tasks.games.self_play import SelfPlay
 
-        game, both_seats = GAMES[config.env], replace(resources.facts.recipe, variant=())
-        resources.task_envs = seat = OneSeat(resources.envs(both_seats), game)
+        recipe = resources.facts.recipe
+        game, boards = playable_game(recipe), resources.envs(replace(recipe, variant=()))
+        seat = None if algorithm.plays_both_sides else OneSeat(boards, game)
+        resources.task_envs = seat or boards
         return SelfPlay(algorithm.trainer(config, resources), seat, game)
 
     def check_device_env(self, device: Device, kind: DeviceEnv) -> Iterable[Finding]:
@@ -103,9 +144,11 @@ class BoardGames(Task[GamesConfig]):
 
     # Reports
 
-    library = "PettingZoo"
     score_decimals = 2
-    charts = tuple(map(_record_chart, FIXED_OPPONENTS))
+    charts = (*map(_record_chart, FIXED_OPPONENTS), ChartSpec("Elo", "elo", "Elo rating", ELO))
+
+    def library(self, env_id: str) -> str:
+        return "OpenSpiel" if game_of(EnvRecipe(env_id)).is_open_spiel else "PettingZoo"
 
     def record_rows(self, metrics: Mapping[str, float]) -> Rows:
         def record(opponent: str) -> str:

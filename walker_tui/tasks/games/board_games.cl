@@ -4,6 +4,7 @@
 // A bit for each column of each row, from the top left.
 typedef struct {
     whole own[ROWS], other[ROWS];  // the mover's pieces, and the other player's
+    bits forbidden[1];
 } State;
 
 INLINE void reset_env(__global State *state, mask chosen, Stream *stream) {
@@ -11,6 +12,7 @@ INLINE void reset_env(__global State *state, mask chosen, Stream *stream) {
         state->own[row] = chosen ? (whole)0 : state->own[row];
         state->other[row] = chosen ? (whole)0 : state->other[row];
     }
+    state->forbidden[0] = chosen ? (bits)0 : state->forbidden[0];
 }
 
 INLINE mask has_line(const whole *rows) {
@@ -32,7 +34,7 @@ INLINE mask has_line(const whole *rows) {
 // A move with no room loses, and leaves the board as it was.
 INLINE Outcome step_env(__global State *state, const real *action) {
     whole move = to_whole(action[0]), unplaced = (whole)1 << move % COLUMNS;
-    whole own[ROWS], full_columns = -1;
+    whole own[ROWS], full_columns = -1, taken = 0;
     for (int row = ROWS - 1; row >= 0; row--) {
         whole landed = unplaced & ~(state->own[row] | state->other[row]);
         if (!PIECES_DROP)
@@ -40,7 +42,9 @@ INLINE Outcome step_env(__global State *state, const real *action) {
         own[row] = state->own[row] | landed;
         unplaced ^= landed;
         full_columns &= own[row] | state->other[row];
+        if (!PIECES_DROP) taken |= (own[row] | state->other[row]) << row * COLUMNS;
     }
+    state->forbidden[0] = as_bits(PIECES_DROP ? full_columns : taken);
     mask is_legal = unplaced == 0, won = has_line(own);
     mask is_full = full_columns == (1 << COLUMNS) - 1;
     for (int row = 0; row < ROWS; row++) {

@@ -2,7 +2,15 @@
 
 from typing import Annotated
 
-from walker_tui.config.schema import Config, Count, Fraction, Section, Size, whole_range
+from walker_tui.config.schema import (
+    Config,
+    Count,
+    Fraction,
+    NonNegative,
+    Section,
+    Size,
+    whole_range,
+)
 
 
 class SelfPlaySection(Section):
@@ -11,6 +19,8 @@ class SelfPlaySection(Section):
     newest_share: Fraction = 0.5
     random_moves: Fraction = 0.05
     match_interval: Size = 250_000
+    match_games: Annotated[int, whole_range(2, 10_000), Count] = 100
+    material_coef: NonNegative = 0.0
 
 
 class GamesConfig(Config):

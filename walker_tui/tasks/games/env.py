@@ -1,4 +1,4 @@
-"""PettingZoo's games as Gymnasium envs: for both seats, and against fixed opponents."""
+"""A stock game as a Gymnasium env: for both seats, and against fixed opponents."""
 
 from typing import Any
 
@@ -7,9 +7,9 @@ import numpy as np
 from gymnasium import spaces
 
 from walker_tui.arrays import Array
-from walker_tui.errors import InputError
-from walker_tui.host.making import quieten_pygame
-from walker_tui.tasks.games.rules import GAMES, RANDOM, RESULTS, opponent_name
+from walker_tui.envs.rules import MOVES_AGAIN
+from walker_tui.tasks.games.catalogue import game_named
+from walker_tui.tasks.games.game import RANDOM, RESULTS, WAIT
 
 Step = tuple[Array, float, bool, bool, dict[str, Any]]
 
@@ -19,80 +19,78 @@ class BothSeats(gymnasium.Env[Array, Any]):
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
 
-    def __init__(self, name: str, render_mode: str | None = None) -> None:
-        self.game, self.render_mode = GAMES[name], render_mode
-        quieten_pygame()
-        try:
-            import pettingzoo
-        except ModuleNotFoundError as error:
-            advice = "in walker-tui's folder, run pip install '.[games]'"
-            raise InputError(f"{name} needs {error.name}: {advice}") from error
-        # Its wrappers would end a game at an illegal move, which is done here, and slow each step.
-        table = pettingzoo.make("aec", f"classic/{name}", render_mode=render_mode)
-        self._table: Any = table.unwrapped
-        self.observation_space = spaces.Box(0, 1, (self.game.rows, self.game.columns, 2), np.int8)
-        self.action_space = spaces.Discrete(self.game.moves)
-
-    @property
-    def board(self) -> Array:
-        """[row, column, the first player's and the second's]"""
-        return np.asarray(self._table.observe(self._table.possible_agents[0])["observation"])
-
-    def _look(self) -> tuple[Array, dict[str, Any]]:
-        seen = self._table.observe(self._table.agent_selection)
-        self._legal = seen["action_mask"]
-        return seen["observation"], {"action_mask": self._legal}
+    def __init__(self, name: str, render_mode: str | None = None, **kwargs: Any) -> None:
+        self.game = game_named(name, kwargs)
+        self.render_mode = None if self.game.is_open_spiel else render_mode
+        self.stock = self.game.open(self.render_mode)
+        self.observation_space = self.stock.observation_space
+        self.action_space = spaces.Discrete(self.stock.moves)
 
     def reset(
         self, *, seed: int | None = None, options: Any = None
     ) -> tuple[Array, dict[str, Any]]:
         super().reset(seed=seed)
-        self._table.reset()
-        return self._look()
+        self.stock.reset(int(self.np_random.integers(2**31)) if seed is None else seed)
+        self._seen, self._legal = self.stock.look()
+        return self._seen, {"action_mask": self._legal}
 
     def step(self, action: Any) -> Step:
-        mover, is_legal = self._table.agent_selection, self._legal[action]
-        if is_legal:
-            self._table.step(int(action))
-        observation, info = self._look()
-        reward = float(self._table.rewards[mover]) if is_legal else -1.0
-        return observation, reward, self._table.terminations[mover] or not is_legal, False, info
+        stock, mover, reward, ended = self.stock, self.stock.mover, 0.0, False
+        if action != WAIT and self._legal[action]:
+            stock.play(int(action))
+            self._seen, self._legal = stock.look()
+            ended = stock.is_over
+            reward = stock.result(mover) if ended else 0.0
+        elif action != WAIT:
+            reward, ended = -1.0, True
+        info = {"action_mask": self._legal, MOVES_AGAIN: stock.mover == mover and not ended}
+        return self._seen, reward, ended, False, info
 
     def render(self) -> Any:
-        return self._table.render()
+        return self.stock.render()
 
     def close(self) -> None:
-        self._table.close()
+        self.stock.close()
 
 
 class Match(BothSeats):
     """One seat. Seeds take the seats in turn, and then the opponents, so tests are balanced."""
 
-    def __init__(self, name: str, opponents: tuple[int, ...], render_mode: str | None = None):
-        super().__init__(name, render_mode)
+    def __init__(
+        self, name: str, opponents: tuple[int, ...], render_mode: str | None = None, **kwargs: Any
+    ) -> None:
+        super().__init__(name, render_mode, **kwargs)
         self._opponents = opponents
 
     def reset(
         self, *, seed: int | None = None, options: Any = None
     ) -> tuple[Array, dict[str, Any]]:
-        observation, info = super().reset(seed=seed)
+        super().reset(seed=seed)
         turn, self.seat = divmod(seed or 0, 2)
-        self.plies = self._opponents[turn % len(self._opponents)]
-        for _ in range(self.game.opening_moves if self.plies else 0):
-            observation, *_, info = self._reply(observation, RANDOM)
-        if self.seat:
-            observation, *_, info = self._reply(observation, self.plies)
-        return observation, info
+        self.strength = self._opponents[turn % len(self._opponents)]
+        for _ in range(self.game.random_openings(self.strength)):
+            self._reply(RANDOM)
+        self._await_turn()
+        # If the opponent has ended the game already, any move brings the result.
+        legal = np.ones_like(self._legal) if self.stock.is_over else self._legal
+        return self._seen, {"action_mask": legal}
 
-    def _reply(self, observation: Array, plies: int) -> Step:
-        (move,) = self.game.best_moves(*self.game.boards(observation), plies, self.np_random)
-        return super().step(move)
+    def _reply(self, strength: int) -> None:
+        super().step(self.game.reply(self.stock, self._seen, self._legal, strength, self.np_random))
+
+    def _await_turn(self) -> None:
+        while not self.stock.is_over and self.stock.mover != self.seat:
+            self._reply(self.strength)
 
     def step(self, action: Any) -> Step:
-        observation, reward, ended, _, info = super().step(action)
+        stock, reward, ended = self.stock, 0.0, False
+        if not stock.is_over:
+            _, reward, ended, *_ = super().step(action)
         if not ended:
-            observation, loss, ended, _, info = self._reply(observation, self.plies)
-            reward -= loss
+            self._await_turn()
+            reward, ended = (stock.result(self.seat), True) if stock.is_over else (0.0, False)
+        info: dict[str, Any] = {"action_mask": self._legal}
         if ended:
-            info["ending"] = f"{RESULTS[int(reward)]} against {opponent_name(self.plies)}"
-        return observation, reward, ended, False, info
+            opponent = self.game.opponent_name(self.strength)
+            info["ending"] = f"{RESULTS[int(reward)]} against {opponent}"
+        return self._seen, reward, ended, False, info

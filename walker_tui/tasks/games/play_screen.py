@@ -1,42 +1,73 @@
 """A board game between the user and a policy."""
 
-from collections import Counter
-from dataclasses import replace
-from typing import ClassVar
+import asyncio
+import math
+from collections.abc import Coroutine
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
 from textual.content import Content
 from textual.events import Key
 from textual.screen import Screen
 from textual.widgets import Static
 
-from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy
 from walker_tui.report.formats import readable
 from walker_tui.screens.canvas import Canvas, FramedDrawing
 from walker_tui.screens.key_bar import KeyBar
 from walker_tui.screens.view import VIEW_INKS
-from walker_tui.tasks.games.rules import GAMES, RESULTS, Game
-from walker_tui.tasks.games.view import mark_of, paint_board
+from walker_tui.tasks.games.game import RESULTS
+from walker_tui.tasks.games.line_games import LineGame
+from walker_tui.tasks.games.user_game import LEVELS, Opinion, Option, UserGame
+from walker_tui.tasks.games.view import paint_game, seat_name
+
+EVEN_WITHIN, BAR_HALF = 0.15, 12
+OPTIONS_SHOWN, NAME_WIDTH, OPTION_BAR = 9, 7, 6
 
 
 class Board(FramedDrawing):
     INKS = (*VIEW_INKS, "frame", "title")
     COMPONENT_CLASSES: ClassVar[set[str]] = set(INKS)
 
-    def __init__(self, game: Game, player: Player) -> None:
+    def __init__(self, play: UserGame) -> None:
         super().__init__()
-        self._game, self._player = game, player
-        self.cursor, self.message = game.moves // 2, ""
+        self._play = play
+        self.cursor = play.stock.moves // 2
 
     def paint(self, canvas: Canvas) -> None:
-        cursor = None if self._player.ended else self.cursor
-        paint_board(canvas, self._game, self._player.env.get_wrapper_attr("board"), cursor)
-        canvas.label(1, 0, self.message[: canvas.columns - 1], "caption")
+        play = self._play
+        cursor = self.cursor if play.is_users_turn else None
+        paint_game(canvas, play.game, play.stock, play.seat, cursor)
+
+
+def _standing(users_value: float) -> list[str]:
+    if math.isnan(users_value):
+        return []
+    leader = "you are" if users_value > 0 else "it is"
+    verdict = "the game is even" if abs(users_value) < EVEN_WITHIN else f"{leader} winning"
+    own = round(BAR_HALF * (1 + max(-1, min(users_value, 1))))
+    return [f"It thinks {verdict}.", f"you {'█' * own}{'░' * (2 * BAR_HALF - own)} it", ""]
+
+
+def _option_lines(options: list[Option]) -> list[str]:
+    likeliest = sorted(options, key=lambda option: -option.probability)[:OPTIONS_SHOWN]
+    lines = [f"{'move':{NAME_WIDTH}} {'choice':{OPTION_BAR + 5}}  value"]
+    for _, name, probability, value in sorted(likeliest):
+        bar = "█" * round(OPTION_BAR * probability)
+        figure = "" if math.isnan(value) else f"{value:+.2f}"
+        lines.append(f"{name:{NAME_WIDTH}} {probability:4.0%} {bar:{OPTION_BAR}}  {figure}")
+    return lines
 
 
 class GameScreen(Screen[None]):
+    DEFAULT_CSS = """
+    GameScreen #message { height: 1; padding: 0 1; }
+    GameScreen Horizontal { height: 1fr; }
+    GameScreen Board { width: 1fr; }
+    GameScreen #thoughts { width: 35; height: 1fr; padding: 0 1; border: round $primary; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding(
             "left", "point(-1, 0)", "Choose", key_display="←→", tooltip="Point at another move"
@@ -44,81 +75,137 @@ class GameScreen(Screen[None]):
         Binding("right", "point(1, 0)", show=False),
         Binding("up", "point(0, -1)", show=False),
         Binding("down", "point(0, 1)", show=False),
-        Binding("enter,space", "move", "Move", tooltip="Make that move; its number does too"),
+        Binding("enter,space", "move", "Move", tooltip="Make that move"),
+        Binding("h", "hint", "Hint", tooltip="Show what it would play in your place"),
+        Binding("u", "undo", "Undo", tooltip="Take back your last move"),
+        Binding("l", "level", "Level", tooltip="Let it search for longer, or start again at none"),
         Binding("n", "new", "New game", tooltip="Start a new game, in the other seat"),
     ]
 
     def __init__(self, policy: Policy, source: str) -> None:
         super().__init__()
-        self._policy, self._source = policy, source
-        self._game = GAMES[policy.recipe.name]
-        self._player = Player(replace(policy.recipe, variant=()), 0)  # both seats
-        self._board = Board(self._game, self._player)
-        self._seat = 0
-        self._results: Counter[str] = Counter()
+        self._source, self._play = source, UserGame(policy)
+        self._board = Board(self._play)
+        self._grid = self._play.game if isinstance(self._play.game, LineGame) else None
+        # What it thinks of its own moves would give its cards away.
+        self._keeps_secrets = self._play.game.why_unsearchable() is not None
+        self._thoughts: list[str] = []
+        self._news, self._is_thinking = "", False
 
     def compose(self) -> ComposeResult:
         yield Static(id="status")
-        yield self._board
+        yield Static(id="message", markup=False)
+        yield Horizontal(self._board, Static(id="thoughts", markup=False))
         yield KeyBar()
 
     def on_mount(self) -> None:
-        self._answer()
+        self._think(self._answer())
 
     def on_unmount(self) -> None:
-        self._player.close()
+        self._play.close()
 
     def on_key(self, event: Key) -> None:
-        if event.key in [str(move + 1) for move in range(self._game.moves)]:
+        numbers = [str(move + 1) for move in range(self._grid.moves)] if self._grid else []
+        if event.key in numbers and not self._is_thinking:
             self._board.cursor = int(event.key) - 1
             self.action_move()
 
     def action_point(self, across: int, down: int) -> None:
-        step = across + down * self._game.columns
-        for _ in range(self._game.moves):
-            self._board.cursor = (self._board.cursor + step) % self._game.moves
-            if self._is_legal(self._board.cursor):
+        if self._is_thinking:
+            return
+        step = across + down * (self._grid.columns if self._grid else 1)
+        legal, moves = set(self._play.legal_moves), self._play.stock.moves
+        for _ in range(moves):
+            self._board.cursor = (self._board.cursor + step) % moves
+            if self._board.cursor in legal:
                 break
             step = across or down
-        self._board.redraw()
-
-    def _is_legal(self, move: int) -> bool:
-        return bool(self._game.legal(self._player.observation)[0, move])
+        self._show()
 
     def action_move(self) -> None:
-        if self._player.ended:
+        if self._is_thinking or not self._play.is_users_turn:
             return
-        if self._is_legal(self._board.cursor):
-            self._player.take(self._board.cursor)
-            self._answer()
+        if self._board.cursor in self._play.legal_moves:
+            self._play.play(self._board.cursor)
+            self._think(self._answer())
         else:
-            self._say(f"There is no room at {self._board.cursor + 1}. Choose another.")
+            self._show(f"There is no room at {self._board.cursor + 1}. Choose another.")
+
+    def action_hint(self) -> None:
+        if not self._is_thinking and self._play.is_users_turn:
+            self._think(self._hint())
+
+    def action_undo(self) -> None:
+        if not self._is_thinking:
+            self._thoughts = []
+            self._await_user("Taken back. " if self._play.undo() else "You have not moved. ")
+
+    def action_level(self) -> None:
+        if reason := self._play.no_search:
+            self._show(f"There is only one level: {reason}.")
+        else:
+            self._play.level = (self._play.level + 1) % len(LEVELS)
+            self._show()
 
     def action_new(self) -> None:
-        self._seat = 1 - self._seat
-        self._player.reset(0)
-        self._answer()
+        if not self._is_thinking:
+            self._play.start_anew()
+            self._thoughts = []
+            self._think(self._answer())
 
-    def _answer(self) -> None:
-        player, message = self._player, ""
-        policy_moves = not player.ended and player.steps % 2 != self._seat
-        if policy_moves:
-            player.step(self._policy)
-            message = f"It played {player.action + 1}. "
-        if player.ended:
-            result = RESULTS[int(-player.reward if policy_moves else player.reward)]
-            self._results[result] += 1
-            self._say(f"{message}You {result}. Press n for a new game.")
-            return
-        if not self._is_legal(self._board.cursor):
+    def _think(self, work: Coroutine[Any, Any, None]) -> None:
+        self._is_thinking = True
+        self._show()
+        self.run_worker(work)
+
+    async def _opinion(self) -> Opinion:
+        return await asyncio.to_thread(self._play.opinion)
+
+    async def _answer(self) -> None:
+        play, played = self._play, []
+        while not (play.result or play.is_users_turn):
+            opinion = await self._opinion()
+            played.append(play.name(opinion.move))
+            play.play(opinion.move)
+            if not self._keeps_secrets:
+                lines = _option_lines(opinion.options)
+                self._thoughts = [*_standing(-opinion.value), "Its last move:", *lines]
+        self._await_user(f"It played {', '.join(played)}. " if played else "")
+
+    async def _hint(self) -> None:
+        opinion = await self._opinion()
+        self._thoughts = [*_standing(opinion.value), "Your move:", *_option_lines(opinion.options)]
+        self._board.cursor = opinion.move
+        self._await_user(f"It would play {self._play.name(opinion.move)}. ")
+
+    def _await_user(self, news: str) -> None:
+        self._news, self._is_thinking = news, False
+        if self._board.cursor not in self._play.legal_moves:
             self.action_point(1, 0)
-        mark = mark_of(self._game, self._seat)
-        self._say(f"{message}Your move, as {mark}: press 1 to {self._game.moves}.")
+        self._show()
 
-    def _say(self, message: str) -> None:
-        self._board.message = message
+    def _prompt(self) -> str:
+        play = self._play
+        if self._is_thinking:
+            return "It is thinking."
+        if play.result:
+            return f"{self._news}You {play.result}. Press n for a new game."
+        if self._grid:
+            how = f"press 1 to {self._grid.moves}"
+        else:
+            legal, cursor = play.legal_moves, self._board.cursor
+            how = f"← {play.name(cursor)} → ({legal.index(cursor) + 1} of {len(legal)})"
+        return f"{self._news}Your move, as {seat_name(play.game, play.seat)}: {how}."
+
+    def _show(self, message: str | None = None) -> None:
+        play = self._play
         self._board.redraw()
-        tally = ", ".join(f"{result} {self._results[result]}" for result in RESULTS.values())
+        self.query_one("#message", Static).update(readable(message or self._prompt()))
+        simulations = LEVELS[play.level]
+        effort = f"{simulations} simulations" if simulations else "no search"
+        lines = [f"Level {play.level + 1} of {len(LEVELS)}: {effort}", "", *self._thoughts]
+        self.query_one("#thoughts", Static).update("\n".join(map(readable, lines)))
+        tally = ", ".join(f"{result} {play.results[result]}" for result in RESULTS.values())
         status = Content.assemble(
             ("walker-tui play  ", "bold"), f"you {tally}  {readable(self._source)}"
         )

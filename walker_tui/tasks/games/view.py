@@ -1,102 +1,70 @@
-"""Draws a board game's position."""
+"""Draws any game's position."""
 
 import numpy as np
 
-from walker_tui.arrays import Array
 from walker_tui.report.surface import Surface
 from walker_tui.screens.view import View
-from walker_tui.tasks.games.rules import Game, opponent_name
+from walker_tui.tasks.games import checkers
+from walker_tui.tasks.games.game import Game
+from walker_tui.tasks.games.line_games import LineGame
+from walker_tui.tasks.games.line_picture import DISCS, PIECE_INKS, mark_of, paint_board
+from walker_tui.tasks.games.stock import StockGame
 
-PIECE_INKS = ("accent", "primary")  # the first player's and the second's
-MARKS = ("X", "O")
-DISCS = ("●", "◉")  # the second has a hole, to tell them apart without colour too
-WINNER = "★"
-LARGEST_CELL_ROWS = 6
-ANGLES = np.linspace(0, 2 * np.pi, 25)
-CIRCLE = np.array([np.cos(ANGLES), np.sin(ANGLES)]).T
-CROSS = 0.85 * np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
+SEATS = ("the first player", "the second player")
+KINGS = ("♚", "♔")
 
 
 class BoardView(View):
     def paint(self, canvas: Surface) -> None:
-        game, board = map(self.player.env.get_wrapper_attr, ("game", "board"))
-        paint_board(canvas, game, board)
+        paint_game(canvas, *map(self.player.env.get_wrapper_attr, ("game", "stock", "seat")))
 
     def caption(self) -> str:
         player = self.player
-        game, seat, plies = map(player.env.get_wrapper_attr, ("game", "seat", "plies"))
-        outcome = player.ending if player.ended else f"against {opponent_name(plies)}"
-        return f"{mark_of(game, seat)} {outcome}"
+        game, seat, strength = map(player.env.get_wrapper_attr, ("game", "seat", "strength"))
+        outcome = player.ending if player.ended else f"against {game.opponent_name(strength)}"
+        return f"{seat_name(game, seat)} {outcome}"
 
 
-def mark_of(game: Game, seat: int) -> str:
-    return (DISCS if game.drops else MARKS)[seat]
+def seat_name(game: Game, seat: int) -> str:
+    if isinstance(game, LineGame):
+        return mark_of(game, seat)
+    return (DISCS if isinstance(game, checkers.Checkers) else SEATS)[seat]
 
 
-def paint_board(canvas: Surface, game: Game, board: Array, cursor: int | None = None) -> None:
-    """Moves are numbered from 1. The top row of the canvas is left free."""
-    number_rows = 1 if game.drops else 0  # under the board
-    spare_rows = canvas.rows - 1 - number_rows
-    fits = min(spare_rows // game.rows, (canvas.columns - 2) // (2 * game.columns))
-    high = max(1, min(fits, LARGEST_CELL_ROWS))  # a cell's characters, with its lines
-    wide = 4 if high == 1 else 2 * high
-    left = (canvas.columns - wide * game.columns) // 2
-    rows = high * game.rows + (high == 1)
-    top = 1 + max(0, spare_rows - rows) // 2
-    _paint_grid(canvas, game, left, top, wide, high)
-
-    is_winning = np.logical_or(*(game.cells_in_lines(board[..., seat]) for seat in (0, 1)))
-    for row, column in np.ndindex(game.rows, game.columns):
-        x, y, inside = left + column * wide + 1, top + row * high, max(high - 1, 1)
-        middle = x + (wide - 1) // 2, y + (inside - 1) // 2
-        (holders,) = board[row, column].nonzero()
-        if not holders.size:
-            if not game.drops:
-                _number(canvas, *middle, row * game.columns + column, cursor)
-            continue
-        seat, wins = holders[0], is_winning[row, column]
-        ink = "success" if wins else PIECE_INKS[seat]
-        if inside > 1:
-            centre = np.array([2 * x + wide - 1, 4 * y + 2 * inside]) - 0.5
-            _paint_piece(canvas, game, seat, centre, 2 * inside - 0.5, ink)
-        if wins or inside == 1:
-            canvas.label(*middle, WINNER if wins else mark_of(game, seat), ink)
-    for move in range(game.columns if game.drops else 0):
-        _number(canvas, left + move * wide + wide // 2, top + rows, move, cursor)
-
-
-def _paint_grid(canvas: Surface, game: Game, left: int, top: int, wide: int, high: int) -> None:
-    """Open at the top, where the discs go in. Cells one row high have no line between them."""
-
-    def rule(row: int, first: str, between: str, last: str) -> None:
-        text = between.join(["─" * (wide - 1)] * game.columns)
-        canvas.label(left, row, f"{first}{text}{last}", "muted")
-
-    bottom = top + high * game.rows - (high > 1)
-    for row in range(top, bottom):
-        if high > 1 and (row - top + 1) % high == 0:
-            rule(row, *("├┼┤" if game.drops else " ┼ "))
-        else:
-            for column in range(game.columns + 1) if game.drops else range(1, game.columns):
-                canvas.label(left + column * wide, row, "│", "muted")
-    if game.drops:
-        rule(bottom, *"└┴┘")
-
-
-def _paint_piece(
-    canvas: Surface, game: Game, seat: int, centre: Array, radius: float, ink: str
+def paint_game(
+    canvas: Surface, game: Game, stock: StockGame, seat: int, cursor: int | None = None
 ) -> None:
-    if not game.drops:
-        for stroke in CROSS if seat == 0 else [CIRCLE]:
-            canvas.line(centre + stroke * (radius - 1), ink)
-        return
-    canvas.shape(centre + CIRCLE * radius, ink)
-    if seat == 1:
-        canvas.shape(centre + CIRCLE * (1 + radius / 5), ink, filled=False)
-
-
-def _number(canvas: Surface, column: int, row: int, move: int, cursor: int | None) -> None:
-    if move == cursor:
-        canvas.label(column - 1, row, f"[{move + 1}]", "caption")
+    """As `seat` may see it, with `cursor` at a move. The top row of the canvas is left free."""
+    if isinstance(game, LineGame):
+        paint_board(canvas, game, game.board_of(stock), cursor)
+    elif isinstance(game, checkers.Checkers):
+        _paint_checkers(canvas, stock, cursor)
     else:
-        canvas.label(column, row, str(move + 1), "muted")
+        lines = ["".join(filter(str.isprintable, line)) for line in stock.text(seat).splitlines()]
+        left = max(0, (canvas.columns - max(map(len, lines), default=0)) // 2)
+        for row, line in enumerate(lines, max(1, (canvas.rows - len(lines)) // 2)):
+            canvas.label(left, row, line[: canvas.columns - left], "subject")
+
+
+def _paint_checkers(canvas: Surface, stock: StockGame, cursor: int | None) -> None:
+    """The squares have OpenSpiel's names. The move at the cursor has its two in brackets."""
+    side = checkers.SIDE
+    planes = stock.look()[0][: checkers.SEAT * checkers.SQUARES].reshape(-1, checkers.SQUARES)
+    high = 2 if canvas.rows > 2 * side + 1 else 1
+    wide = 2 * high + 1
+    left, top = (canvas.columns - wide * side) // 2, max(1, (canvas.rows - high * side) // 2)
+    chosen = checkers.squares_of(np.array(cursor)) if cursor is not None else ()
+    for square in range(checkers.SQUARES):
+        row, column = divmod(square, side)
+        x, y = left + column * wide + wide // 2, top + row * high
+        if square in chosen[::2]:
+            canvas.label(x - 1, y, "[ ]", "caption")
+        for kind in np.flatnonzero(planes[:, square]):
+            seat, is_king = divmod(int(kind), 2)
+            canvas.label(x, y, (KINGS if is_king else DISCS)[seat], PIECE_INKS[seat])
+        if (row + column) % 2 and not planes[:, square].any():
+            canvas.label(x, y, "·", "muted")
+    for index in range(side):
+        canvas.label(left - 2, top + index * high, str(side - index), "muted")
+        letter_row = top + (side - 1) * high + 1
+        canvas.label(left + index * wide + wide // 2, letter_row, "abcdefgh"[index], "muted")

@@ -46,11 +46,22 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
         int width = WIDTH[layer + 1];
         add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
         multiply(transposed(layer_input(activations, layer)), gradients,
-                 gradient + WEIGHTS_AT[network][layer], WIDTH[layer], BATCH, width, ACCUMULATE, 0,
-                 shared);
+                 gradient + WEIGHTS_AT[network][layer], fan_in(network, layer), BATCH, width,
+                 ACCUMULATE, 0, shared);
         if (layer > 0)
             multiply((Strided){gradients, width, 1}, scratch->transposed[network][layer],
                      scratch->gradients[~layer & 1], BATCH, width, WIDTH[layer],
-                     ACTIVATION_BACKWARD, activations->hidden[layer - 1], shared);
+                     SKIPS[layer + 1] ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
+                     activations->hidden[layer - 1], shared);
     }
+}
+
+// After `backward`: the gradient at the first `features` inputs, as [feature][sample]. `out` needs
+// room for whole tiles of features.
+INLINE void backward_to_input(__global const float *parameters, int network, int features,
+                              __global Backward *scratch, __global float *out,
+                              __local Shared *shared) {
+    transpose_matrix(scratch->gradients[0], BATCH, WIDTH[1], scratch->gradients[1]);
+    multiply((Strided){parameters + WEIGHTS_AT[network][0], WIDTH[1], 1}, scratch->gradients[1],
+             out, features, WIDTH[1], BATCH, STORE, 0, shared);
 }

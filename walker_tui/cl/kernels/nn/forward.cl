@@ -15,11 +15,18 @@
 #define ACTOR 0
 #define BATCH_BLOCKS (BATCH / LANES)
 
-__constant int WIDTH[DEPTH + 1] = {PADDED_WIDTHS};  // the input's, then each hidden layer's
+__constant int WIDTH[DEPTH + 1] = {PADDED_WIDTHS};  // the widest input's, then each hidden layer's
+__constant int INPUT_WIDTH[NETWORKS] = {INPUT_WIDTHS};
+__constant int SKIPS[DEPTH + 1] = {LAYER_SKIPS};  // whether a layer ends a residual block
 __constant int UNITS[DEPTH] = {HIDDEN_WIDTHS};  // without the padding
 __constant int OUTPUTS_OF[NETWORKS] = {OUTPUT_COUNTS};
 __constant int WEIGHTS_AT[NETWORKS][DEPTH + 1] = {WEIGHT_OFFSETS};
 __constant int BIAS_AT[NETWORKS][DEPTH + 1] = {BIAS_OFFSETS};
+
+// A constant wherever it can be, since the products are quicker for it.
+INLINE int fan_in(int network, int layer) {
+    return INPUTS_DIFFER && layer == 0 ? INPUT_WIDTH[network] : WIDTH[layer];
+}
 
 // One feature of one block of samples, in `input` or `output`.
 INLINE __global real *lanes_at(__global float *features, int feature, int block) {
@@ -84,7 +91,8 @@ GROUP_FUNCTION void forward(__global const float *parameters, int network,
                             __global Activations *activations, __local Shared *shared) {
     UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++) {
         multiply(layer_input(activations, layer), parameters + WEIGHTS_AT[network][layer],
-                 activations->hidden[layer], BATCH, WIDTH[layer], WIDTH[layer + 1], ACTIVATE,
+                 activations->hidden[layer], BATCH, fan_in(network, layer), WIDTH[layer + 1],
+                 SKIPS[layer] ? RESIDUAL_ACTIVATE : ACTIVATE,
                  parameters + BIAS_AT[network][layer], shared);
         if (ACTIVATION == SIGMOID) clear_padding(activations->hidden[layer], layer);
     }

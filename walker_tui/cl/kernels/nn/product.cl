@@ -8,13 +8,24 @@
 typedef enum {
     ACTIVATE,  // add the bias row in `extra`, then the activation
     ACTIVATION_BACKWARD,  // multiply by the activation's derivative at the outputs in `extra`
+    // The same two for a residual block. They first add the block's input, or the gradient at its
+    // output, which lies in `out`.
+    RESIDUAL_ACTIVATE,
+    RESIDUAL_BACKWARD,
     ACCUMULATE,  // add to what is there
     STORE,
 } Epilogue;
 
+INLINE bool adds_bias(Epilogue epilogue) {
+    return epilogue == ACTIVATE || (IS_RESIDUAL && epilogue == RESIDUAL_ACTIVATE);
+}
+
 INLINE void apply_epilogue(Epilogue epilogue, real sum, __global float *out,
                            __global const float *extra, int at) {
     __global real *to = (__global real *)out + at;
+    if (IS_RESIDUAL && epilogue == RESIDUAL_ACTIVATE)
+        sum += to[-BLOCK_INPUT_BEFORE / LANES], epilogue = ACTIVATE;
+    if (IS_RESIDUAL && epilogue == RESIDUAL_BACKWARD) sum += *to, epilogue = ACTIVATION_BACKWARD;
     // Where an activation needs its derivatives kept, they lie this far after its outputs.
     int kept = DERIVATIVES_AFTER / LANES;
     if (epilogue == ACTIVATE && kept) to[kept] = derivative_at(ACTIVATION, sum);
@@ -36,8 +47,8 @@ INLINE void multiply_tile(Strided a, __global const float *b, __global float *ou
     real tile[TALL_ROWS][TILE_VECTORS];
     UNROLL for (int r = 0; r < TALL_ROWS; r++)
         UNROLL for (int v = 0; v < TILE_VECTORS; v++)
-            tile[r][v] = epilogue == ACTIVATE ? ((__global const real *)extra)[column + v]
-                                            : (real)0.0f;
+            tile[r][v] = adds_bias(epilogue) ? ((__global const real *)extra)[column + v]
+                                             : (real)0.0f;
 
     __global const float *left = a.at + row * a.row_step;
     __global const real *right = (__global const real *)b + column;
@@ -82,7 +93,7 @@ GROUP_FUNCTION void multiply(Strided a, __global const float *b, __global float 
             UNROLL for (int c = 0; c < ITEM_TILE; c++) {
                 int row = tile_row(top, r), column = tile_column(left, c);
                 if (row >= rows || column >= columns) continue;
-                float sum = sums[r][c] + (epilogue == ACTIVATE ? extra[column] : 0.0f);
+                float sum = sums[r][c] + (adds_bias(epilogue) ? extra[column] : 0.0f);
                 apply_epilogue(epilogue, sum, out, extra, row * columns + column);
             }
     }

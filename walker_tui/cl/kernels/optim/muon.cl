@@ -7,7 +7,8 @@ GROUP_KERNEL void muon_step(__global float *directions, __global MuonWorkspace *
                             __global float *parameters, float step_size) {
     __local Shared shared;
     int network = GROUP_ID / DEPTH, layer = GROUP_ID % DEPTH;
-    int rows = WIDTH[layer], columns = WIDTH[layer + 1], vectors = rows * columns / LANES;
+    int rows = fan_in(network, layer), columns = WIDTH[layer + 1];
+    int vectors = rows * columns / LANES;
     __global MuonWorkspace *work = &workspaces[GROUP_ID];
     __global float *now = directions + WEIGHTS_AT[network][layer], *next = work->spare;
 

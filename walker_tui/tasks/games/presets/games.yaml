@@ -1,4 +1,4 @@
-# What board games start from, with either algorithm.
+# What board games start from, with any algorithm.
 vector: sync
 normalise_observations: false
 reward:
@@ -11,6 +11,10 @@ rainbow:
   n_step: 1
   noisy: false
   last_epsilon: 0.1
+zero:
+  test_simulations: 32
+  q_scale: 0.5
+  least_spread: 2  # the whole range of a game's values
 self_play:
   pool_interval: 20k
   match_interval: 20k

@@ -3,20 +3,23 @@
 A board is two sets of bits, one bit a cell from the top left: the mover's and the other's.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from typing import Any, cast
 
 import numpy as np
 
-from walker_tui.arrays import Array
+from walker_tui.arrays import Array, Tensors
+from walker_tui.envs.rules import Moved, Symmetry
+from walker_tui.tasks.games.game import RANDOM, Game
 from walker_tui.tasks.games.line_counts import LineCounts
-
-RANDOM = 0  # the opponent that searches no plies ahead
+from walker_tui.tasks.games.stock import PettingZooGame, StockGame
 
 
 @dataclass(frozen=True)
-class Game:
+class LineGame(Game):
     rows: int
     columns: int
     line: int  # pieces in a row that win
@@ -24,6 +27,8 @@ class Game:
     search_plies: int  # of the fixed opponent
     most_plies: int  # that a search can afford
     opening_moves: int  # made at random against a search, which would else see few games
+
+    shows_position = observes_bytes = True
 
     @property
     def cells(self) -> int:
@@ -50,13 +55,9 @@ class Game:
         return np.array(lines)
 
     @cached_property
-    def line_counts(self) -> LineCounts | None:
+    def features(self) -> LineCounts | None:
         """Tic-tac-toe is learned without them."""
         return LineCounts(self._lines[:, None, None] & self._bits != 0) if self.drops else None
-
-    def inputs(self, observations: Array) -> Array:
-        """The network's, for flat observations."""
-        return self.line_counts.append_to(observations) if self.line_counts else observations
 
     def boards(self, observations: Array) -> tuple[Array, Array]:
         """From PettingZoo's [row, column, the mover's and the other's], flattened or not."""
@@ -107,17 +108,90 @@ class Game:
         move_values = self.move_values(own, other, plies)
         return np.asarray((move_values + 0.5 * random.random(move_values.shape)).argmax(axis=1))
 
+    # For `Rules`. A position is a board.
+
+    def why_unsearchable(self) -> None:
+        return None
+
+    def symmetries(self) -> Sequence[Symmetry]:
+        cells = np.arange(self.cells).reshape(self.rows, self.columns)
+        turns = [cells] if self.drops else [np.rot90(cells, quarter) for quarter in range(4)]
+        return [
+            Symmetry(
+                (2 * grid[..., None] + np.arange(2)).ravel(), grid.ravel()[: self.moves].argsort()
+            )
+            for turn in turns
+            for grid in (turn, np.fliplr(turn))
+        ]
+
+    def start(self, count: int, random: np.random.Generator) -> Array:
+        return np.zeros((count, 2), np.int64)
+
+    def step(self, positions: Array, actions: Array) -> Moved:
+        own, other = positions.T
+        own = own | self.landings(own | other)[np.arange(len(own)), actions]
+        wins = self.has_line(own)
+        sign = np.where(wins | self.is_full(own | other), 0, -1)
+        return Moved(np.stack([other, own], axis=1), 1.0 * wins, sign)
+
+    play = step
+
+    def observe(self, positions: Array) -> tuple[Array, Array]:
+        own, other = positions.T
+        return self.observations(own, other), self.landings(own | other) != 0
+
+    def from_observations(self, observations: Array) -> Array:
+        return np.stack(self.boards(observations), axis=1)
+
+    def from_games(self, games: Sequence[Any]) -> Array:
+        return self.from_observations(np.array([self.look_at(each)[0] for each in games]))
+
+    def from_kernel(self, state: Tensors) -> Array:
+        rows = np.stack([state["own"], state["other"]], axis=1).astype(np.int64)
+        return np.asarray(rows @ self._bits[:, 0])
+
+    def board_of(self, stock: StockGame) -> Array:
+        """[row, column, the first player's and the second's]"""
+        env = cast(PettingZooGame, stock).env
+        return np.asarray(env.observe(env.possible_agents[0])["observation"])
+
+    # Fixed opponents, whose strength is the plies that they search
+
+    @property
+    def fixed_opponents(self) -> tuple[int, ...]:
+        return RANDOM, self.search_plies
+
+    @property
+    def most_strength(self) -> int:
+        return self.most_plies
+
+    def random_openings(self, strength: int) -> int:
+        return self.opening_moves if strength else 0
+
+    def opponent_name(self, strength: int) -> str:
+        return f"a {strength}-ply search" if strength else "random"
+
+    def opponent_moves(
+        self, positions: Array, legal: Array, strength: int, random: np.random.Generator
+    ) -> Array:
+        return self.best_moves(positions[:, 0], positions[:, 1], strength, random)
+
+    def reply(
+        self,
+        stock: StockGame,
+        seen: Array,
+        legal: Array,
+        strength: int,
+        random: np.random.Generator,
+    ) -> int:
+        return int(self.best_moves(*self.boards(seen), strength, random)[0])
+
+    def move_name(self, stock: StockGame, move: int) -> str:
+        return str(move + 1)
+
 
 TICTACTOE, CONNECT_FOUR = "tictactoe_v3", "connect_four_v3"
 GAMES = {
-    TICTACTOE: Game(3, 3, 3, False, 2, 9, opening_moves=0),
-    CONNECT_FOUR: Game(6, 7, 4, True, 4, 6, opening_moves=2),
+    TICTACTOE: LineGame(TICTACTOE, 3, 3, 3, False, 2, 9, opening_moves=0),
+    CONNECT_FOUR: LineGame(CONNECT_FOUR, 6, 7, 4, True, 4, 6, opening_moves=2),
 }
-RESULTS = {1: "won", 0: "drew", -1: "lost"}
-# A run's metrics hold the share of each of these scores against each of these opponents.
-RECORD = {"wins": 1, "draws": 0, "losses": -1}
-FIXED_OPPONENTS = ("random", "search")
-
-
-def opponent_name(plies: int) -> str:
-    return "random" if plies == RANDOM else f"a {plies}-ply search"

@@ -1,0 +1,52 @@
+"""The config keys of AlphaZero and MuZero."""
+
+from typing import Annotated
+
+from walker_tui.config.optimiser_keys import OptimiserKeys
+from walker_tui.config.schema import (
+    Count,
+    Fraction,
+    NonNegative,
+    Positive,
+    Section,
+    Size,
+    Width,
+    whole_range,
+)
+from walker_tui.search.gumbel import MOST_CHILDREN, MOST_SIMULATIONS, SearchSettings
+
+
+class ZeroSection(Section):
+    simulations: Annotated[int, whole_range(1, 10_000), Count] = 16
+    test_simulations: Annotated[int, whole_range(0, MOST_SIMULATIONS), Count] = 0
+    considered_moves: Annotated[int, whole_range(1, MOST_CHILDREN), Count] = 16
+    q_scale: Positive = 0.1
+    least_spread: Positive = 0.1
+    looks_ahead: bool = False
+    random_moves: Fraction = 0.0
+    buffer_size: Size = 100_000
+    unroll_steps: Annotated[int, whole_range(1, 32), Count] = 4
+    state_size: Width = 64
+
+
+class ZeroConfig(OptimiserKeys):
+    lam: Fraction = 0.94
+    vf_coef: NonNegative = 0.5
+    zero: ZeroSection = ZeroSection()
+
+    @property
+    def minibatches_per_update(self) -> int:
+        replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
+        return -(-replayed // self.mini_batch_size)
+
+    def search_settings(self, simulations: int) -> SearchSettings:
+        zero = self.zero
+        return SearchSettings(
+            simulations,
+            zero.considered_moves,
+            zero.q_scale,
+            zero.least_spread,
+            self.gamma,
+            zero.looks_ahead,
+            is_trained_with=True,
+        )

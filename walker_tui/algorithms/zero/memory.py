@@ -1,0 +1,45 @@
+"""How much memory AlphaZero and MuZero need."""
+
+from walker_tui.algorithms.zero.config import ZeroConfig
+from walker_tui.algorithms.zero.device_learner import sample_struct
+from walker_tui.algorithms.zero.device_search import group_count, node_struct
+from walker_tui.algorithms.zero.networks import head_of, unroll_steps
+from walker_tui.cl.device import Device
+from walker_tui.cl.nn.model import scratch_bytes
+from walker_tui.cl.shape import BATCH
+from walker_tui.envs.facts import EnvFacts
+from walker_tui.networks.description import Architecture
+from walker_tui.plugins.algorithm import MemoryNeeds
+from walker_tui.search.gumbel import children_for
+
+# Rough counts of the copies that validation, saves and torch hold on the host at once.
+BUFFER_COPIES, ROLLOUT_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES = 6, 3, 40, 4
+
+
+def memory_needs(
+    facts: EnvFacts, config: ZeroConfig, architecture: Architecture, device: Device | None
+) -> MemoryNeeds:
+    head, steps = head_of(architecture), unroll_steps(architecture, config) + 1
+    observation = architecture.inputs * (1 if facts.observes_bytes else 4)
+    position = observation + 4 * children_for(head.actions) + 17
+    tree = (config.zero.simulations + 1) * (
+        node_struct(head.actions).nbytes() + 4 * head.state_size
+    )
+    sample = sample_struct(architecture, steps).nbytes()
+    widths = 4 * steps * (sum(config.hidden) + head.actions)
+    rollout = config.rollout_steps * config.num_envs * (position + 8 * architecture.inputs)
+    on_host = {
+        "zero.buffer_size": BUFFER_COPIES * config.zero.buffer_size * position,
+        "zero.simulations": config.num_envs * tree,
+        "hidden": WEIGHT_COPIES * 4 * architecture.parameter_count,
+        "mini_batch_size": ACTIVATION_COPIES * config.mini_batch_size * (sample + widths),
+        "update_interval": ROLLOUT_COPIES * rollout,
+    }
+    if not device:
+        return MemoryNeeds(on_host)
+    blocks = device.shape.blocks(config.mini_batch_size)
+    on_device = {
+        "hidden": (steps + 1) * scratch_bytes(architecture, device.shape, blocks),
+        "zero.simulations": group_count(device.shape, config.num_envs) * BATCH * tree,
+    }
+    return MemoryNeeds(on_host, on_device)

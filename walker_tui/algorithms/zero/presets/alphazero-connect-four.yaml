@@ -1,0 +1,15 @@
+# AlphaZero at Connect Four, for about ten minutes.
+env: connect_four_v3
+algorithm: alphazero
+steps: 4M
+num_envs: 1024
+update_interval: 16384
+mini_batch_size: 2048
+hidden: [128, 128, 128, 128, 128, 128, 128]
+zero:
+  looks_ahead: true
+  simulations: 32
+  random_moves: 0.1
+  buffer_size: 400k
+self_play:
+  match_interval: 250k

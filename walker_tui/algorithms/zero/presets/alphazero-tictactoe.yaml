@@ -1,0 +1,13 @@
+# AlphaZero at tic-tac-toe, for a few seconds.
+env: tictactoe_v3
+algorithm: alphazero
+steps: 300k
+num_envs: 512
+update_interval: 4096
+hidden: [64, 64, 64]
+zero:
+  looks_ahead: true
+  random_moves: 0.3
+  buffer_size: 30k
+self_play:
+  match_interval: 40k

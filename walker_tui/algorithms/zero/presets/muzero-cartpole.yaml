@@ -1,0 +1,12 @@
+# MuZero at CartPole, for under a minute.
+env: CartPole-v1
+algorithm: muzero
+steps: 600k
+update_interval: 8192
+epochs_per_update: 2
+gamma: 0.99
+lam: 0.95
+hidden: [64, 64, 64]
+zero:
+  state_size: 32
+  buffer_size: 50k
