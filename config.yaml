@@ -126,7 +126,7 @@ self_play:
   newest_share: 0.5  # of the boards, where the opponent is the newest policy
   random_moves: 0.05  # the share of an opponent's moves that are random
   match_interval: 250k  # steps between the games against fixed opponents, and for Elo
-  match_games: 100  # against each of them
+  match_games: 100  # against each of them; a fifth as many where we have no rules of our own
   material_coef: 0  # in chess, a reward for each pawn's worth of material that is gained
 
 # A beam that chases a walker. It is off if no episode lasts until it activates.

@@ -57,6 +57,14 @@ SMALL_ENVS = {  # with the stock score that each should reach
 FIRST_LOOK = 10  # episodes, after which a policy that is plainly too poor is passed over
 PPO_PRESETS = ("cartpole", "lunarlander", "lunarlander-continuous")
 RAINBOW_PRESETS = ("rainbow-cartpole", "rainbow-acrobot", "rainbow-lunarlander")
+ZERO_RUNS = {  # the seconds to train for, and the flags of `eval`
+    "alphazero-tictactoe": (10, "--episodes=20"),
+    "muzero-tictactoe": (60, "--episodes=20"),
+    "muzero-cartpole": (60,),
+    "muzero-connect-four": (600, "--opponent=4", "--episodes=200"),
+    "alphazero-checkers": (600, "--opponent=1000", "--episodes=30"),
+    "chess": (600, "--episodes=200"),
+}
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
 
 
@@ -206,6 +214,24 @@ def games(seeds: range) -> None:
                 row["can lose"] = max(losing_probabilities(load_policy(run["run_dir"]))["worst"])
             rows.append(row)
         report(f"train --env {env}, by seed", rows)
+
+
+def zero(seeds: range) -> None:
+    for preset, (seconds, *flags) in ZERO_RUNS.items():
+        rows = []
+        for seed in seeds:
+            run = run_headless("--config", preset, f"--seed={seed}", f"--minutes={seconds / 60}")
+            scores = np.array(rescore(run, *flags)["scores"])
+            row = {"k steps/s": run["steps_per_second"] / 1e3, "peak MB": run["peak_mb"]}
+            row |= {"eval": scores.mean()}
+            policy = load_policy(run["run_dir"])
+            if policy.rules:
+                row |= {"% won": 100 * np.mean(scores > 0), "% lost": 100 * np.mean(scores < 0)}
+            if policy.env == "tictactoe_v3":
+                for name, player in {"": policy, ", bare": policy.with_simulations(0)}.items():
+                    row[f"can lose{name}"] = max(losing_probabilities(player)["worst"])
+            rows.append(row)
+        report(f"train --config {preset} for {seconds} s, by seed", rows)
 
 
 def sweep(_: range) -> None:
@@ -382,7 +408,8 @@ def app(_: range) -> None:
 def main() -> None:
     learning = (full, five_minutes, hardcore, half_hour, presets, laser, rainbow, games, sweep)
     parts = {
-        part.__name__: part for part in (*learning, small_envs, custom, modify, start, respond, app)
+        part.__name__: part
+        for part in (*learning, small_envs, zero, custom, modify, start, respond, app)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(

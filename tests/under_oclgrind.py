@@ -11,6 +11,7 @@ from walker_tui.algorithms.ppo import PPO
 from walker_tui.algorithms.ppo import checks as ppo_checks
 from walker_tui.algorithms.rainbow import Rainbow
 from walker_tui.algorithms.rainbow import checks as rainbow_checks
+from walker_tui.algorithms.zero import AlphaZero, MuZero
 from walker_tui.checks import learner
 from walker_tui.checks.learner import LearnerCase, check_learner, noise_facts
 from walker_tui.cl import device as device_module
@@ -46,6 +47,12 @@ def rainbow(settings):
     return Rainbow(), LearnerCase(facts, 2, 3, "opencl", settings, rainbow_checks.SETTINGS)
 
 
+def zero(algorithm, facts):
+    settings = {"hidden": [3, 3, 3], "mini_batch_size": 3, "zero.simulations": 2}
+    settings |= {"zero.unroll_steps": 1, "zero.state_size": 3, "zero.looks_ahead": True}
+    return algorithm, LearnerCase(facts, 2, 1, "opencl", settings)
+
+
 walker, cartpole = (describe(EnvRecipe(env)) for env in (WALKER, "CartPole-v1"))
 cases = {
     "walker": ppo(walker, 2, 2, hidden=[5, 3]),
@@ -53,7 +60,10 @@ cases = {
     "layers": ppo(noise_facts(3, ActionBounds(-np.ones(2), np.ones(2))), 2, 3, "layers"),
     "rainbow": rainbow({"hidden": [5, 3], "rainbow.atoms": 11}),  # enough for many outputs
     "dqn": rainbow({"hidden": [5], **rainbow_checks.PLAIN}),
+    "muzero": zero(MuZero(), noise_facts(3, Choices(2))),
 }
+if part == "alphazero":
+    cases[part] = zero(AlphaZero(), describe(EnvRecipe("tictactoe_v3")))
 if part == "play":
     algorithm, case = cases["cartpole"]
     config = case.config(algorithm.name)

@@ -15,7 +15,9 @@ def under_oclgrind(*arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-@pytest.mark.parametrize("part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn"])
+@pytest.mark.parametrize(
+    "part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn", "muzero"]
+)
 def test_oclgrind_finds_no_race_and_no_overrun(part):
     assert under_oclgrind(part).communicate() == ("True\n", "")
 

@@ -51,6 +51,16 @@ def test_a_sampled_move_follows_the_prior_where_the_values_are_level():
     assert np.bincount(moves) / len(moves) == pytest.approx(prior, abs=0.025)
 
 
+def test_looking_ahead_sees_three_plies_from_one_visit():
+    game = GAMES[CONNECT_FOUR]
+    positions = positions_after(game, 14)
+    model = RulesModel(game, lambda _, legal: (np.zeros(legal.shape), np.zeros(len(legal))), True)
+    values = think(model, *game.observe(positions), SearchSettings(7)).action_values
+    exact = game.move_values(*positions.T, 3)
+    legal = exact > -np.inf
+    assert np.array_equal(np.sign(values[legal]), np.sign(exact[legal])) and 1 in exact
+
+
 @pytest.mark.parametrize("algorithm", ["ppo", "rainbow", "alphazero"])
 def test_any_policy_takes_a_win_when_it_searches(algorithm):
     game, policy = GAMES[CONNECT_FOUR], untrained_policy(CONNECT_FOUR, algorithm=algorithm)

@@ -1,6 +1,7 @@
 """The presets, and which of them a run gets without asking."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -63,7 +64,7 @@ def over_presets(asked: Settings, config: Config, physics: Physics, on_gpu: bool
         each
         for each in (*task.tuned_presets, *algorithm.tuned_presets)
         if each.physics in (None, backend)
-        and _fits(preset(each.name), config)
+        and _fits(preset(each.name), config, each.also_for)
         and each.suits(config)
     )
     tuned = next(fitting, None)
@@ -83,7 +84,7 @@ def over_presets(asked: Settings, config: Config, physics: Physics, on_gpu: bool
     return beneath | asked
 
 
-def _fits(settings: Settings, config: Config) -> bool:
+def _fits(settings: Settings, config: Config, also_for: Sequence[str]) -> bool:
     asked = {f"{KWARGS}.{name}": to_stored(value) for name, value in config.env_kwargs.items()}
     asked |= {"env": config.env, "algorithm": config.algorithm}
     named = {"algorithm": DEFAULT_ALGORITHM} | {
@@ -91,4 +92,6 @@ def _fits(settings: Settings, config: Config) -> bool:
         for key, setting in settings.items()
         if key in ("env", "algorithm") or key.startswith(KWARGS)
     }
+    if config.env in also_for:
+        named["env"] = config.env
     return all(asked.get(key) == value for key, value in named.items())

@@ -1,6 +1,7 @@
 """A trained policy, in NumPy alone."""
 
 import os
+import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -90,6 +91,8 @@ class Policy:
         legal: Array | None
         if game is not None:
             flat, legal = self._needed_rules().look_at(game)
+            if (len(flat), len(legal)) != (self.observations.size, self.actions.size):
+                raise InputError(f"the policy plays {self.env}, but `game` is another game")
         elif (observation is None) == (obs is None):
             raise TypeError("predict takes one of `observation` and `obs`")
         else:
@@ -97,6 +100,8 @@ class Policy:
         if simulations is None:
             simulations = self.search.simulations
             if simulations and game is None and not self._model().starts_from_observations:
+                advice = "pass the env as `game`, or simulations=0"
+                warnings.warn(f"This move is made without a search: {advice}", stacklevel=2)
                 simulations = 0
         random = None if deterministic else np.random.default_rng()
         if simulations:

@@ -43,8 +43,8 @@ class Rules(Protocol):
     def observe(self, positions: Array) -> tuple[Array, Array]:
         """The mover's flat observations, and the legal actions."""
 
-    def legal_in(self, observations: Array) -> Array | None:
-        """For one flat observation or a batch. None unless they show it."""
+    def legal_in(self, observations: Array) -> Array:
+        """For one flat observation or a batch. Raises `InputError` unless they show it."""
 
     def look_at(self, game: Any) -> tuple[Array, Array]:
         """The flat observation and the legal actions of a library's env or state."""

@@ -46,6 +46,7 @@ class TunedPreset(NamedTuple):
     physics: Literal["opencl", "gymnasium"] | None = None  # only with this `env_backend`
     on_gpu: str | None = None  # the preset that takes the place of the task's `gpu_preset`
     suits: Callable[[Any], bool] = lambda config: True  # a further condition
+    also_for: Sequence[str] = ()  # other envs that it applies to
 
 
 class Plugin(Generic[ConfigT]):

@@ -1,5 +1,6 @@
 """One frozen view of a run. The app, the headless printer and live_stats.json all show it."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
@@ -30,10 +31,10 @@ class StockScore:
 
 
 def best_of(scores: Iterable[StockScore]) -> StockScore | None:
-    best = None
+    best, highest = None, -math.inf
     for score in scores:
-        if best is None or score.mean + score.allowance > best.mean:
-            best = score
+        if best is None or score.mean + score.allowance > highest:
+            best, highest = score, max(highest, score.mean)
     return best
 
 

@@ -27,7 +27,7 @@ class SearchSettings:
 
     simulations: int = 0
     considered_moves: int = 16
-    q_scale: float = 0.5  # the paper's c_scale
+    q_scale: float = 0.2  # the paper's c_scale
     least_spread: float = 2.0
     gamma: float = 0.997
     looks_ahead: bool = False  # at each new node, by the rules alone: see `RulesModel`
@@ -107,6 +107,7 @@ def decide(roots: Nodes, noise: Array, settings: SearchSettings) -> Decision:
     proof = np.where(roots.is_proven, np.sign(roots.q), 0)
     logits, q = improved_logits(roots, settings), completed_q(roots)
     rank = 2 * proof + (roots.visits == roots.visits.max(-1, keepdims=True))
+    rank = np.where(proof > 0, 2 + roots.q, rank)  # by the discount, the quickest win is worth most
     rank = np.where(roots.action == NO_MOVE, -np.inf, rank)
     child = np.where(rank == rank.max(-1, keepdims=True), logits + noise, -np.inf).argmax(-1)
     policy = softmax(logits + PROOF_LOGIT * proof)

@@ -1,5 +1,6 @@
 """A search from the outside: observations go in, and an opinion of every action comes out."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from walker_tui.search.gumbel import NO_MOVE, SearchSettings, children_for, deci
 from walker_tui.search.models import SearchModel
 from walker_tui.search.trees import search
 
-MOST_NODES = 200_000  # in the trees that grow at one time
+MOST_EDGES = 4_000_000  # in the trees that grow at one time
+SIMULATIONS_PER_MOVE = 4
 
 
 class Thoughts(NamedTuple):
@@ -33,12 +35,17 @@ def think(
     batch, actions = flat.shape[:-1], legal.shape[-1]
     flat, legal = flat.reshape(-1, flat.shape[-1]), legal.reshape(-1, actions)
     positions = model.positions(flat, None if game is None else [game])
-    shape = (len(flat), children_for(actions))
+    # By the game's own rules, a long search tries every legal move.
+    children = max(
+        children_for(actions), int(legal.sum(axis=1).max(initial=0)) if model.is_exact else 0
+    )
+    considered = max(settings.considered_moves, settings.simulations // SIMULATIONS_PER_MOVE)
+    settings, shape = replace(settings, considered_moves=considered), (len(flat), children)
     noise = random.gumbel(size=shape) if random else np.zeros(shape)
     action, value = np.zeros(len(flat), np.int64), np.zeros(len(flat))
     probabilities, action_values = np.zeros(legal.shape), np.full(legal.shape, np.nan)
 
-    at_once = max(1, MOST_NODES // (settings.simulations + 1))
+    at_once = max(1, MOST_EDGES // (children * (settings.simulations + 1)))
     for first in range(0, len(flat), at_once):
         some = slice(first, first + at_once)
         start = model.start(flat[some], legal[some], None if positions is None else positions[some])

@@ -7,7 +7,6 @@ from walker_tui.search.gumbel import (
     NO_MOVE,
     Nodes,
     SearchSettings,
-    children_for,
     halving_schedule,
     improved_logits,
     softmax,
@@ -19,7 +18,7 @@ ROOT = 0  # it is nobody's child, so as a child it means that there is none
 
 def search(model: SearchModel, roots: Prediction, noise: Array, settings: SearchSettings) -> Nodes:
     """`noise` is [tree, child]. Returns the roots."""
-    trees = Trees(model, roots, settings)
+    trees = Trees(model, roots, noise.shape[1], settings)
     for simulation in range(settings.simulations):
         node, child = trees.descend(trees.choose_at_root(simulation, noise))
         trees.expand(node, child, simulation + 1)
@@ -28,10 +27,13 @@ def search(model: SearchModel, roots: Prediction, noise: Array, settings: Search
 
 
 class Trees:
-    def __init__(self, model: SearchModel, roots: Prediction, settings: SearchSettings) -> None:
+    def __init__(
+        self, model: SearchModel, roots: Prediction, children: int, settings: SearchSettings
+    ) -> None:
         self._model, self._settings = model, settings
         count, actions = roots.logits.shape
-        self._width, self.all = children_for(actions), np.arange(count)
+        self._width, self.all = children, np.arange(count)
+        self._may_cut = actions > children
         self._schedule = halving_schedule(
             settings.simulations, settings.considered_moves, self._width
         )
@@ -121,6 +123,9 @@ class Trees:
         total = nodes.prediction + (nodes.visits * nodes.q).sum(axis=1)
         mean = total / (1 + nodes.visits.sum(axis=1))
         best = np.where(nodes.is_proven, nodes.q, -np.inf).max(axis=1)
-        is_solved = (best > 0) | (nodes.is_proven | (nodes.action == NO_MOVE)).all(axis=1)
+        is_whole = (nodes.action[:, -1] == NO_MOVE) | (not self._may_cut)  # no move was left out
+        is_solved = (best > 0) | is_whole & (nodes.is_proven | (nodes.action == NO_MOVE)).all(
+            axis=1
+        )
         self._is_solved[trees, node] = is_solved
         self._value[trees, node] = np.where(is_solved, best, mean)

@@ -10,7 +10,7 @@ from walker_tui.config.schema import Config
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.recipe import registered_name
 from walker_tui.errors import UNIMPORTABLE
-from walker_tui.plugins import env_title
+from walker_tui.plugins import env_title, task_for
 from walker_tui.report.formats import readable
 from walker_tui.runs.directory import CONFIG
 
@@ -113,7 +113,7 @@ import walker_tui
 policy = walker_tui.load_policy("{CHECKPOINT}"{_loading_arguments(policy, config)})
 env = policy.make_env()
 observation, info = env.reset(seed={results.first_seed})
-action, _ = policy.predict(observation)
+action, _ = policy.predict({"game=env" if task_for(policy.env).has_opponent else "observation"})
 ```
 
 | File | Holds |

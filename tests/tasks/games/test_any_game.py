@@ -78,6 +78,7 @@ def test_a_game_has_one_id_however_it_is_spelt(typed, usual):
     [
         ("open_spiel/kuhn_poker", "alphazero", "hidden information: muzero or ppo"),
         ("open_spiel/pig", "alphazero", "chance in it: muzero or ppo"),
+        ("classic/rps-v2", "alphazero", "hides one player's moves"),
         ("CartPole-v1", "alphazero", "no game of two players: muzero"),
         ("Pendulum-v1", "muzero", "Discrete actions.*ppo can"),
         ("open_spiel/hearts", "ppo", "number of players is 4"),
@@ -92,6 +93,26 @@ def test_a_game_that_does_not_fit_is_refused(env, algorithm, reason):
     assert not Path("run").exists()
 
 
+def test_a_file_cannot_import_a_module_through_a_game():
+    Path("marker.py").write_text("open('imported', 'w')")
+    hidden = "marker.py:classic/tictactoe_v3"
+    for recipe in (EnvRecipe(hidden), EnvRecipe("tictactoe_v3", {"name": hidden})):
+        with pytest.raises(InputError):
+            make_env(recipe)
+    assert not Path("imported").exists()
+
+
+def test_a_users_own_game_is_found_in_its_module():
+    entry = "pettingzoo.classic.tictactoe.tictactoe:env"
+    Path("mine.py").write_text(
+        f"import pettingzoo\npettingzoo.register('aec', 'pettingzoo/Mine-v0', {entry!r})"
+    )
+    policy = untrained_policy("mine.py:pettingzoo/Mine-v0", algorithm="alphazero")
+    with policy.make_env() as env:
+        _, info = env.reset(seed=1)
+        assert info["action_mask"][policy.predict(game=env)[0]]
+
+
 def test_parameters_make_another_game_of_an_openspiel_one():
     recipe = EnvRecipe("open_spiel/checkers", {"rows": 6, "columns": 6})
     assert describe(recipe).observations.size == 5 * 36 + 2
@@ -101,9 +122,14 @@ def test_a_search_needs_the_game_where_an_observation_does_not_show_it():
     policy = untrained_policy("open_spiel/tic_tac_toe", algorithm="alphazero")
     with policy.make_env() as env:
         seen, info = env.reset(seed=0)
-        assert info["action_mask"][policy.predict(seen, action_masks=info["action_mask"])[0]]
+        with pytest.warns(UserWarning, match="without a search"):
+            assert policy.predict(seen, action_masks=np.arange(9) == 3)[0] == 3
+        with pytest.raises(InputError, match="needs `action_masks`"):
+            policy.predict(seen)
         with pytest.raises(InputError, match="pass the env as `game`"):
-            policy.predict(seen, simulations=8)
+            policy.predict(seen, action_masks=info["action_mask"], simulations=8)
+        with pytest.raises(InputError, match="another game"):
+            policy.predict(game=Game("open_spiel/nim").open().state)
         state = env.unwrapped.stock.state
         for move in (0, 3, 1, 4):
             state.apply_action(move)

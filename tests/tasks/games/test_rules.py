@@ -9,7 +9,7 @@ from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.host.gymnasium_envs import GymnasiumEnvs
 from walker_tui.host.making import make_env
 from walker_tui.tasks.games.line_games import CONNECT_FOUR, GAMES, TICTACTOE
-from walker_tui.tasks.games.matches import Anchor, play_matches, rate
+from walker_tui.tasks.games.matches import Anchor, Matches
 from walker_tui.tasks.games.one_seat import OneSeat
 
 RANDOM = np.random.default_rng(0)
@@ -83,17 +83,17 @@ def test_a_trainer_gets_both_seats_and_its_own_results():
 def test_matches_have_their_known_results():
     game = GAMES[TICTACTOE]
     careless = SimpleNamespace(act=searching(game, 0))
-    scores = np.array([each.score for each in play_matches(game, careless, 0, 4000, RANDOM)])
+    scores = np.array([each.score for each in Matches(game, RANDOM).against(careless, 0, 4000)])
     # Between random players, the first wins 58.5% of the games and the second 28.8%.
     assert (scores.reshape(-1, 2) == 1).mean(axis=0) == pytest.approx([0.585, 0.288], abs=0.03)
     perfect = SimpleNamespace(act=searching(game, 9))
-    assert {each.score for each in play_matches(game, perfect, 9, 2, RANDOM)} == {0}
+    assert {each.score for each in Matches(game, RANDOM).against(perfect, 9, 2)} == {0}
 
 
 def test_a_rating_follows_the_share_of_points_and_a_beaten_anchor_is_replaced():
     game = GAMES[TICTACTOE]
     weak, strong = (SimpleNamespace(act=searching(game, plies)) for plies in (0, 2))
-    rating, anchor = rate(game, weak, Anchor(weak, 100.0), 2000, RANDOM)
+    rating, anchor = Matches(game, RANDOM).rate(weak, Anchor(weak, 100.0), 2000)
     assert rating == pytest.approx(100, abs=35) and anchor.rating == 100
-    rating, anchor = rate(game, strong, anchor, 2000, RANDOM)
+    rating, anchor = Matches(game, RANDOM).rate(strong, anchor, 2000)
     assert 400 < rating < 600 and anchor == (strong, rating)  # about nine points in ten

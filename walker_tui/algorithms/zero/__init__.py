@@ -91,8 +91,9 @@ class AlphaZero(Zero):
 class MuZero(Zero):
     name, learns_model = "muzero", True
     fixed_keys = network_keys = ("zero.state_size",)
-    tuned_presets = tuple(
-        TunedPreset(f"muzero-{env}") for env in ("tictactoe", "connect-four", "chess", "cartpole")
+    tuned_presets = (
+        *(TunedPreset(f"muzero-{env}") for env in ("tictactoe", "connect-four", "cartpole")),
+        TunedPreset("muzero-chess", also_for=("open_spiel/chess",)),
     )
 
     def search_model(self, policy: Policy) -> SearchModel:

@@ -1,12 +1,13 @@
 """Plays a rollout, with a search for every move, and turns it into targets."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from walker_tui.algorithms.zero.config import ZeroConfig
 from walker_tui.algorithms.zero.data import Positions, Searcher
-from walker_tui.algorithms.zero.networks import head_of
+from walker_tui.algorithms.zero.networks import ZeroHead, head_of
 from walker_tui.arrays import Array
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.rules import MOVES_AGAIN
@@ -65,6 +66,17 @@ class Collector:
             transitions.append(self.envs.step(policy.actions.to_env(action[:, None])))
             observation = transitions[-1].observation
         after = Transition.stacked(transitions)
+        return self._positions(head, moves, after, shaping), after.episodes()
+
+    def _positions(
+        self,
+        head: ZeroHead,
+        moves: Sequence[tuple[Array, ...]],
+        after: Transition,
+        shaping: Shaping,
+    ) -> Positions:
+        """With their targets, and each env's in a row."""
+        config = self.config
         seen, children, targets, values, action, is_random = map(np.array, zip(*moves, strict=True))
 
         finite(after.reward, "a reward")
@@ -92,4 +104,4 @@ class Collector:
             following=following,
         )
         by_env = (each.swapaxes(0, 1).reshape(-1, *each.shape[2:]) for each in by_step)
-        return Positions(*by_env), after.episodes()
+        return Positions(*by_env)

@@ -41,6 +41,10 @@ class ZeroHead(CategoricalHead):
     is_game: bool
     state_size: int  # 0 without a learned model
 
+    @property
+    def learns_model(self) -> bool:
+        return self.state_size > 0
+
     def decoded(self, output: Array) -> Array:
         output = output[:, 0].clip(-LARGEST_OUTPUT, LARGEST_OUTPUT)
         return np.asarray(np.tanh(output) if self.is_game else np.sinh(output))
@@ -119,4 +123,4 @@ class LearnedModel:
 
 
 def unroll_steps(architecture: Architecture, config: ZeroConfig) -> int:
-    return config.zero.unroll_steps if head_of(architecture).state_size else 0
+    return config.zero.unroll_steps if head_of(architecture).learns_model else 0

@@ -62,7 +62,7 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         )
         self._buffer.add(positions)
         # A game's kernel hands the network its observations as they are.
-        if self._head.state_size and self.normaliser.is_on:
+        if self._head.learns_model and self.normaliser.is_on:
             sums = self.normaliser.centred_sums(positions.observation)
             self.normaliser = self.normaliser.updated(len(positions.action), *sums)
         collected = time.perf_counter()
@@ -73,7 +73,7 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
             self.learner.learn(samples, config.optimiser_settings(lr), config.vf_coef)
         metrics, self.weights = self.learner.take_statistics()._asdict(), self.model.weights()
         check_finite(metrics | self.weights, number)
-        if not self._head.state_size:
+        if not self._head.learns_model:
             del metrics["model_loss"]
         return Iteration(
             steps=len(positions.action),
@@ -130,7 +130,7 @@ def build_trainer(
     if device := resources.learner_device:
         steps = unroll_steps(architecture, config) + 1
         learner = on_device = DeviceLearner(device, architecture, steps, config.mini_batch_size)
-        if head_of(architecture).state_size:
+        if head_of(architecture).learns_model:
             searcher = DeviceSearcher(on_device.model, config.num_envs, settings, None)
         elif isinstance(envs, SteppedEnvs):
             searcher = DeviceSearcher(on_device.model, config.num_envs, settings, envs)

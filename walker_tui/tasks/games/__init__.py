@@ -21,11 +21,9 @@ from walker_tui.plugins.base import ChartSpec, Explanation, SharesChartSpec, Tun
 from walker_tui.plugins.task import Rows, Task
 from walker_tui.structs import Field
 from walker_tui.tasks.games.catalogue import game_of, is_game, playable_game, usual_id
-from walker_tui.tasks.games.chess_game import CHESS
 from walker_tui.tasks.games.config import GamesConfig
 from walker_tui.tasks.games.device_env import CheckersEnv, ConnectFour, TicTacToe
 from walker_tui.tasks.games.game import FIXED_OPPONENTS, RECORD
-from walker_tui.tasks.games.line_games import LineGame
 
 if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
@@ -77,8 +75,9 @@ class BoardGames(Task[GamesConfig]):
 
     config_keys = GamesConfig
     preset = "games"
-    tuned_presets = tuple(
-        map(TunedPreset, ("tictactoe", "connect-four", "checkers", "chess", "rainbow-chess"))
+    tuned_presets = (
+        *map(TunedPreset, ("tictactoe", "connect-four", "checkers")),
+        *(TunedPreset(name, also_for=("open_spiel/chess",)) for name in ("chess", "rainbow-chess")),
     )
 
     def config_problems(self, config: GamesConfig) -> Iterable[tuple[str, str]]:
@@ -91,7 +90,7 @@ class BoardGames(Task[GamesConfig]):
         if all_algorithms()[config.algorithm].plays_both_sides:
             reason = f"{config.algorithm} plays both sides, and learns from the result alone"
             yield from ((key, reason) for key in OPPONENT_KEYS)
-        elif config.env != CHESS:
+        elif not game_of(config.recipe()).counts_material:
             yield "self_play.material_coef", f"{config.env} has no count of material"
 
     # The stock env
@@ -99,12 +98,13 @@ class BoardGames(Task[GamesConfig]):
     def env_spec(self, recipe: EnvRecipe) -> EnvSpec:
         from gymnasium.envs.registration import EnvSpec
 
+        for key in sorted(recipe.kwargs.keys() & {"name", "opponents"}):  # which our env takes
+            raise InputError(f"env_kwargs.{key} cannot be set for a game")
         game = playable_game(recipe)
         opponents = game.fixed_opponents if recipe.variant is None else recipe.variant
         kwargs = {"name": recipe.id} | ({"opponents": opponents} if opponents else {})
         entry = f"walker_tui.tasks.games.env:{'Match' if opponents else 'BothSeats'}"
-        longest = game.cells if isinstance(game, LineGame) else None
-        return EnvSpec(recipe.name, entry, max_episode_steps=longest, kwargs=kwargs)
+        return EnvSpec(recipe.name, entry, max_episode_steps=game.longest, kwargs=kwargs)
 
     def with_opponent(self, recipe: EnvRecipe, strength: int) -> EnvRecipe:
         if strength > (most := playable_game(recipe).most_strength):

@@ -7,14 +7,18 @@ number is (square * 4 + direction) * 2, plus 1 if it captures.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.rules import Moved, Symmetry
 from walker_tui.tasks.games.game import Game
-from walker_tui.tasks.games.stock import OpenSpielGame
+from walker_tui.tasks.games.in_open_spiel import OpenSpielGame
+from walker_tui.tasks.games.stock import StockGame
+
+if TYPE_CHECKING:
+    from walker_tui.report.surface import Surface
 
 CHECKERS = "open_spiel/checkers"
 SIDE, SQUARES, MOVES = 8, 64, 512
@@ -76,6 +80,14 @@ def _unpacked(squares: Array) -> Array:
 @dataclass(frozen=True)
 class Checkers(Game):
     shows_position = observes_bytes = True
+
+    def seat_name(self, seat: int) -> str:
+        return "●◉"[seat]
+
+    def paint(self, canvas: "Surface", stock: StockGame, seat: int, cursor: int | None) -> None:
+        from walker_tui.tasks.games.checkers_picture import paint_checkers
+
+        paint_checkers(canvas, stock, cursor)
 
     def why_unsearchable(self) -> None:
         return None

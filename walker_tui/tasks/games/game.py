@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,13 +13,12 @@ from walker_tui.envs.recipe import registered_name
 from walker_tui.envs.rules import Moved, Symmetry
 from walker_tui.envs.user_code import load_module
 from walker_tui.errors import InputError
-from walker_tui.tasks.games.stock import (
-    OpenSpielGame,
-    PettingZooGame,
-    StockGame,
-    open_open_spiel,
-    open_pettingzoo,
-)
+from walker_tui.tasks.games.in_open_spiel import OpenSpielGame, open_open_spiel
+from walker_tui.tasks.games.in_pettingzoo import PettingZooGame, open_pettingzoo
+from walker_tui.tasks.games.stock import StockGame
+
+if TYPE_CHECKING:
+    from walker_tui.report.surface import Surface
 
 OPEN_SPIEL = "open_spiel/"
 RANDOM = 0  # the strength of the opponent that does not search
@@ -42,7 +41,12 @@ class Game:
     name: str  # the env's id
     kwargs: Mapping[str, Any] = field(default_factory=dict, kw_only=True)
 
-    shows_position = observes_bytes = False
+    shows_position = observes_bytes = counts_material = False
+
+    @property
+    def longest(self) -> int | None:
+        """The most moves in a game, where its env should have that as a time limit."""
+        return None
 
     # The stock game
 
@@ -107,9 +111,9 @@ class Game:
         seen, legal = zip(*(each.look() for each in positions), strict=True)
         return np.array(seen, np.float32).reshape(len(seen), -1), np.array(legal, bool)
 
-    def legal_in(self, observations: Array) -> Array | None:
+    def legal_in(self, observations: Array) -> Array:
         if not self.shows_position:
-            return None
+            raise InputError(f"a move in {self.name} needs `action_masks`, or the env as `game`")
         positions = self.from_observations(observations.reshape(-1, observations.shape[-1]))
         legal = self.observe(positions)[1].reshape(*observations.shape[:-1], -1)
         return np.asarray(legal | ~legal.any(axis=-1, keepdims=True))  # as after the last move
@@ -181,6 +185,29 @@ class Game:
         if strength and isinstance(stock, OpenSpielGame):
             return stock.mcts_move(strength, int(random.integers(2**31)))
         return int(random_moves(legal, random))
+
+    # Showing it
+
+    @cached_property
+    def has_secrets(self) -> bool:
+        """PettingZoo does not say, so there any game may that cannot be searched."""
+        stock = self.open()
+        return stock.is_hidden if isinstance(stock, OpenSpielGame) else bool(self._reason)
+
+    @property
+    def move_columns(self) -> int | None:
+        """If its moves are few, and are drawn with their numbers: how many stand in a row."""
+        return None
+
+    def seat_name(self, seat: int) -> str:
+        return ("the first player", "the second player")[seat]
+
+    def paint(self, canvas: "Surface", stock: StockGame, seat: int, cursor: int | None) -> None:
+        """As `seat` may see it, with `cursor` at a move. The canvas's top row is left free."""
+        lines = ["".join(filter(str.isprintable, line)) for line in stock.text(seat).splitlines()]
+        left = max(0, (canvas.columns - max(map(len, lines), default=0)) // 2)
+        for row, line in enumerate(lines, max(1, (canvas.rows - len(lines)) // 2)):
+            canvas.label(left, row, line[: canvas.columns - left], "subject")
 
     def move_name(self, stock: StockGame, move: int) -> str:
         return stock.move_name(move)

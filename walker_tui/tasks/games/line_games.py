@@ -7,15 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.rules import Moved, Symmetry
 from walker_tui.tasks.games.game import RANDOM, Game
+from walker_tui.tasks.games.in_pettingzoo import PettingZooGame
 from walker_tui.tasks.games.line_counts import LineCounts
-from walker_tui.tasks.games.stock import PettingZooGame, StockGame
+from walker_tui.tasks.games.stock import StockGame
+
+if TYPE_CHECKING:
+    from walker_tui.report.surface import Surface
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class LineGame(Game):
     @property
     def cells(self) -> int:
         return self.rows * self.columns
+
+    @property
+    def longest(self) -> int:
+        return self.cells
 
     @property
     def moves(self) -> int:
@@ -185,6 +193,20 @@ class LineGame(Game):
         random: np.random.Generator,
     ) -> int:
         return int(self.best_moves(*self.boards(seen), strength, random)[0])
+
+    # Showing it
+
+    @property
+    def move_columns(self) -> int:
+        return self.columns
+
+    def seat_name(self, seat: int) -> str:
+        return ("●◉" if self.drops else "XO")[seat]  # the second disc differs without colour too
+
+    def paint(self, canvas: "Surface", stock: StockGame, seat: int, cursor: int | None) -> None:
+        from walker_tui.tasks.games.line_picture import paint_board
+
+        paint_board(canvas, self, self.board_of(stock), cursor)
 
     def move_name(self, stock: StockGame, move: int) -> str:
         return str(move + 1)

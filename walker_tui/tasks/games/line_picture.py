@@ -7,17 +7,11 @@ from walker_tui.report.surface import Surface
 from walker_tui.tasks.games.line_games import LineGame
 
 PIECE_INKS = ("accent", "primary")  # the first player's and the second's
-MARKS = ("X", "O")
-DISCS = ("●", "◉")  # the second has a hole, to tell them apart without colour too
 WINNER = "★"
 LARGEST_CELL_ROWS = 6
 ANGLES = np.linspace(0, 2 * np.pi, 25)
 CIRCLE = np.array([np.cos(ANGLES), np.sin(ANGLES)]).T
 CROSS = 0.85 * np.array([[[-1, -1], [1, 1]], [[-1, 1], [1, -1]]])
-
-
-def mark_of(game: LineGame, seat: int) -> str:
-    return (DISCS if game.drops else MARKS)[seat]
 
 
 def paint_board(canvas: Surface, game: LineGame, board: Array, cursor: int | None = None) -> None:
@@ -47,7 +41,7 @@ def paint_board(canvas: Surface, game: LineGame, board: Array, cursor: int | Non
             centre = np.array([2 * x + wide - 1, 4 * y + 2 * inside]) - 0.5
             _paint_piece(canvas, game, seat, centre, 2 * inside - 0.5, ink)
         if wins or inside == 1:
-            canvas.label(*middle, WINNER if wins else mark_of(game, seat), ink)
+            canvas.label(*middle, WINNER if wins else game.seat_name(seat), ink)
     for move in range(game.columns if game.drops else 0):
         _number(canvas, left + move * wide + wide // 2, top + rows, move, cursor)
 

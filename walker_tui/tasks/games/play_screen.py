@@ -14,14 +14,13 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from walker_tui.engine.policy import Policy
+from walker_tui.errors import WalkerError
 from walker_tui.report.formats import readable
 from walker_tui.screens.canvas import Canvas, FramedDrawing
 from walker_tui.screens.key_bar import KeyBar
 from walker_tui.screens.view import VIEW_INKS
 from walker_tui.tasks.games.game import RESULTS
-from walker_tui.tasks.games.line_games import LineGame
 from walker_tui.tasks.games.user_game import LEVELS, Opinion, Option, UserGame
-from walker_tui.tasks.games.view import paint_game, seat_name
 
 EVEN_WITHIN, BAR_HALF = 0.15, 12
 OPTIONS_SHOWN, NAME_WIDTH, OPTION_BAR = 9, 7, 6
@@ -39,7 +38,7 @@ class Board(FramedDrawing):
     def paint(self, canvas: Canvas) -> None:
         play = self._play
         cursor = self.cursor if play.is_users_turn else None
-        paint_game(canvas, play.game, play.stock, play.seat, cursor)
+        play.game.paint(canvas, play.stock, play.seat, cursor)
 
 
 def _standing(users_value: float) -> list[str]:
@@ -86,9 +85,8 @@ class GameScreen(Screen[None]):
         super().__init__()
         self._source, self._play = source, UserGame(policy)
         self._board = Board(self._play)
-        self._grid = self._play.game if isinstance(self._play.game, LineGame) else None
-        # What it thinks of its own moves would give its cards away.
-        self._keeps_secrets = self._play.game.why_unsearchable() is not None
+        self._columns, moves = self._play.game.move_columns, self._play.stock.moves
+        self._numbers = [str(move + 1) for move in range(moves if self._columns else 0)]
         self._thoughts: list[str] = []
         self._news, self._is_thinking = "", False
 
@@ -105,15 +103,14 @@ class GameScreen(Screen[None]):
         self._play.close()
 
     def on_key(self, event: Key) -> None:
-        numbers = [str(move + 1) for move in range(self._grid.moves)] if self._grid else []
-        if event.key in numbers and not self._is_thinking:
+        if event.key in self._numbers and not self._is_thinking:
             self._board.cursor = int(event.key) - 1
             self.action_move()
 
     def action_point(self, across: int, down: int) -> None:
         if self._is_thinking:
             return
-        step = across + down * (self._grid.columns if self._grid else 1)
+        step = across + down * (self._columns or 1)
         legal, moves = set(self._play.legal_moves), self._play.stock.moves
         for _ in range(moves):
             self._board.cursor = (self._board.cursor + step) % moves
@@ -156,7 +153,14 @@ class GameScreen(Screen[None]):
     def _think(self, work: Coroutine[Any, Any, None]) -> None:
         self._is_thinking = True
         self._show()
-        self.run_worker(work)
+        self.run_worker(self._reporting_errors(work))
+
+    async def _reporting_errors(self, work: Coroutine[Any, Any, None]) -> None:
+        try:
+            await work
+        except WalkerError as error:
+            self._is_thinking = False
+            self._show(f"{error}. Press n for a new game.")
 
     async def _opinion(self) -> Opinion:
         return await asyncio.to_thread(self._play.opinion)
@@ -165,9 +169,9 @@ class GameScreen(Screen[None]):
         play, played = self._play, []
         while not (play.result or play.is_users_turn):
             opinion = await self._opinion()
-            played.append(play.name(opinion.move))
+            played.append("a move" if play.game.has_secrets else play.name(opinion.move))
             play.play(opinion.move)
-            if not self._keeps_secrets:
+            if not play.game.has_secrets:
                 lines = _option_lines(opinion.options)
                 self._thoughts = [*_standing(-opinion.value), "Its last move:", *lines]
         self._await_user(f"It played {', '.join(played)}. " if played else "")
@@ -188,14 +192,16 @@ class GameScreen(Screen[None]):
         play = self._play
         if self._is_thinking:
             return "It is thinking."
+        if not (play.result or play.is_users_turn):  # after an error
+            return "Press n for a new game."
         if play.result:
             return f"{self._news}You {play.result}. Press n for a new game."
-        if self._grid:
-            how = f"press 1 to {self._grid.moves}"
+        if self._numbers:
+            how = f"press 1 to {self._numbers[-1]}"
         else:
             legal, cursor = play.legal_moves, self._board.cursor
             how = f"← {play.name(cursor)} → ({legal.index(cursor) + 1} of {len(legal)})"
-        return f"{self._news}Your move, as {seat_name(play.game, play.seat)}: {how}."
+        return f"{self._news}Your move, as {play.game.seat_name(play.seat)}: {how}."
 
     def _show(self, message: str | None = None) -> None:
         play = self._play

@@ -12,11 +12,12 @@ from walker_tui.engine.training.trainer import Check, Iteration, Trainer
 from walker_tui.envs.transition import Episode
 from walker_tui.tasks.games.config import GamesConfig
 from walker_tui.tasks.games.game import FIXED_OPPONENTS, RECORD, Game, random_moves
-from walker_tui.tasks.games.matches import Anchor, play_fixed_opponents, rate
+from walker_tui.tasks.games.matches import Anchor, Matches
 from walker_tui.tasks.games.one_seat import OneSeat, Opponent
 
 OPPONENT_STREAM, MATCH_STREAM = 300, 301
 PAST_POLICIES_PER_UPDATE = 2
+SLOW_GAME_DIVISOR = 5  # of `match_games`, for a game that its library plays
 MATCH_GROUP, ANCHOR_GROUP = "last_match", "elo_anchor"  # of a checkpoint's tensors
 
 
@@ -45,23 +46,29 @@ class SelfPlay(Trainer[GamesConfig]):
                 self._pool = [*self._pool, newest][-settings.pool_size :]
             self._seat.opponent = self._opponents(newest, self.random(OPPONENT_STREAM, number))
             self._seat.lead_coef = settings.material_coef
-        iteration, games = self._trainer.iterate(number, budget_used), []
+        games = []  # first, since a stop may cut them short
         if not self._anchor or self._is_due(number, settings.match_interval):
             anchor = self._anchor or Anchor(newest, 0.0)
             games = self._play_matches(anchor, self.random(MATCH_STREAM, number))
+        iteration = self._trainer.iterate(number, budget_used)
         return replace(iteration, episodes=games, metrics=iteration.metrics | self._record)
 
     def _play_matches(self, anchor: Anchor, random: np.random.Generator) -> list[Episode]:
         """Brings the record and the rating up to date."""
         game, policy, count = self._game, self.policy(), self.config.self_play.match_games
-        opponents, seed = len(game.fixed_opponents), int(random.integers(2**32))
-        games = play_fixed_opponents(game, policy, opponents * count, seed)
+        count = count if game.shows_position else max(2, count // SLOW_GAME_DIVISOR)
+        matches, opponents = (
+            Matches(game, random, self.resources.while_playing),
+            len(game.fixed_opponents),
+        )
+        games = matches.against_fixed_opponents(policy, opponents * count)
+        rating, self._anchor = matches.rate(policy, anchor, count)
         self._record = {
             f"{result}_{opponent}": [g.score for g in games[first::opponents]].count(score) / count
             for first, opponent in enumerate(FIXED_OPPONENTS[:opponents])
             for result, score in RECORD.items()
         }
-        self._record["elo"], self._anchor = rate(game, policy, anchor, count, random)
+        self._record["elo"] = rating
         return games
 
     def _opponents(self, newest: Policy, random: np.random.Generator) -> Opponent:
@@ -87,8 +94,10 @@ class SelfPlay(Trainer[GamesConfig]):
 
     def evaluate_on_device(self, policy: Policy, count: int, seed: int) -> list[Episode]:
         """By our own rules, on all boards at once."""
-        is_on_device = self.resources.device_env is not None
-        return play_fixed_opponents(self._game, policy, count, seed) if is_on_device else []
+        if self.resources.device_env is None:
+            return []
+        matches = Matches(self._game, np.random.default_rng(seed))
+        return matches.against_fixed_opponents(policy, count, policy.search.simulations)
 
     def policy(self) -> Policy:
         return self._trainer.policy()

@@ -10,6 +10,8 @@ import numpy as np
 from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy
 from walker_tui.errors import InputError
+from walker_tui.host.making import env_errors
+from walker_tui.search.thinking import Thoughts
 from walker_tui.tasks.games.game import RESULTS, Game
 from walker_tui.tasks.games.stock import StockGame
 
@@ -72,21 +74,24 @@ class UserGame:
 
     def opinion(self) -> Opinion:
         """At the present level. It changes nothing, and may take seconds."""
-        policy, seen, legal = self._policy, self._player.observation, self._player.legal()
-        if self.no_search:
-            probabilities = policy.probabilities(
-                seen.reshape(self.stock.observation_space.shape), legal
-            )
-            move, values, value = probabilities.argmax(), probabilities * math.nan, math.nan
-        else:
-            thoughts = policy.think(seen, legal, LEVELS[self.level], self._player.env)
-            move, probabilities, values, value = thoughts  # type: ignore[assignment]
-        options = [Option(m, self.name(m), probabilities[m], values[m]) for m in self.legal_moves]
+        with env_errors(self._player.recipe):
+            move, probabilities, values, value = self._thoughts()
+            options = [
+                Option(m, self.name(m), probabilities[m], values[m]) for m in self.legal_moves
+            ]
         return Opinion(int(move), options, float(value))
+
+    def _thoughts(self) -> Thoughts:
+        policy, seen, legal = self._policy, self._player.observation, self._player.legal()
+        if not self.no_search:
+            return policy.think(seen, legal, LEVELS[self.level], self._player.env)
+        prior = policy.probabilities(seen.reshape(self.stock.observation_space.shape), legal)
+        return Thoughts(np.array(prior.argmax()), prior, prior * math.nan, np.array(math.nan))
 
     def play(self, move: int) -> None:
         self._moves.append((self.stock.mover, move))
-        self._player.take(move)
+        with env_errors(self._player.recipe):
+            self._player.take(move)
 
     def undo(self) -> bool:
         """Back to before the user's last move, if there was one. The same cards are dealt again."""

@@ -108,7 +108,8 @@ INLINE void revalue(__global Node *node) {
         proven += edge->is_proven;
         if (edge->is_proven && edge->q > best) best = edge->q;
     }
-    node->is_solved = best > 0.0f || proven == node->children;
+    bool is_whole = ACTIONS == CHILDREN || node->children < CHILDREN;  // no move was left out
+    node->is_solved = best > 0.0f || (is_whole && proven == node->children);
     node->value = node->is_solved ? best : total / visits;
 }
 

@@ -11,4 +11,4 @@ zero:
   random_moves: 0.03
   buffer_size: 150k
 self_play:
-  match_interval: 250k
+  match_interval: 400k

@@ -13,4 +13,4 @@ zero:
   test_simulations: 0
   buffer_size: 10k
 self_play:
-  match_games: 6
+  match_games: 30

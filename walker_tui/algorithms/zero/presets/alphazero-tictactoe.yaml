@@ -1,9 +1,9 @@
 # AlphaZero at tic-tac-toe, for a few seconds.
 env: tictactoe_v3
 algorithm: alphazero
-steps: 300k
-num_envs: 512
-update_interval: 4096
+steps: 200k
+num_envs: 256
+update_interval: 2048
 hidden: [64, 64, 64]
 zero:
   looks_ahead: true

@@ -12,4 +12,4 @@ zero:
   random_moves: 0.1
   buffer_size: 300k
 self_play:
-  match_interval: 250k
+  match_interval: 400k

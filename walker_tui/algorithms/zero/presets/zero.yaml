@@ -4,7 +4,7 @@ num_envs: 128
 update_interval: 2048
 mini_batch_size: 512
 epochs_per_update: 4
-lr: 2e-3
+lr: 4e-3
 optimiser: muon
 muon_gain: 8
 weight_decay: 0.05

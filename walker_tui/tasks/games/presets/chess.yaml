@@ -15,5 +15,5 @@ self_play:
   pool_size: 2
   random_moves: 0.8
   material_coef: 0.1
-  match_games: 6
+  match_games: 30
   match_interval: 25k

@@ -13,7 +13,7 @@ rainbow:
   last_epsilon: 0.1
 zero:
   test_simulations: 32
-  q_scale: 0.5
+  q_scale: 0.2
   least_spread: 2  # the whole range of a game's values
 self_play:
   pool_interval: 20k

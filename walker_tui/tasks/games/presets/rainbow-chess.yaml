@@ -10,5 +10,5 @@ rainbow:
 self_play:
   pool_size: 2
   material_coef: 0.1
-  match_games: 6
+  match_games: 30
   match_interval: 25k

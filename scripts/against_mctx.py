@@ -1,0 +1,84 @@
+"""Simulations a second at Connect Four: our search kernel, and mctx's Gumbel search with Pgx.
+
+    pip install mctx pgx && python scripts/against_mctx.py
+
+Both have the preset's network and weights, and search the same positions. They take turns.
+"""
+
+import time
+from contextlib import closing
+from statistics import median
+
+import jax
+import jax.numpy as jnp
+import mctx
+import numpy as np
+import pgx
+
+from walker_tui.config.request import from_values, make_request
+from walker_tui.engine.training.backends import BackendChain
+from walker_tui.engine.training.device_trial import open_training_device
+from walker_tui.host.making import describe
+
+REPEATS, OPENING_MOVES = 5, 6  # in which no game can end
+
+
+def their_search(policy, openings, simulations):
+    env, weights = pgx.make("connect_four"), jax.tree.map(jnp.asarray, policy.weights)
+    torso, heads = policy.architecture.actor.torso, policy.architecture.actor.heads
+
+    def linear(layer, x):
+        return x @ weights[layer.weight].T + weights[layer.bias]
+
+    def predict(state):
+        earlier = x = state.observation.reshape(len(state.observation), -1).astype(jnp.float32)
+        for layer, skips in zip(torso.dense, torso.skips, strict=True):
+            earlier, x = x, jax.nn.relu(linear(layer, x) + (earlier if skips else 0))
+        logits, value = (linear(head, x) for head in heads)
+        return jnp.where(state.legal_action_mask, logits, -1e9), jnp.tanh(value[:, 0])
+
+    def step(_parameters, _key, action, before):
+        state = jax.vmap(env.step)(before, action)
+        reward = state.rewards[jnp.arange(len(action)), before.current_player]
+        discount = jnp.where(state.terminated, 0.0, -1.0)
+        return mctx.RecurrentFnOutput(reward, discount, *predict(state)), state
+
+    @jax.jit
+    def search(key, state):
+        root, illegal = mctx.RootFnOutput(*predict(state), state), ~state.legal_action_mask
+        return mctx.gumbel_muzero_policy(None, key, root, step, simulations, illegal).action
+
+    key = jax.random.PRNGKey(0)
+    state = jax.vmap(env.init)(jax.random.split(key, openings.shape[1]))
+    for moves in openings:
+        state = jax.vmap(env.step)(state, jnp.asarray(moves))
+    return lambda: search(key, state).block_until_ready()
+
+
+def main() -> None:
+    request = make_request("alphazero-connect-four", from_values({"zero.looks_ahead": False}, ""))
+    with closing(BackendChain(request, describe(request.recipe()), open_training_device)) as chain:
+        trainer, random = chain.first()._trainer, np.random.default_rng(0)
+        policy, envs, config = trainer.policy(), trainer.envs, trainer.config
+        openings = random.integers(7, size=(OPENING_MOVES, config.num_envs))
+        envs.observe()
+        for moves in openings:
+            envs.step(moves)
+        roots = envs.observe(), envs.legal(), random.gumbel(size=(config.num_envs, 7))
+        searches = {
+            "ours": lambda: trainer.searcher.search(policy, *roots),
+            "mctx": their_search(policy, openings, config.zero.simulations),
+        }
+        rates = {name: [] for name in searches}
+        for _ in range(1 + REPEATS):  # the first compiles
+            for name, search in searches.items():
+                started = time.perf_counter()
+                search()
+                seconds = time.perf_counter() - started
+                rates[name].append(config.num_envs * config.zero.simulations / seconds)
+    ours, theirs = (np.array(rates[name][1:]) for name in searches)
+    print(f"ours {median(ours):,.0f}/s, mctx {median(theirs):,.0f}/s, {median(ours / theirs):.1f}×")
+
+
+if __name__ == "__main__":
+    main()
