@@ -39,6 +39,17 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("device_index", indices)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A GPU's shape compiles slowly on the later runtimes, so there only a few tests take it."""
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        if given.get("device_index") and given.get("any_device") == 1:
+            item.add_marker(pytest.mark.exhaustive)
+        if item.get_closest_marker("exhaustive"):
+            item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture
 def device(device_index):
     return opened(device_index, None)

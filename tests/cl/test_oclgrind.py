@@ -7,6 +7,7 @@ import pytest
 from helpers import ROOT
 
 pytestmark = pytest.mark.slow
+ALPHAZERO = pytest.param("alphazero", marks=pytest.mark.exhaustive)
 
 
 def under_oclgrind(*arguments):
@@ -16,7 +17,7 @@ def under_oclgrind(*arguments):
 
 
 @pytest.mark.parametrize(
-    "part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn", "muzero"]
+    "part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn", "muzero", ALPHAZERO]
 )
 def test_oclgrind_finds_no_race_and_no_overrun(part):
     assert under_oclgrind(part).communicate() == ("True\n", "")

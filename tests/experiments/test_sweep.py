@@ -218,7 +218,7 @@ def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
     assert "another space.lr" in run_cli("sweep", "space.yaml").stderr
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_sweep_on_a_full_disk_says_one_line_and_goes_on_later():
     flags = ["--rounds=1", "--steps=200k", "--only=sweep/fill_the_disk_for_good"]
     script = [sys.executable, ROOT / "scripts/torture.py", "mishaps", *flags]

@@ -5,7 +5,10 @@ from toys import Result, train
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("toy", ["Line", "Offer", "Heater"])
+@pytest.mark.parametrize(
+    "toy",
+    ["Offer", *(pytest.param(toy, marks=pytest.mark.exhaustive) for toy in ("Line", "Heater"))],
+)
 def test_the_best_return_is_reached_and_held(toy):
     result = train(toy, 2)
     assert result.has_held, result

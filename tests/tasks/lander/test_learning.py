@@ -10,7 +10,10 @@ import walker_tui
 pytestmark = pytest.mark.slow
 
 
-@pytest.mark.parametrize("env", ["LunarLander-v3", "LunarLanderContinuous-v3"])
+@pytest.mark.parametrize(
+    "env",
+    ["LunarLander-v3", pytest.param("LunarLanderContinuous-v3", marks=pytest.mark.exhaustive)],
+)
 def test_the_lander_learns_to_land_in_the_stock_env(env):
     summary = walker_tui.train(env=env, seed=101, run_dir="run")
     assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")

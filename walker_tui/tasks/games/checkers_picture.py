@@ -15,7 +15,7 @@ def paint_checkers(canvas: Surface, stock: StockGame, cursor: int | None) -> Non
     side = checkers.SIDE
     planes = stock.look()[0][: checkers.SEAT * checkers.SQUARES].reshape(-1, checkers.SQUARES)
     high = 2 if canvas.rows > 2 * side + 1 else 1
-    wide = 2 * high + 1
+    wide = max(3, min(2 * high + 1, (canvas.columns - 4) // side))
     left, top = (canvas.columns - wide * side) // 2, max(1, (canvas.rows - high * side) // 2)
     chosen = checkers.squares_of(np.array(cursor)) if cursor is not None else ()
     for square in range(checkers.SQUARES):

@@ -4,9 +4,7 @@ algorithm: muzero
 steps: 1M
 update_interval: 8192
 epochs_per_update: 2
-lr: 2e-3
 gamma: 0.99
-lam: 0.95
 hidden: [64, 64, 64]
 zero:
   state_size: 32

@@ -7,6 +7,8 @@ update_interval: 16384
 mini_batch_size: 1024
 epochs_per_update: 2
 hidden: [128, 128, 128, 128, 128]
+lr: 3e-3
+lam: 0.8
 zero:
   state_size: 96
   random_moves: 0.1

@@ -6,6 +6,8 @@ num_envs: 256
 update_interval: 4096
 epochs_per_update: 3
 hidden: [64, 64, 64]
+lr: 4e-3
+lam: 0.8
 zero:
   state_size: 32
   random_moves: 0.3
