@@ -186,7 +186,7 @@ class Policy:
 
     def act_in(self, env: Any, flat: Array, legal: Array | None) -> Array:
         """As in a test, which searches if the run's settings say so."""
-        if not self.search.simulations:
+        if not self.search.simulations or (legal is not None and legal.sum() == 1):
             return self.act(flat, legal)
         return self.think(flat, legal, self.search.simulations, env).action[()]
 

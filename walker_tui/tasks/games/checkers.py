@@ -30,11 +30,13 @@ OWN_MEN, OWN_KINGS, OTHER_MEN, OTHER_KINGS, SEAT, QUIET, JUMPER = range(7)
 EXCHANGED = [OTHER_MEN, OTHER_KINGS, OWN_MEN, OWN_KINGS]
 
 STEPS = np.array([-9, -7, 9, 7])  # up left, up right, down right, down left
+SHIFTS = np.maximum([STEPS, -STEPS], 0).astype(np.uint64)  # to the right, and to the left
+FORWARD_FOR = np.array([0, 0, 1, 1], np.uint64)  # the seat whose men may take each direction
 BITS = np.uint64(1) << np.arange(SQUARES, dtype=np.uint64)
 GRID = BITS.reshape(SIDE, SIDE)
 NONE, ALL = np.uint64(0), BITS.sum()
 LAST_ROWS = np.array([GRID[0].sum(), GRID[-1].sum()])  # where each player's men are crowned
-LEFT_EDGE, RIGHT_EDGE = GRID[:, 0].sum(), GRID[:, -1].sum()
+HAS_NEIGHBOUR = ~GRID.sum(axis=0)[[0, -1, -1, 0]]  # in each direction, as far as the sides go
 DARK = GRID * (np.indices(GRID.shape).sum(axis=0) % 2 == 1)
 START = np.array([DARK[-3:].sum(), 0, DARK[:3].sum(), 0, 0, 0, 0], np.uint64)
 
@@ -45,25 +47,20 @@ def squares_of(moves: Array) -> tuple[Array, Array, Array]:
     return square, square + step, square + step * (1 + moves % 2)
 
 
-def _before(squares: Array, direction: int) -> Array:
-    """The squares from which one step in that direction reaches these."""
-    step = int(STEPS[direction])
-    moved = squares >> np.uint64(step) if step > 0 else squares << np.uint64(-step)
-    return np.asarray(moved & ~(LEFT_EDGE if direction in (0, 3) else RIGHT_EDGE))
+def _before(squares: Array) -> Array:
+    """[position, direction]: the squares from which one step in that direction reaches these."""
+    return np.asarray(squares >> SHIFTS[0] << SHIFTS[1] & HAS_NEIGHBOUR)
 
 
 def _movers(positions: Array) -> Array:
     """[position, direction, captures]: the pieces that can make such a move."""
-    men, kings, other_men, other_kings, seat, _, jumper = positions.T
+    men, kings, other_men, other_kings, seat, _, jumper = positions.T[..., None]
     other, allowed = other_kings | other_men, np.where(jumper == 0, ALL, jumper)
-    empty, movers = ~(men | kings | other), np.zeros((len(positions), 4, 2), np.uint64)
-    for direction in range(4):
-        pieces = (kings | np.where(seat == direction // 2, men, NONE)) & allowed
-        has_room = _before(empty, direction)
-        movers[:, direction, 0] = pieces & has_room
-        movers[:, direction, 1] = pieces & _before(other & has_room, direction)
-    movers[movers[:, :, 1].any(axis=1), :, 0] = 0  # a capture must be taken
-    return movers
+    pieces = (kings | np.where(seat == FORWARD_FOR, men, NONE)) & allowed
+    has_room = _before(~(men | kings | other))
+    capturers = pieces & _before(other & has_room)
+    must_capture = capturers.any(axis=1, keepdims=True)
+    return np.stack([np.where(must_capture, NONE, pieces & has_room), capturers], axis=2)
 
 
 def _for_seat(positions: Array) -> Array:
