@@ -109,10 +109,10 @@ rainbow:
 # AlphaZero and MuZero. docs/games.md explains the search.
 zero:
   simulations: 16  # for each move in training
-  test_simulations: 0  # in tests, replays and `predict`; 0 is the bare network, and games take 32
+  test_simulations: 32  # in a game's tests and in `predict`; other envs take 0, the bare network
   considered_moves: 16  # at the root of a search
-  q_scale: 0.1  # how much the moves' values count against the network's probabilities
-  least_spread: 0.1  # differences in value are divided by their spread, or by this if it is more
+  q_scale: 0.2  # how much the moves' values count against the network's probabilities
+  least_spread: 2  # differences in value are divided by their spread, or by this if it is more
   looks_ahead: false  # AlphaZero tries every move and reply at a new node, to see wins at once
   random_moves: 0  # the share of the moves in training that are random
   buffer_size: 100k  # positions

@@ -12,7 +12,9 @@ ALPHAZERO = pytest.param("alphazero", marks=pytest.mark.exhaustive)
 
 def under_oclgrind(*arguments):
     script = ROOT / "tests/under_oclgrind.py"
-    command = ["oclgrind", "--data-races", "--max-errors", "3", sys.executable, script, *arguments]
+    # With its default of -Oz, a loop over three layers keeps an intrinsic that it cannot run.
+    options = ["--data-races", "--max-errors", "3", "--build-options", "-O2"]
+    command = ["oclgrind", *options, sys.executable, script, *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 

@@ -96,7 +96,9 @@ def test_a_run_resumes_in_place_and_its_files_keep_their_keys(name):
     assert read_json(run / "live_stats.json")["has_laser"] == (name == "laser")
     for log in ("progress.csv", "training_log.csv"):
         earlier, rows = read_rows(before / log), read_rows(run / log)
-        assert rows[: len(earlier)] == earlier and int(rows[-1]["steps"]) > STEPS
+        new_columns = dict.fromkeys(rows[0], "")
+        assert rows[: len(earlier)] == [new_columns | row for row in earlier]
+        assert int(rows[-1]["steps"]) > STEPS
         assert {key for key in earlier[-1] if earlier[-1][key]} <= {
             k for k in rows[-1] if rows[-1][k]
         }

@@ -18,7 +18,7 @@ def trial_gflops(device: Device) -> float:
     slices = device.shape.groups
     defines: dict[str, object] = {"BATCH": BATCH, "WIDTH": WIDTH, "TILE_ROWS": TILE_ROWS}
     defines |= {"TILE_VECTORS": device.shape.tile_vectors, "ACTIVATION": "IDENTITY"}
-    defines["DERIVATIVES_AFTER"] = 0
+    defines |= {"DERIVATIVES_AFTER": 0, "IS_RESIDUAL": 0, "BLOCK_INPUT_BEFORE": 0}
     kernel = device.build(["nn/product.cl", "trial.cl"], defines)["trial"]
     left, right = (device.buffer("trial", "f4", rows, WIDTH) for rows in (BATCH, WIDTH))
     for factor in (left, right):

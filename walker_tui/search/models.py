@@ -9,6 +9,8 @@ import numpy as np
 from walker_tui.arrays import Array
 from walker_tui.envs.rules import Rules
 
+MOST_FORCED_MOVES = 8  # that follow a move in one step of `RulesModel`
+
 # From observations and their legal actions, to logits and values.
 Predict = Callable[[Array, Array], tuple[Array, Array]]
 
@@ -42,9 +44,21 @@ class SearchModel(Protocol):
     def step(self, states: Array, actions: Array) -> Outcome: ...
 
 
+class _Reached(NamedTuple):
+    positions: Array
+    observations: Array
+    legal: Array
+    reward: Array
+    sign: Array
+    proof: Array
+
+
 @dataclass(frozen=True)
 class RulesModel:
-    """With `looks_ahead`, a new node leaves out the moves to which a reply wins at once."""
+    """A step goes on through forced moves, so the network judges only positions with a choice.
+
+    With `looks_ahead`, a new node leaves out the moves to which a reply wins at once.
+    """
 
     rules: Rules
     predict: Predict
@@ -64,14 +78,29 @@ class RulesModel:
         return Prediction(positions, np.where(legal, logits, -np.inf), value)
 
     def step(self, states: Array, actions: Array) -> Outcome:
+        moved = self._move(states, actions)
+        positions, observations, legal, reward, sign, proof = moved
+        for _ in range(MOST_FORCED_MOVES):
+            (forced,) = np.nonzero((legal.sum(axis=1) == 1) & (proof == 0))
+            if not forced.size:
+                break
+            after = self._move(positions[forced], legal[forced].argmax(axis=1))
+            after = after._replace(
+                reward=reward[forced] + sign[forced] * after.reward, sign=sign[forced] * after.sign
+            )
+            for array, part in zip(moved, after, strict=True):
+                array[forced] = part
+        legal |= ~legal.any(axis=1, keepdims=True)  # so that a decided game has finite numbers too
+        return Outcome(self.start(observations, legal, positions), reward, sign, proof)
+
+    def _move(self, states: Array, actions: Array) -> _Reached:
         positions, reward, sign = self.rules.step(states, actions)
         observations, legal = self.rules.observe(positions)
         legal, proof = legal & (sign != 0)[:, None], np.zeros(len(sign))
         if self.looks_ahead:
             wins, legal = self._look_ahead(positions, legal)
             proof = np.where(wins, 1, np.where(legal.any(axis=1), 0, -1))
-        legal |= ~legal.any(axis=1, keepdims=True)  # so that a decided game has finite numbers too
-        return Outcome(self.start(observations, legal, positions), reward, sign, proof)
+        return _Reached(positions, observations, legal, reward, sign, proof)
 
     def _look_ahead(self, positions: Array, legal: Array) -> tuple[Array, Array]:
         """Whether each position has a move that wins, and the moves that no reply beats."""

@@ -30,6 +30,7 @@ def trainer(device_score=320.0, is_cpu=True):
         config=Config(env_backend="opencl"),
         evaluate_on_device=lambda policy, count, seed: [Episode(device_score, 1)] * count,
         policy=lambda: None,
+        outgrows_tests=False,
         resources=SimpleNamespace(device=SimpleNamespace(is_cpu=is_cpu), device_env=None),
     )
 

@@ -18,10 +18,10 @@ from walker_tui.search.gumbel import MOST_CHILDREN, MOST_SIMULATIONS, SearchSett
 
 class ZeroSection(Section):
     simulations: Annotated[int, whole_range(1, 10_000), Count] = 16
-    test_simulations: Annotated[int, whole_range(0, MOST_SIMULATIONS), Count] = 0
+    test_simulations: Annotated[int, whole_range(0, MOST_SIMULATIONS), Count] = 32
     considered_moves: Annotated[int, whole_range(1, MOST_CHILDREN), Count] = 16
-    q_scale: Positive = 0.1
-    least_spread: Positive = 0.1
+    q_scale: Positive = 0.2
+    least_spread: Positive = 2
     looks_ahead: bool = False
     random_moves: Fraction = 0.0
     buffer_size: Size = 100_000

@@ -20,6 +20,7 @@ from walker_tui.search.gumbel import (
     children_for,
     halving_schedule,
 )
+from walker_tui.search.models import MOST_FORCED_MOVES
 from walker_tui.structs import Field, Source, Struct
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -84,7 +85,7 @@ class DeviceSearcher:
         ]
         defines = layout.defines(BATCH) | head_defines(model.architecture)
         defines |= {"VISIT_OFFSET": VISIT_OFFSET, "LOOKS_AHEAD": int(settings.looks_ahead)}
-        defines["SPARE_STATES"] = SPARE_STATES
+        defines |= {"SPARE_STATES": SPARE_STATES, "MOST_FORCED_MOVES": MOST_FORCED_MOVES}
         kernels = game.build(device, sources, defines) if game else device.build(sources, defines)
         self._kernel = kernels["search"]
 

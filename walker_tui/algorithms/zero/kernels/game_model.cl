@@ -27,39 +27,34 @@ INLINE void prepare_move(__global States *from, __global States *to, int tree, i
                LANE_OF(&from->blocks[tree / LANES], tree));
 }
 
-// Leaves the network's input, and in each tree's new node the reward and the sign.
-INLINE void make_moves(__global States *states, int block, __global const Leaf *leaves,
-                       __global Node *new_nodes, int tree_stride,
-                       __global Activations *activations) {
-    float actions[LANES], rewards[LANES], signs[LANES];
-    for (int lane = 0; lane < LANES; lane++) actions[lane] = leaves[block * LANES + lane].action;
-    real action = load_lanes(actions), observation[OBSERVATIONS];
-    Outcome outcome = step_env(&states->blocks[block], &action);
-    observe_env(&states->blocks[block], observation);
-    for (int i = 0; i < OBSERVATIONS; i++) *lanes_at(activations->input, i, block) = observation[i];
-    store_lanes(outcome.reward, rewards);
-    store_lanes(where(outcome.terminated, 0.0f, where(outcome.moves_again, 1.0f, -1.0f)), signs);
-    for (int lane = 0; lane < LANES; lane++) {
-        __global Node *node = &new_nodes[(block * LANES + lane) * tree_stride];
-        node->reward = rewards[lane];
-        node->discount = signs[lane];
-    }
+// As in `Moved`.
+INLINE real sign_after(Outcome outcome) {
+    return where(outcome.terminated, 0.0f, where(outcome.moves_again, 1.0f, -1.0f));
 }
 
 INLINE mask allows(__global const State *state, int action) {
     return (state->forbidden[action / 32] & 1u << action % 32) == 0;
 }
 
-OUTLINED Outcome try_move(__global const State *from, __global State *to, int move) {
-    real action = move;
+// The only legal move, or NO_MOVE.
+INLINE whole forced_move(__global const State *state) {
+    whole count = 0, move = 0;
+    for (int word = 0; word < MASK_WORDS; word++) {
+        bits legal = ~state->forbidden[word] & ~0u >> max(0, 32 * word + 32 - ACTIONS);
+        count += as_whole(popcount(legal));
+        move = legal != 0 ? 32 * word + as_whole(popcount(legal - 1)) : move;
+    }
+    return count == 1 ? move : (whole)NO_MOVE;
+}
+
+OUTLINED Outcome try_move(__global const State *from, __global State *to, whole move) {
+    real action = to_real(move);
     *to = *from;
     return step_env(to, &action);
 }
 
-// Forbids the moves to which a reply wins at once, and notes where that decides the game.
-INLINE void look_ahead(__global States *states, __global States *spare, int block,
-                       __global Leaf *leaves) {
-    __global State *state = &states->blocks[block], *moved = &spare[0].blocks[block];
+// Forbids the moves to which a reply wins at once. Returns the proof, as in search/models.py.
+INLINE whole look_ahead(__global State *state, __global State *moved, __global State *answered) {
     mask wins = 0, has_safe_move = 0;
     for (int move = 0; move < ACTIONS; move++) {
         mask is_legal = allows(state, move), is_beaten = 0;
@@ -70,14 +65,48 @@ INLINE void look_ahead(__global States *states, __global States *spare, int bloc
         for (int reply = 0; reply < ACTIONS; reply++) {
             mask counts = is_answered & allows(moved, reply);
             if (!any_lane(counts)) continue;
-            is_beaten |= counts & (try_move(moved, &spare[1].blocks[block], reply).reward > 0.0f);
+            is_beaten |= counts & (try_move(moved, answered, reply).reward > 0.0f);
         }
         has_safe_move |= is_legal & !is_beaten;
         state->forbidden[move / 32] |= is_beaten ? (bits)(1u << move % 32) : (bits)0;
     }
-    int proofs[LANES];
-    store_lanes(wins ? (whole)1 : has_safe_move ? (whole)0 : (whole)-1, proofs);
-    for (int lane = 0; lane < LANES; lane++) leaves[block * LANES + lane].proof = proofs[lane];
+    return wins ? (whole)1 : has_safe_move ? (whole)0 : (whole)-1;
+}
+
+// Plays each leaf's move, and the forced ones after it. Leaves the network's input, each leaf's
+// proof, and in each tree's new node the reward and the sign.
+INLINE void make_moves(__global States *states, __global States *spares, int block,
+                       __global Leaf *leaves, __global Node *new_nodes, int tree_stride,
+                       __global Activations *activations) {
+    __global State *state = &states->blocks[block], *moved = &spares[0].blocks[block];
+    int actions[LANES], proofs[LANES];
+    for (int lane = 0; lane < LANES; lane++) actions[lane] = leaves[block * LANES + lane].action;
+    whole move = load_lanes(actions), proof = 0;
+    real reward = 0.0f, sign = 1.0f;
+    for (int played = 0; played <= MOST_FORCED_MOVES && any_lane(move != NO_MOVE); played++) {
+        mask moves = move != NO_MOVE;
+        Outcome outcome = try_move(state, moved, max(move, 0));
+        __global bits *words = (__global bits *)state, *new_words = (__global bits *)moved;
+        for (int i = 0; i < STATE_WORDS; i++) words[i] = moves ? new_words[i] : words[i];
+        reward += where(moves, sign * outcome.reward, 0.0f);
+        sign *= where(moves, sign_after(outcome), 1.0f);
+        if (LOOKS_AHEAD) proof = look_ahead(state, moved, &spares[1].blocks[block]);
+        move = (sign != 0.0f) & (proof == 0) ? forced_move(state) : (whole)NO_MOVE;
+    }
+
+    real observation[OBSERVATIONS];
+    observe_env(state, observation);
+    for (int i = 0; i < OBSERVATIONS; i++) *lanes_at(activations->input, i, block) = observation[i];
+    float rewards[LANES], signs[LANES];
+    store_lanes(reward, rewards);
+    store_lanes(sign, signs);
+    store_lanes(proof, proofs);
+    for (int lane = 0; lane < LANES; lane++) {
+        int tree = block * LANES + lane;
+        new_nodes[tree * tree_stride].reward = rewards[lane];
+        new_nodes[tree * tree_stride].discount = signs[lane];
+        leaves[tree].proof = proofs[lane];
+    }
 }
 
 INLINE void keep_states(__global States *states, int block, int network,

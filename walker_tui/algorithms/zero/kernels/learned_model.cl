@@ -17,8 +17,8 @@ INLINE void prepare_move(__global States *from, __global States *to, int tree, i
     set_action_input(activations, tree, action);
 }
 
-INLINE void make_moves(__global States *states, int block, __global const Leaf *leaves,
-                       __global Node *new_nodes, int tree_stride,
+INLINE void make_moves(__global States *states, __global States *spares, int block,
+                       __global Leaf *leaves, __global Node *new_nodes, int tree_stride,
                        __global Activations *activations) {}
 
 INLINE void keep_states(__global States *states, int block, int network,

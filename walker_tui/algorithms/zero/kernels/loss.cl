@@ -1,10 +1,6 @@
 // The loss and its gradient, in the form that nn/slices.cl describes. MuZero goes forward through
 // STEPS - 1 moves of its model, and then back through them. AlphaZero has the first step alone.
 
-typedef struct {
-    float search, value, model;
-} Losses;
-
 // A cross-entropy, so that the gradient of a tanh that is sure and wrong does not vanish.
 INLINE float tanh_loss(__global float *output, float target, float weight) {
     float error = tanh(*output) - target;
@@ -44,23 +40,25 @@ INLINE float policy_loss(__global float *output, int sample, __global const int 
     return divergence;
 }
 
-INLINE Losses step_losses(__global float *output, int sample, __global const Sample *given,
-                          int step, float counts, float vf_coef) {
+// Every lane of a statistic gets its share, since `end_slice` adds them up.
+INLINE void step_losses(__global float *output, int sample, __global const Sample *given, int step,
+                        float counts, float vf_coef, real *statistics) {
     float weight = counts * given->weight[step], move_weight = counts * given->move_weight[step];
-    Losses losses = {0.0f};
-    losses.search = weight * policy_loss(output, sample, given->children[step],
-                                         given->policy[step], step == 0, weight);
-    losses.value = weight * scalar_loss(&AT(output, VALUE_OUTPUT, sample), given->value[step],
-                                        weight * vf_coef);
+    float search = policy_loss(output, sample, given->children[step], given->policy[step],
+                               step == 0, weight);
+    float value = scalar_loss(&AT(output, VALUE_OUTPUT, sample), given->value[step],
+                              weight * vf_coef);
+    statistics[COUNT] += (step == 0 ? counts : 0.0f) / LANES;
+    statistics[SEARCH_LOSS] += weight * search / LANES;
+    statistics[VALUE_LOSS] += weight * value / LANES;
     if (STEPS > 1 && step > 0) {
         float reward = scalar_loss(&AT(output, REWARD_OUTPUT, sample), given->reward[step],
                                    move_weight);
         float sign = tanh_loss(&AT(output, SIGN_OUTPUT, sample), given->sign[step], move_weight);
-        losses.model = move_weight * (reward + sign);
+        statistics[MODEL_LOSS] += move_weight * (reward + sign) / LANES;
     }
     for (int row = OUTPUTS_OF[step > 0 ? NETWORKS - 1 : ACTOR]; row < PADDED_OUTPUTS; row++)
         AT(output, row, sample) = 0.0f;
-    return losses;
 }
 
 // Replaces a step's state by the gradient at its head. The state is the next step's input, and
@@ -116,12 +114,7 @@ GROUP_KERNEL void zero_loss(SLICE_ARGUMENTS, __global const Sample *samples,
             FOR_GROUP(sample, BATCH) {
                 __global const Sample *given = sample_of(samples, batch, sample);
                 float counts = is_repeat(batch, sample / LANES) ? 0.0f : given->weight[0];
-                Losses losses = step_losses(now->output, sample, given, step, counts, vf_coef);
-                // Every lane gets its share, since `end_slice` adds them up.
-                statistics[COUNT] += (step == 0 ? counts : 0.0f) / LANES;
-                statistics[SEARCH_LOSS] += losses.search / LANES;
-                statistics[VALUE_LOSS] += losses.value / LANES;
-                statistics[MODEL_LOSS] += losses.model / LANES;
+                step_losses(now->output, sample, given, step, counts, vf_coef, statistics);
             }
             FOR_GROUP(block, step + 1 < STEPS ? BATCH_BLOCKS : 0)
                 state_backward(now->output, now[1].output, unrolled->input_gradient,

@@ -51,12 +51,9 @@ GROUP_KERNEL void search(__global const float *parameters, __global const Root *
                 prepare_move(&states[leaf.node], &states[new], tree, leaf.action, activations);
             }
             group_barrier();
-            FOR_GROUP(block, new == ROOT ? 0 : BATCH_BLOCKS) {
-                make_moves(&states[new], block, leaves, trees + new, size, activations);
-#if IS_EXACT && LOOKS_AHEAD
-                look_ahead(&states[new], &states[size], block, leaves);
-#endif
-            }
+            FOR_GROUP(block, new == ROOT ? 0 : BATCH_BLOCKS)
+                make_moves(&states[new], &states[size], block, leaves, trees + new, size,
+                           activations);
             int network = new == ROOT ? ACTOR : STEP_NETWORK;
             forward(parameters, network, activations, &shared);
             FOR_GROUP(block, BATCH_BLOCKS) keep_states(&states[new], block, network, activations);

@@ -16,3 +16,7 @@ hidden: [128, 128, 128]
 activation: relu
 reward:
   scale: 0.1
+zero:  # for one player; a game has its own
+  test_simulations: 0
+  q_scale: 0.1
+  least_spread: 0.1

@@ -17,7 +17,7 @@ typedef enum {
 } Epilogue;
 
 INLINE bool adds_bias(Epilogue epilogue) {
-    return epilogue == ACTIVATE || (IS_RESIDUAL && epilogue == RESIDUAL_ACTIVATE);
+    return IS_RESIDUAL && epilogue == RESIDUAL_ACTIVATE ? true : epilogue == ACTIVATE;
 }
 
 INLINE void apply_epilogue(Epilogue epilogue, real sum, __global float *out,
