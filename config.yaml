@@ -115,6 +115,7 @@ zero:
   least_spread: 2  # differences in value are divided by their spread, or by this if it is more
   looks_ahead: false  # AlphaZero tries every move and reply at a new node, to see wins at once
   random_moves: 0  # the share of the moves in training that are random
+  random_opening: 0  # an episode in training begins with up to this many random moves
   buffer_size: 100k  # positions
   unroll_steps: 4  # MuZero trains its model over this many moves
   state_size: 64  # the numbers in a state of MuZero's model

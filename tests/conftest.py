@@ -44,7 +44,7 @@ def pytest_collection_modifyitems(items):
     """A GPU's shape compiles slowly on the later runtimes, so there only a few tests take it."""
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
-        if given.get("device_index") and given.get("any_device") == 1:
+        if given.get("device_index") and 1 in (given.get("any_device"), given.get("lanes")):
             item.add_marker(pytest.mark.exhaustive)
         if item.get_closest_marker("exhaustive"):
             item.add_marker(pytest.mark.slow)

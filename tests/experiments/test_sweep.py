@@ -226,7 +226,7 @@ def test_a_sweep_on_a_full_disk_says_one_line_and_goes_on_later():
     assert done.returncode == 0 and done.stdout.endswith(" 1 passed\n"), done
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_cluster_finishes_a_sweep_though_a_node_is_killed():
     write_sweep(set=POLE | {"steps": "300k"}, trials=5, seeds=1, confirm_seeds=1, prune=False)
     script = [sys.executable, ROOT / "scripts/lose_a_node.py", "space.yaml", "sweep"]

@@ -11,6 +11,7 @@ from walker_tui.errors import InputError
 from walker_tui.search.gumbel import SearchSettings, children_for, halving_schedule
 from walker_tui.search.models import RulesModel
 from walker_tui.search.thinking import think
+from walker_tui.tasks.games.checkers import CHECKERS, SEAT, Checkers
 from walker_tui.tasks.games.game import random_moves
 from walker_tui.tasks.games.line_games import CONNECT_FOUR, GAMES, TICTACTOE
 
@@ -58,7 +59,36 @@ def test_looking_ahead_sees_three_plies_from_one_visit():
     values = think(model, *game.observe(positions), SearchSettings(7)).action_values
     exact = game.move_values(*positions.T, 3)
     legal = exact > -np.inf
-    assert np.array_equal(np.sign(values[legal]), np.sign(exact[legal])) and 1 in exact
+    decided = legal & (exact != 0)
+    assert np.array_equal(np.sign(values[decided]), np.sign(exact[decided])) and 1 in exact
+    # Forced moves take it further, and what it finds there is true.
+    further = legal & (exact == 0) & (values != 0)
+    rows, moves = np.nonzero(further)
+    after = game.step(positions[rows], moves).positions
+    deeper = -np.sign(game.move_values(*after.T, 6).max(axis=1))
+    assert deeper.any() and np.array_equal(
+        np.sign(values[further])[deeper != 0], deeper[deeper != 0]
+    )
+
+
+def test_a_step_of_the_search_goes_on_through_forced_moves():
+    game = Checkers(CHECKERS)
+    positions = positions_after(game, 12)
+    moves = random_moves(game.observe(positions)[1], np.random.default_rng(0))
+    model = RulesModel(game, lambda _, legal: (np.zeros(legal.shape), np.zeros(len(legal))))
+    outcome, one_move = model.step(positions, moves), game.step(positions, moves).positions
+    is_forced = game.observe(one_move)[1].sum(axis=1) == 1
+    reached = outcome.prediction.states
+    assert np.array_equal((reached != one_move).any(axis=1), is_forced) and is_forced.any()
+    assert (game.observe(reached)[1].sum(axis=1) > 1).all()
+    assert np.array_equal(outcome.sign, np.where(reached[:, SEAT] == positions[:, SEAT], 1, -1))
+
+
+def test_a_searching_network_sees_the_board_and_whose_turn_it_is():
+    game, policy = GAMES[CONNECT_FOUR], untrained_policy(CONNECT_FOUR, algorithm="alphazero")
+    for moves, turn in ((0, -2), (5, 2), (8, -2)):
+        seen = game.observe(positions_after(game, moves))[0]
+        assert np.array_equal(policy.inputs(seen), np.c_[seen, np.full(len(seen), turn)])
 
 
 @pytest.mark.parametrize("algorithm", ["ppo", "rainbow", "alphazero"])

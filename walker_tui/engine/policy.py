@@ -57,10 +57,7 @@ class Policy:
 
     @property
     def features(self) -> Features | None:
-        """None also for a network that does without its task's."""
-        if self.architecture.inputs == self.observations.size:
-            return None
-        return task_for(self.recipe.id).features(self.recipe)
+        return all_algorithms()[self.algorithm].features(task_for(self.recipe.id), self.recipe)
 
     @property
     def rules(self) -> Rules | None:
@@ -169,9 +166,12 @@ class Policy:
             raise InputError(f"a mask for {self.env} needs {size} entries, and a legal one{each}")
         return legal
 
-    def inputs(self, flat: Array) -> Array:
+    def with_features(self, flat: Array) -> Array:
         features = self.features
-        return self.normaliser.apply(features.append_to(flat) if features else flat)
+        return features.append_to(flat) if features else flat
+
+    def inputs(self, flat: Array) -> Array:
+        return self.normaliser.apply(self.with_features(flat))
 
     def act(
         self, flat: Array, legal: Array | None = None, random: np.random.Generator | None = None
@@ -254,11 +254,11 @@ class Policy:
     def from_tensors(cls, tensors: Tensors, config: Config, recipe: EnvRecipe) -> "Policy":
         weights, actions = group("weights", tensors), actions_from(tensors)
         normaliser = normaliser_in(tensors, config)
-        features = task_for(recipe.id).features(recipe)
+        algorithm = all_algorithms()[config.algorithm]
+        features = algorithm.features(task_for(recipe.id), recipe)
         extra_inputs = features.size if features else 0
         layout = ObservationLayout.from_tensors(tensors, len(normaliser.mean) - extra_inputs)
         facts = EnvFacts(recipe, layout, actions, extra_inputs=extra_inputs)
-        algorithm = all_algorithms()[config.algorithm]
         networks, search = algorithm.architecture(facts, config), algorithm.search_settings(config)
         return cls(recipe, networks, weights, normaliser, layout, actions, algorithm.name, search)
 

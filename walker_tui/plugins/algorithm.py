@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from walker_tui.arrays import Array
 from walker_tui.envs.actions import Choices
 from walker_tui.envs.facts import EnvFacts
+from walker_tui.envs.features import Features
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins.base import ConfigT, Plugin
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from walker_tui.engine.training.resources import Resources
     from walker_tui.engine.training.trainer import Trainer
     from walker_tui.engine.validation.finding import Finding
+    from walker_tui.plugins.task import Task
 
 
 class Tunable(NamedTuple):
@@ -69,6 +72,10 @@ class Algorithm(Plugin[ConfigT], ABC):
                 f"algorithm is {self.name}, which needs Discrete actions, "
                 f"but {facts.recipe.id} has {facts.actions}: ppo can learn it"
             )
+
+    def features(self, task: Task[Any], recipe: EnvRecipe) -> Features | None:
+        """What its networks get besides the observation."""
+        return task.features(recipe)
 
     def search_settings(self, config: ConfigT) -> SearchSettings:
         """How a saved policy searches. `simulations` is for its tests and replays."""

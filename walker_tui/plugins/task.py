@@ -108,6 +108,10 @@ class Task(Plugin[ConfigT]):
         """A policy appends them itself. In training, the task's own envs must."""
         return None
 
+    def turn_feature(self, recipe: EnvRecipe) -> Features | None:
+        """Whose turn it is, for a game whose observation does not say."""
+        return None
+
     def trainer(
         self, algorithm: Algorithm[Any], config: ConfigT, resources: Resources
     ) -> Trainer[Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import on_device
+from helpers import on_device, opened
 from ppo_helpers import (
     NETWORK,
     UNIT,
@@ -122,6 +122,6 @@ def test_action_noise_is_standard_normal_and_independent(device):
 
 
 @pytest.mark.slow
-def test_the_lane_width_does_not_change_the_draws(device, scalar_device):
-    wide, narrow = (collected(each, 1, 17)[0].rollout.read() for each in (device, scalar_device))
+def test_the_lane_width_does_not_change_the_draws():
+    wide, narrow = (collected(opened(lanes=n), 1, 17)[0].rollout.read() for n in (None, 1))
     assert wide.action == pytest.approx(narrow.action, abs=1e-3)

@@ -14,7 +14,7 @@ def test_the_best_return_is_reached_and_held(toy):
     assert result.has_held, result
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_bootstrapping_time_outs_unlearns():
     result = train("Offer", 1, ["bootstrap_time_outs=true"])
     assert result.policy < 0  # worse than random play

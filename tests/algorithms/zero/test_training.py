@@ -15,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 BRIEF = {"num_envs": 16, "update_interval": 128, "steps": 512, "hidden": [16] * 3}
 BRIEF |= {"mini_batch_size": 64, "anneal_lr": False, "zero.buffer_size": 300}
+BRIEF |= {"zero.random_opening": 12}
 
 
 def findings(device, algorithm, env):

@@ -6,18 +6,21 @@ Both learn from their own tree search. trainer.py is the place to start.
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from walker_tui.algorithms.zero.charts import CHARTS
 from walker_tui.algorithms.zero.config import ZeroConfig
 from walker_tui.algorithms.zero.networks import LearnedModel, predict, zero_networks
 from walker_tui.arrays import Array
 from walker_tui.envs.facts import EnvFacts
+from walker_tui.envs.features import Features
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins import task_for
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
 from walker_tui.plugins.base import TunedPreset
+from walker_tui.plugins.task import Task
 from walker_tui.search.gumbel import SearchSettings
 from walker_tui.search.models import SearchModel
 
@@ -45,6 +48,9 @@ class Zero(Algorithm[ZeroConfig]):
 
     def architecture(self, facts: EnvFacts, config: ZeroConfig) -> Architecture:
         return zero_networks(facts, config, self.learns_model)
+
+    def features(self, task: Task[Any], recipe: EnvRecipe) -> Features | None:
+        return task.turn_feature(recipe)
 
     def search_settings(self, config: ZeroConfig) -> SearchSettings:
         return config.search_settings(config.zero.test_simulations)

@@ -42,6 +42,7 @@ class Collector:
     envs: Envs
     searcher: Searcher
     observation_type: type
+    opening_left: Array  # the random moves that each env's episode still begins with; it changes
 
     def collect(
         self, policy: Policy, shaping: Shaping, random: np.random.Generator
@@ -55,16 +56,18 @@ class Collector:
             noise = random.gumbel(size=(len(legal), children_for(head.actions))).astype(np.float32)
             roots = self.searcher.search(policy, observation, legal, noise)
             decision = decide(roots, noise, settings)
-            action, is_random = (
-                decision.action,
-                random.random(len(legal)) < config.zero.random_moves,
-            )
+            action, is_random = decision.action, self.opening_left > 0
+            is_random |= random.random(len(legal)) < config.zero.random_moves
             open_moves = legal[is_random]
             action[is_random] = (open_moves * (1 + random.random(open_moves.shape))).argmax(axis=1)
             seen: Array = observation.astype(self.observation_type)
             moves.append((seen, roots.action, decision.policy, decision.value, action, is_random))
             transitions.append(self.envs.step(policy.actions.to_env(action[:, None])))
-            observation = transitions[-1].observation
+            observation, ended = transitions[-1].observation, transitions[-1].ended
+            self.opening_left[self.opening_left > 0] -= 1
+            self.opening_left[ended] = random.integers(
+                0, config.zero.random_opening + 1, ended.sum()
+            )
         after = Transition.stacked(transitions)
         return self._positions(head, moves, after, shaping), after.episodes()
 

@@ -24,6 +24,7 @@ class ZeroSection(Section):
     least_spread: Positive = 2
     looks_ahead: bool = False
     random_moves: Fraction = 0.0
+    random_opening: Annotated[int, whole_range(0, 1000), Count] = 0
     buffer_size: Size = 100_000
     unroll_steps: Annotated[int, whole_range(1, 32), Count] = 4
     state_size: Width = 64

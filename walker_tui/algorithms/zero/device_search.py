@@ -86,6 +86,7 @@ class DeviceSearcher:
         defines = layout.defines(BATCH) | head_defines(model.architecture)
         defines |= {"VISIT_OFFSET": VISIT_OFFSET, "LOOKS_AHEAD": int(settings.looks_ahead)}
         defines |= {"SPARE_STATES": SPARE_STATES, "MOST_FORCED_MOVES": MOST_FORCED_MOVES}
+        defines["DERIVATIVES_AFTER"] = 0  # nothing goes backward here
         kernels = game.build(device, sources, defines) if game else device.build(sources, defines)
         self._kernel = kernels["search"]
 

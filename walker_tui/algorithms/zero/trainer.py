@@ -53,23 +53,28 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         symmetries = rules.symmetries() if rules else ()
         steps = unroll_steps(architecture, config)
         self._buffer = GameBuffer(config.zero.buffer_size, steps, symmetries)
+        self._opening_left = np.zeros(config.num_envs, np.int32)
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         config, self._number, started = self.config, number, time.perf_counter()
         observation_type = np.uint8 if self.resources.facts.observes_bytes else np.float32
-        positions, episodes = Collector(config, self.envs, self.searcher, observation_type).collect(
+        collector = Collector(
+            config, self.envs, self.searcher, observation_type, self._opening_left
+        )
+        positions, episodes = collector.collect(
             self.policy(), self.shaping(budget_used), self.random(ACTING_STREAM, number)
         )
         self._buffer.add(positions)
         # A game's kernel hands the network its observations as they are.
         if self._head.learns_model and self.normaliser.is_on:
-            sums = self.normaliser.centred_sums(positions.observation)
+            sums = self.normaliser.centred_sums(self.policy().with_features(positions.observation))
             self.normaliser = self.normaliser.updated(len(positions.action), *sums)
         collected = time.perf_counter()
 
         lr, random = self.learning_rate(budget_used), self.random(REPLAY_STREAM, number)
+        to_inputs = self.policy().inputs
         for _ in range(config.minibatches_per_update):
-            samples = self._buffer.draw(config.mini_batch_size, self.normaliser.apply, random)
+            samples = self._buffer.draw(config.mini_batch_size, to_inputs, random)
             self.learner.learn(samples, config.optimiser_settings(lr), config.vf_coef)
         metrics, self.weights = self.learner.take_statistics()._asdict(), self.model.weights()
         check_finite(metrics | self.weights, number)
@@ -86,7 +91,7 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
     def prepare_check(self) -> Check:
         config, random = self.config, self.random(CHECK_STREAM, self._number)
         count = min(config.mini_batch_size, CHECKED_SAMPLES)
-        samples = self._buffer.draw(count, self.normaliser.apply, random)
+        samples = self._buffer.draw(count, self.policy().inputs, random)
         settings = config.optimiser_settings(CHECKING_LR)
         step = record_step(self.learner, samples, settings, config.vf_coef)
         is_kernel = isinstance(self.searcher, DeviceSearcher)
@@ -110,13 +115,15 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         )
 
     def light_state(self) -> Tensors:
-        return super().state()
+        return super().state() | {"opening_left": self._opening_left.copy()}
 
     def state(self) -> Tensors:
         return self.light_state() | grouped("replay", self._buffer.state())
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)
+        if with_envs:
+            self._opening_left = state["opening_left"].copy()
         self._buffer.load(group("replay", state))
 
 

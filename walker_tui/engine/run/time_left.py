@@ -20,8 +20,9 @@ def seconds_left(run: RunState, metrics: dict[str, float]) -> float | None:
     estimates = []
     if steps_left:
         training = max(0.0, min(steps_left)) / rate if run.has_work else 0.0
-        on_device = run.candidates.finals.episodes_left(config) * length / rate if training else 0
-        estimates.append(training + on_device + evaluator.seconds_of_tests_left(training, length))
+        with_tests = 0.0 if run.trainer.outgrows_tests else training
+        on_device = run.candidates.finals.episodes_left(config) * length / rate if with_tests else 0
+        estimates.append(training + on_device + evaluator.seconds_of_tests_left(with_tests, length))
     if config.minutes:  # which holds every test but the last
         budget = max(0.0, 60 * config.minutes - run.clock.active_seconds)
         estimates.append(budget + evaluator.seconds_of_tests_left(0.0, length))

@@ -122,6 +122,9 @@ class BoardGames(Task[GamesConfig]):
     def features(self, recipe: EnvRecipe) -> Features | None:
         return game_of(recipe).features
 
+    def turn_feature(self, recipe: EnvRecipe) -> Features | None:
+        return game_of(recipe).turn_feature
+
     def rules(self, recipe: EnvRecipe) -> Rules:
         return playable_game(recipe)
 

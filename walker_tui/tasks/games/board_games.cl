@@ -1,5 +1,5 @@
 // A game of lines on a grid, for both seats: a step is one move, and its reward is the mover's.
-// Python defines ROWS, COLUMNS, LINE_LENGTH and PIECES_DROP.
+// Python defines ROWS, COLUMNS, LINE_LENGTH, PIECES_DROP and TURN_INPUT.
 
 // A bit for each column of each row, from the top left.
 typedef struct {
@@ -52,6 +52,13 @@ INLINE Outcome step_env(__global State *state, const real *action) {
         state->other[row] = is_legal ? own[row] : state->other[row];
     }
     return outcome_of(where(is_legal, where(won, 1.0f, 0.0f), -1.0f), won | is_full | !is_legal);
+}
+
+// As in turn.py.
+INLINE real turn_feature(__global const State *state) {
+    whole pieces = 0;
+    for (int row = 0; row < ROWS; row++) pieces += popcount(state->own[row] | state->other[row]);
+    return where((pieces & 1) != 0, TURN_INPUT, -TURN_INPUT);
 }
 
 INLINE void observe_env(__global const State *state, real *observation) {

@@ -122,7 +122,8 @@ INLINE Outcome step_env(__global State *state, const real *action) {
     return outcome;
 }
 
-// Planes of the first player's pieces, the second's and the empty squares, and the seat, one-hot.
+// Planes of the first player's pieces, the second's and the empty squares. Then the seat, one-hot,
+// and a 1 for each quiet move.
 INLINE void observe_env(__global const State *state, real *observation) {
     for (int square = 0; square < 64; square++) {
         real empty = 1.0f;
@@ -135,6 +136,9 @@ INLINE void observe_env(__global const State *state, real *observation) {
         }
         observation[KINDS * 64 + square] = empty;
     }
-    observation[OBSERVATIONS - 2] = 1.0f - to_real(state->seat);
-    observation[OBSERVATIONS - 1] = to_real(state->seat);
+    observation += (KINDS + 1) * 64;
+    *observation++ = 1.0f - to_real(state->seat);
+    *observation++ = to_real(state->seat);
+    for (int move = 0; move < QUIET_LIMIT; move++)
+        *observation++ = where(state->quiet > move, 1.0f, 0.0f);
 }

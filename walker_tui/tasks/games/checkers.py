@@ -74,9 +74,27 @@ def _unpacked(squares: Array) -> Array:
     return np.unpackbits(as_bytes, axis=-1, bitorder="little")
 
 
+class StockCheckers(OpenSpielGame):
+    """Its observation ends with a 1 for each move since a capture, and 0 for each still allowed."""
+
+    def __init__(self, state: Any) -> None:
+        super().__init__(state, extra_observations=QUIET_LIMIT)
+
+    def look(self) -> tuple[Array, Array]:
+        seen, legal = super().look()
+        quiet = len([*takewhile(lambda move: move % 2 == 0, reversed(self.state.history()))])
+        return np.append(seen, np.arange(QUIET_LIMIT) < quiet), legal
+
+
 @dataclass(frozen=True)
 class Checkers(Game):
     shows_position = observes_bytes = True
+
+    def open(self, render_mode: str | None = None) -> StockGame:
+        return StockCheckers(cast(OpenSpielGame, super().open()).state)
+
+    def _stock(self, game: Any) -> StockGame:
+        return StockCheckers(cast(OpenSpielGame, super()._stock(game)).state)
 
     def seat_name(self, seat: int) -> str:
         return "●◉"[seat]
@@ -93,11 +111,11 @@ class Checkers(Game):
         """Half a turn of the board, with the players' seats exchanged."""
         planes, moves = np.arange(5 * SQUARES), np.arange(MOVES)
         turned = planes.reshape(-1, SQUARES)[[*EXCHANGED, -1], ::-1].ravel()
-        seats = len(planes) + np.arange(2)
+        seats, quiet = np.split(len(planes) + np.arange(2 + QUIET_LIMIT), [2])
         turned_moves = np.roll(moves.reshape(SQUARES, 4, 2)[::-1], 2, axis=1).ravel()
         return [
-            Symmetry(np.append(planes, seats), moves),
-            Symmetry(np.append(turned, seats[::-1]), turned_moves),
+            Symmetry(np.r_[planes, seats, quiet], moves),
+            Symmetry(np.r_[turned, seats[::-1], quiet], turned_moves),
         ]
 
     def start(self, count: int, random: np.random.Generator) -> Array:
@@ -131,24 +149,22 @@ class Checkers(Game):
         count, pieces = len(positions), _for_seat(positions)
         planes = _unpacked(np.column_stack([pieces, ~pieces.sum(axis=1)])).reshape(count, -1)
         seats = positions[:, SEAT, None] == np.arange(2)
+        quiet = positions[:, QUIET, None] > np.arange(QUIET_LIMIT)
         legal = np.moveaxis(_unpacked(_movers(positions)), -1, 1).reshape(count, MOVES)
-        return np.concatenate([planes, seats], axis=1, dtype=np.float32), legal != 0
+        return np.concatenate([planes, seats, quiet], axis=1, dtype=np.float32), legal != 0
 
     def from_observations(self, observations: Array) -> Array:
-        """They show neither the quiet moves so far nor a jump in progress. A mask shows that."""
+        """They do not show a jump in progress, but a mask does."""
         positions = np.zeros((len(observations), len(START)), np.uint64)
         planes = observations[:, : SEAT * SQUARES].reshape(-1, SEAT, SQUARES) != 0
-        positions[:, :SEAT], positions[:, SEAT] = (planes * BITS).sum(-1), observations[:, -1] != 0
+        positions[:, :SEAT] = (planes * BITS).sum(-1)
+        positions[:, SEAT] = observations[:, -QUIET_LIMIT - 1] != 0
+        positions[:, QUIET] = observations[:, -QUIET_LIMIT:].sum(axis=1)
         positions[:, :SEAT] = _for_seat(positions)
         return positions
 
     def from_games(self, games: Sequence[Any]) -> Array:
-        stocks = [cast(OpenSpielGame, self._stock(each)) for each in games]
-        positions = self.from_observations(np.array([each.look()[0] for each in stocks]))
-        for position, stock in zip(positions, stocks, strict=True):
-            latest = reversed(stock.state.history())
-            position[QUIET] = len([*takewhile(lambda move: move % 2 == 0, latest)])
-        return positions
+        return self.from_observations(np.array([self._stock(each).look()[0] for each in games]))
 
     def from_kernel(self, state: Tensors) -> Array:
         pieces = np.ascontiguousarray(state["pieces"], "<u4").view("<u8")[..., 0]

@@ -13,6 +13,7 @@ from walker_tui.structs import Field
 from walker_tui.tasks.games import checkers
 from walker_tui.tasks.games.game import WAIT
 from walker_tui.tasks.games.line_games import CONNECT_FOUR, GAMES, TICTACTOE
+from walker_tui.tasks.games.turn import TURN_INPUT
 
 
 class ConnectFour(DeviceEnv):
@@ -29,7 +30,7 @@ class ConnectFour(DeviceEnv):
 
     def defines(self) -> dict[str, object]:
         game = self._game
-        shape = {"ROWS": game.rows, "COLUMNS": game.columns}
+        shape = {"ROWS": game.rows, "COLUMNS": game.columns, "TURN_INPUT": TURN_INPUT}
         return shape | {"LINE_LENGTH": game.line, "PIECES_DROP": int(game.drops)}
 
     def read_twin(self, env: Any) -> dict[str, Any]:

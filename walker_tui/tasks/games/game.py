@@ -86,6 +86,11 @@ class Game:
     def symmetries(self) -> Sequence[Symmetry]:
         return ()
 
+    @property
+    def turn_feature(self) -> Features | None:
+        """The game's kernel must have its twin, under the same name."""
+        return None
+
     def start(self, count: int, random: np.random.Generator) -> Array:
         games = [self.open() for _ in range(count)]
         for game in games:

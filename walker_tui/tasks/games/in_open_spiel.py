@@ -16,7 +16,7 @@ MCTS_EXPLORATION, MCTS_MEGABYTES = 2.0, 1000  # as in OpenSpiel's own example
 class OpenSpielGame(StockGame):
     """An observation is the game's own tensor, and then whose turn it is, one-hot."""
 
-    def __init__(self, state: Any) -> None:
+    def __init__(self, state: Any, extra_observations: int = 0) -> None:
         from gymnasium import spaces
 
         self.state, self._game = state, state.get_game()
@@ -27,7 +27,8 @@ class OpenSpielGame(StockGame):
         )
         game = self._game
         size = game.information_state_tensor_size if self._recalls else game.observation_tensor_size
-        self.observation_space = spaces.Box(-np.inf, np.inf, (size() + 2,), np.float32)
+        shape = (size() + 2 + extra_observations,)
+        self.observation_space = spaces.Box(-np.inf, np.inf, shape, np.float32)
         self.moves, self._random = game.num_distinct_actions(), np.random.default_rng(0)
 
     def reset(self, seed: int) -> None:

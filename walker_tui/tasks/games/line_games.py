@@ -17,6 +17,7 @@ from walker_tui.tasks.games.game import RANDOM, Game
 from walker_tui.tasks.games.in_pettingzoo import PettingZooGame
 from walker_tui.tasks.games.line_counts import LineCounts
 from walker_tui.tasks.games.stock import StockGame
+from walker_tui.tasks.games.turn import Turn
 
 if TYPE_CHECKING:
     from walker_tui.report.surface import Surface
@@ -131,6 +132,10 @@ class LineGame(Game):
             for turn in turns
             for grid in (turn, np.fliplr(turn))
         ]
+
+    @cached_property
+    def turn_feature(self) -> Turn:
+        return Turn(self.cells)
 
     def start(self, count: int, random: np.random.Generator) -> Array:
         return np.zeros((count, 2), np.int64)

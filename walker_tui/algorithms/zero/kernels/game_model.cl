@@ -97,6 +97,9 @@ INLINE void make_moves(__global States *states, __global States *spares, int blo
     real observation[OBSERVATIONS];
     observe_env(state, observation);
     for (int i = 0; i < OBSERVATIONS; i++) *lanes_at(activations->input, i, block) = observation[i];
+#if INPUTS > OBSERVATIONS
+    *lanes_at(activations->input, OBSERVATIONS, block) = turn_feature(state);
+#endif
     float rewards[LANES], signs[LANES];
     store_lanes(reward, rewards);
     store_lanes(sign, signs);
