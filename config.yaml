@@ -117,6 +117,7 @@ zero:
   random_moves: 0  # the share of the moves in training that are random
   random_opening: 0  # an episode in training begins with up to this many random moves
   buffer_size: 100k  # positions
+  surprising_share: 0  # of a minibatch, drawn from where the search was most wrong about a move
   unroll_steps: 4  # MuZero trains its model over this many moves
   state_size: 64  # the numbers in a state of MuZero's model
 

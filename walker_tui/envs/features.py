@@ -1,4 +1,4 @@
-"""Hand-made features, which a task may append to every observation."""
+"""Features, which a task may append to every observation."""
 
 from typing import TYPE_CHECKING, Protocol
 

@@ -18,7 +18,7 @@ def test_a_result_passes_back_with_the_turns_until_a_random_move():
     assert targets == pytest.approx([0, 0.2, -0.2, 0.6])
 
 
-def numbered(first, following):
+def numbered(first, following, surprise=0.0):
     numbers = np.arange(first, first + len(following))
     return Positions(
         observation=np.column_stack([numbers, 0 * numbers]),
@@ -29,7 +29,18 @@ def numbered(first, following):
         reward=numbers,
         sign=0 * numbers,
         following=np.array(following),
+        surprise=np.broadcast_to(surprise, len(numbers)),
     )
+
+
+def test_a_share_of_the_samples_unroll_through_surprising_moves():
+    buffer = GameBuffer(100, 2, (), surprising_share=0.5)
+    surprise = np.zeros(100)
+    surprise[[20, 70]] = 1, 2
+    buffer.add(numbered(0, range(99, -1, -1), surprise))
+    first = buffer.draw(4000, np.asarray, np.random.default_rng(0)).value[:, 0]
+    shares = np.bincount(first)[[18, 19, 20, 69, 70, 71]] / len(first)
+    assert shares == pytest.approx(0.005 + np.array([0, 0.05, 0.05, 0.2, 0.2, 0]), abs=0.02)
 
 
 def test_unrolling_stops_at_an_episodes_end_and_the_oldest_positions_leave():

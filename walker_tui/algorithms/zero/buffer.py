@@ -11,7 +11,14 @@ from walker_tui.search.gumbel import NO_MOVE
 
 
 class GameBuffer:
-    def __init__(self, capacity: int, unroll_steps: int, symmetries: Sequence[Symmetry]) -> None:
+    def __init__(
+        self,
+        capacity: int,
+        unroll_steps: int,
+        symmetries: Sequence[Symmetry],
+        surprising_share: float = 0.0,
+    ) -> None:
+        self._surprising_share = surprising_share
         self._capacity, self._steps = capacity, np.arange(unroll_steps + 1)
         self._stored: Positions | None = None  # the oldest first
         self._sources = np.array([each.sources for each in symmetries])
@@ -25,6 +32,15 @@ class GameBuffer:
         parts = [new] if self._stored is None else [self._stored, new]
         joined = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
         self._stored = Positions(*(array[-self._capacity :] for array in joined))
+        self._running_surprise = np.cumsum(np.square(self._stored.surprise, dtype=np.float64))
+
+    def _starts(self, count: int, random: np.random.Generator) -> Array:
+        """Some lie just before a move that is drawn by the square of its surprise."""
+        first, some = random.integers(len(self), size=count), int(self._surprising_share * count)
+        totals = self._running_surprise
+        moves = totals.searchsorted(totals[-1] * random.random(some))
+        first[:some] = np.maximum(0, moves - random.integers(max(1, self._steps[-1]), size=some))
+        return first
 
     def draw(
         self, count: int, to_inputs: Callable[[Array], Array], random: np.random.Generator
@@ -32,7 +48,7 @@ class GameBuffer:
         """Each under a random symmetry of the game, if it has any."""
         stored, steps = self._stored, self._steps
         assert stored
-        first = random.integers(len(self), size=count)
+        first = self._starts(count, random)
         following = stored.following[first][:, None]
         at = first[:, None] + np.minimum(steps, following)
         before = first[:, None] + np.clip(steps - 1, 0, following)

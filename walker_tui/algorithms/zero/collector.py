@@ -61,7 +61,10 @@ class Collector:
             open_moves = legal[is_random]
             action[is_random] = (open_moves * (1 + random.random(open_moves.shape))).argmax(axis=1)
             seen: Array = observation.astype(self.observation_type)
-            moves.append((seen, roots.action, decision.policy, decision.value, action, is_random))
+            q = decision.q[np.arange(len(action)), (roots.action == action[:, None]).argmax(axis=1)]
+            moves.append(
+                (seen, roots.action, decision.policy, decision.value, q, action, is_random)
+            )
             transitions.append(self.envs.step(policy.actions.to_env(action[:, None])))
             observation, ended = transitions[-1].observation, transitions[-1].ended
             self.opening_left[self.opening_left > 0] -= 1
@@ -80,7 +83,9 @@ class Collector:
     ) -> Positions:
         """With their targets, and each env's in a row."""
         config = self.config
-        seen, children, targets, values, action, is_random = map(np.array, zip(*moves, strict=True))
+        seen, children, targets, values, q, action, is_random = map(
+            np.array, zip(*moves, strict=True)
+        )
 
         finite(after.reward, "a reward")
         if head.is_game:
@@ -94,6 +99,7 @@ class Collector:
         following = np.zeros(action.shape, np.int32)
         for step in reversed(range(len(action) - 1)):
             following[step] = np.where(is_last[step], 0, following[step + 1] + 1)
+        outcome = reward + config.gamma * sign * np.roll(values, -1, axis=0)
         by_step = Positions(
             observation=seen,
             children=children.astype(np.int16 if head.actions < 2**15 else np.int32),
@@ -105,6 +111,7 @@ class Collector:
             reward=reward.astype(np.float32),
             sign=sign.astype(np.int8),
             following=following,
+            surprise=np.where(is_last & (sign != 0), 0, np.abs(outcome - q)).astype(np.float32),
         )
         by_env = (each.swapaxes(0, 1).reshape(-1, *each.shape[2:]) for each in by_step)
         return Positions(*by_env)

@@ -26,6 +26,7 @@ class ZeroSection(Section):
     random_moves: Fraction = 0.0
     random_opening: Annotated[int, whole_range(0, 1000), Count] = 0
     buffer_size: Size = 100_000
+    surprising_share: Fraction = 0.0
     unroll_steps: Annotated[int, whole_range(1, 32), Count] = 4
     state_size: Width = 64
 

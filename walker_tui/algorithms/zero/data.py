@@ -19,6 +19,7 @@ class Positions(NamedTuple):
     reward: Array
     sign: Array  # as in `Moved`
     following: Array  # how many of the next positions continue its episode
+    surprise: Array  # how far the move's outcome was from the value that the search gave it
 
 
 class Samples(NamedTuple):

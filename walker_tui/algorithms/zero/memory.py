@@ -21,7 +21,7 @@ def memory_needs(
 ) -> MemoryNeeds:
     head, steps = head_of(architecture), unroll_steps(architecture, config) + 1
     observation = architecture.inputs * (1 if facts.observes_bytes else 4)
-    position = observation + 4 * children_for(head.actions) + 17
+    position = observation + 4 * children_for(head.actions) + 29
     tree = (config.zero.simulations + 1) * (
         node_struct(head.actions).nbytes() + 4 * head.state_size
     )

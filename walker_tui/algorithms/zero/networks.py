@@ -25,7 +25,7 @@ from walker_tui.search.models import Outcome, Prediction
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
 
-HEAD_GAIN, STATE_GAIN, BLOCK_GAIN = 0.01, 0.5, 0.1
+HEAD_GAIN, STATE_GAIN, BLOCK_GAIN = 0.01, 0.1, 0.1
 STATE_EPSILON = 1e-6
 LARGEST_OUTPUT = 15.0  # before `sinh`, so that a wild guess stays finite
 
@@ -88,8 +88,13 @@ def initial_weights(architecture: Architecture, random: np.random.Generator) -> 
     return weights
 
 
-def normalised(state: Any) -> Any:
-    """To a root mean square of 1, in NumPy or torch."""
+def next_state(inputs: Any, change: Any) -> Any:
+    """A network's first inputs plus its state head's outputs, at a root mean square of 1.
+
+    So the first state starts as the observation, as far as that fits. It takes NumPy or torch.
+    """
+    state, shared = change * 1, min(inputs.shape[1], change.shape[1])
+    state[:, :shared] += inputs[:, :shared]
     return state * ((state * state).mean(-1)[..., None] + STATE_EPSILON) ** -0.5
 
 
@@ -114,14 +119,14 @@ class LearnedModel:
 
     def start(self, observations: Array, legal: Array, positions: Array | None) -> Prediction:
         inputs = self._policy.inputs(observations)
-        logits, value, state = forward(self._root, self._policy.weights, inputs)
+        logits, value, change = forward(self._root, self._policy.weights, inputs)
         logits = np.where(legal, logits, -np.inf)
-        return Prediction(normalised(state), logits, self._head.decoded(value))
+        return Prediction(next_state(inputs, change), logits, self._head.decoded(value))
 
     def step(self, states: Array, actions: Array) -> Outcome:
         head, inputs = self._head, dynamics_inputs(states, actions, self._head)
         logits, value, change, reward, sign = forward(self._dynamics, self._policy.weights, inputs)
-        prediction = Prediction(normalised(states + change), logits, head.decoded(value))
+        prediction = Prediction(next_state(inputs, change), logits, head.decoded(value))
         return Outcome(prediction, head.decoded(reward), np.tanh(sign[:, 0]))
 
 

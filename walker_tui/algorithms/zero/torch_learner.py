@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from walker_tui.algorithms.zero.data import Samples, Statistics
-from walker_tui.algorithms.zero.networks import head_of, normalised
+from walker_tui.algorithms.zero.networks import head_of, next_state
 from walker_tui.arrays import Tensors
 from walker_tui.networks.in_torch import TorchModel, to_numpy
 from walker_tui.networks.optimiser import OptimiserSettings
@@ -58,7 +58,7 @@ class TorchLearner:
             loss = loss + (now["weight"] * (divergence + vf_coef * value_loss)).mean()
             statistics[:2] += (now["weight"] * torch.stack([divergence, value_error])).mean(1)
             if of_model:
-                states = normalised(states + of_model[0])
+                states = next_state(inputs, of_model[0])
             if step:
                 reward_loss, reward_error = scalar_loss(of_model[1][:, 0], now["reward"])
                 sign_loss, sign_error = tanh_loss(of_model[2][:, 0], now["sign"])

@@ -52,7 +52,9 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         rules = task_for(config.env).rules(facts.recipe)
         symmetries = rules.symmetries() if rules else ()
         steps = unroll_steps(architecture, config)
-        self._buffer = GameBuffer(config.zero.buffer_size, steps, symmetries)
+        self._buffer = GameBuffer(
+            config.zero.buffer_size, steps, symmetries, config.zero.surprising_share
+        )
         self._opening_left = np.zeros(config.num_envs, np.int32)
 
     def iterate(self, number: int, budget_used: float) -> Iteration:

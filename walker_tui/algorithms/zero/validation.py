@@ -6,7 +6,7 @@ import numpy as np
 
 from walker_tui.algorithms.zero.data import Learner, Samples, Statistics
 from walker_tui.algorithms.zero.host_search import model_of
-from walker_tui.algorithms.zero.networks import dynamics_inputs, head_of, normalised
+from walker_tui.algorithms.zero.networks import dynamics_inputs, head_of, next_state
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.validation.comparison import (
@@ -71,7 +71,7 @@ def _away_from_kinks(architecture: Architecture, weights: Tensors, samples: Samp
             inputs = dynamics_inputs(states, actions, head_of(architecture))
         is_clear &= clear_of_relu(replace(architecture, networks=(network,)), weights, inputs)
         for change in forward(network, weights, inputs)[2:3]:
-            states = normalised(states + change)
+            states = next_state(inputs, change)
     return is_clear
 
 

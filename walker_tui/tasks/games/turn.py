@@ -23,7 +23,7 @@ class Turn:
     def __init__(self, cells: int) -> None:
         self._cells = cells
         # The other player has one piece more if the second is to move.
-        self._weights = np.tile(np.float32([[-2], [2]]) * TURN_INPUT, (cells, 1))
+        self._weights = np.tile(np.array([[-2], [2]], np.float32) * TURN_INPUT, (cells, 1))
 
     def append_to(self, observations: Array) -> Array:
         return np.concatenate([observations, observations @ self._weights - TURN_INPUT], axis=-1)

@@ -17,12 +17,13 @@ INLINE float decoded(float output) {
     return IS_GAME ? tanh(output) : sinh(output);
 }
 
-// Puts the next state in the place of its head's outputs, and returns what normalised it.
+// A state head's outputs are a change to the first inputs. This puts the state in their place, and
+// returns what normalised it.
 INLINE real finish_state(__global Activations *activations, int network, int block) {
     real squares = 0.0f;
     for (int i = 0; i < STATE_SIZE; i++) {
         __global real *state = lanes_at(activations->output, STATE_OUTPUT + i, block);
-        if (network == DYNAMICS) *state += *lanes_at(activations->input, i, block);
+        if (network == DYNAMICS || i < INPUTS) *state += *lanes_at(activations->input, i, block);
         squares += *state * *state;
     }
     real scale = rsqrt(squares / max(STATE_SIZE, 1) + STATE_EPSILON);

@@ -1,19 +1,23 @@
 # AlphaZero at Connect Four, for about ten minutes.
 env: connect_four_v3
 algorithm: alphazero
-steps: 3M
-num_envs: 512
+steps: 7M
+num_envs: 1024
 update_interval: 16384
 mini_batch_size: 2048
 epochs_per_update: 2
-lr: 2.5e-3
-lam: 0.8
-vf_coef: 2
-hidden: [256, 256, 256, 256, 256]
+lr: 3e-3
+weight_decay: 0.15
+lam: 0.9
+vf_coef: 4
+hidden: [192, 192, 192, 192, 192, 192, 192]
+activation: silu
 zero:
   looks_ahead: true
-  simulations: 16
-  random_moves: 0.15
-  buffer_size: 400k
+  simulations: 8
+  q_scale: 0.6
+  random_moves: 0.03
+  random_opening: 16
+  buffer_size: 300k
 self_play:
-  match_interval: 400k
+  match_interval: 500k
