@@ -19,6 +19,7 @@ from walker_tui.config.request import from_values, make_request
 from walker_tui.engine.training.backends import BackendChain
 from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.host.making import describe
+from walker_tui.tasks.games.turn import TURN_INPUT
 
 REPEATS, OPENING_MOVES = 5, 6  # in which no game can end
 
@@ -27,25 +28,31 @@ def their_search(policy, openings, simulations):
     env, weights = pgx.make("connect_four"), jax.tree.map(jnp.asarray, policy.weights)
     torso, heads = policy.architecture.actor.torso, policy.architecture.actor.heads
 
+    activation = getattr(jax.nn, torso.activation)
+
     def linear(layer, x):
         return x @ weights[layer.weight].T + weights[layer.bias]
 
     def predict(state):
-        earlier = x = state.observation.reshape(len(state.observation), -1).astype(jnp.float32)
+        board = state.observation.reshape(len(state.observation), -1).astype(jnp.float32)
+        turn = TURN_INPUT * (2 * (board.sum(axis=1, keepdims=True) % 2) - 1)
+        earlier = x = jnp.hstack([board, turn])
         for layer, skips in zip(torso.dense, torso.skips, strict=True):
-            earlier, x = x, jax.nn.relu(linear(layer, x) + (earlier if skips else 0))
+            earlier, x = x, activation(linear(layer, x) + (earlier if skips else 0))
         logits, value = (linear(head, x) for head in heads)
-        return jnp.where(state.legal_action_mask, logits, -1e9), jnp.tanh(value[:, 0])
+        logits = jnp.where(state.legal_action_mask, logits, -1e9)
+        return {"prior_logits": logits, "value": jnp.tanh(value[:, 0])}
 
     def step(_parameters, _key, action, before):
         state = jax.vmap(env.step)(before, action)
         reward = state.rewards[jnp.arange(len(action)), before.current_player]
         discount = jnp.where(state.terminated, 0.0, -1.0)
-        return mctx.RecurrentFnOutput(reward, discount, *predict(state)), state
+        return mctx.RecurrentFnOutput(reward=reward, discount=discount, **predict(state)), state
 
     @jax.jit
     def search(key, state):
-        root, illegal = mctx.RootFnOutput(*predict(state), state), ~state.legal_action_mask
+        root = mctx.RootFnOutput(embedding=state, **predict(state))
+        illegal = ~state.legal_action_mask
         return mctx.gumbel_muzero_policy(None, key, root, step, simulations, illegal).action
 
     key = jax.random.PRNGKey(0)

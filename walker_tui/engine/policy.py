@@ -243,6 +243,17 @@ class Policy:
         if arrays(self) != arrays(facts):
             raise InputError(f"the policy observes {arrays(self)}, but {env} gives {arrays(facts)}")
 
+    def check_can_learn(self, facts: EnvFacts) -> None:
+        """It plays any env that fits, but a new run's network gets that env's own features."""
+        self.check_fits(facts)
+        both = self.features, replace(self, recipe=facts.recipe).features
+        ours, theirs = (features.size if features else 0 for features in both)
+        if ours != theirs:
+            raise InputError(
+                f"the policy has {ours} inputs besides the observation, "
+                f"but {env_title(facts.recipe)} gives {theirs}"
+            )
+
     def tensors(self) -> Tensors:
         normaliser = {
             name: np.asarray(getattr(self.normaliser, name)) for name in NORMALISER_FIELDS

@@ -107,7 +107,7 @@ def decide(roots: Nodes, noise: Array, settings: SearchSettings) -> Decision:
     proof = np.where(roots.is_proven, np.sign(roots.q), 0)
     logits, q = improved_logits(roots, settings), completed_q(roots)
     rank = 2 * proof + (roots.visits == roots.visits.max(-1, keepdims=True))
-    rank = np.where(proof > 0, 2 + roots.q, rank)  # by the discount, the quickest win is worth most
+    rank = np.where(proof > 0, 2 + roots.q, rank)  # the discount favours a win in fewer choices
     rank = np.where(roots.action == NO_MOVE, -np.inf, rank)
     child = np.where(rank == rank.max(-1, keepdims=True), logits + noise, -np.inf).argmax(-1)
     policy = softmax(logits + PROOF_LOGIT * proof)

@@ -55,7 +55,7 @@ class _Reached(NamedTuple):
 
 @dataclass(frozen=True)
 class RulesModel:
-    """A step goes on through forced moves, so the network judges only positions with a choice.
+    """A step goes on through some forced moves, so the network seldom judges a half-made exchange.
 
     With `looks_ahead`, a new node leaves out the moves to which a reply wins at once.
     """

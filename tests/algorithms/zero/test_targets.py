@@ -60,3 +60,15 @@ def test_unrolling_stops_at_an_episodes_end_and_the_oldest_positions_leave():
     assert samples.weight[[whole, cut]].tolist() == [[1, 0.5, 0.5], [1, 0.5, 0]]
     assert samples.move_weight[cut].tolist() == [0, 0.5, 0.5]
     assert samples.move_weight[np.flatnonzero(first == 3)[0]].tolist() == [0, 0.5, 0]
+
+
+def test_a_surprising_sample_starts_in_the_episode_of_its_move():
+    buffer = GameBuffer(4, 3, (), surprising_share=1)
+    buffer.add(numbered(0, [1, 0, 1, 0], [0, 0, 0, 1]))
+    assert set(buffer.draw(100, np.asarray, np.random.default_rng(0)).value[:, 0]) == {2, 3}
+
+
+def test_without_surprises_every_position_is_drawn():
+    buffer = GameBuffer(4, 3, (), surprising_share=1)
+    buffer.add(numbered(0, [3, 2, 1, 0], 0))
+    assert set(buffer.draw(100, np.asarray, np.random.default_rng(0)).value[:, 0]) == {0, 1, 2, 3}

@@ -27,7 +27,7 @@ BRIEF |= {"self_play.match_games": 4}
 @pytest.mark.parametrize("name", OWN_RULES)
 def test_our_rules_and_their_symmetries_are_the_librarys(name):
     ours, theirs = game_named(name, {}), Game(name)
-    positions, stock = ours.start(12, RANDOM), theirs.start(12, RANDOM)
+    positions, stock = ours.start(12, RANDOM), Game.start(ours, 12, RANDOM)
     while len(stock):
         seen, legal = theirs.observe(stock)
         assert all(map(np.array_equal, ours.observe(positions), (seen, legal)))

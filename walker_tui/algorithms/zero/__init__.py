@@ -6,6 +6,7 @@ Both learn from their own tree search. trainer.py is the place to start.
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from walker_tui.algorithms.zero.charts import CHARTS
@@ -47,9 +48,12 @@ class Zero(Algorithm[ZeroConfig]):
             yield key, f"algorithm is {self.name}"
 
     def architecture(self, facts: EnvFacts, config: ZeroConfig) -> Architecture:
+        features = self.features(task_for(facts.recipe.id), facts.recipe)
+        facts = replace(facts, extra_inputs=features.size if features else 0)
         return zero_networks(facts, config, self.learns_model)
 
     def features(self, task: Task[Any], recipe: EnvRecipe) -> Features | None:
+        """Only whose turn it is: the search finds what a task's other features would tell."""
         return task.turn_feature(recipe)
 
     def search_settings(self, config: ZeroConfig) -> SearchSettings:

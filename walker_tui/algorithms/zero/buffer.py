@@ -34,12 +34,13 @@ class GameBuffer:
         self._stored = Positions(*(array[-self._capacity :] for array in joined))
         self._running_surprise = np.cumsum(np.square(self._stored.surprise, dtype=np.float64))
 
-    def _starts(self, count: int, random: np.random.Generator) -> Array:
+    def _starts(self, following: Array, count: int, random: np.random.Generator) -> Array:
         """Some lie just before a move that is drawn by the square of its surprise."""
-        first, some = random.integers(len(self), size=count), int(self._surprising_share * count)
-        totals = self._running_surprise
+        first, totals = random.integers(len(following), size=count), self._running_surprise
+        some = int(self._surprising_share * count) if totals[-1] else 0
         moves = totals.searchsorted(totals[-1] * random.random(some))
-        first[:some] = np.maximum(0, moves - random.integers(max(1, self._steps[-1]), size=some))
+        before = np.maximum(0, moves - random.integers(max(1, self._steps[-1]), size=some))
+        first[:some] = np.where(following[before] >= moves - before, before, moves)  # one episode's
         return first
 
     def draw(
@@ -48,7 +49,7 @@ class GameBuffer:
         """Each under a random symmetry of the game, if it has any."""
         stored, steps = self._stored, self._steps
         assert stored
-        first = self._starts(count, random)
+        first = self._starts(stored.following, count, random)
         following = stored.following[first][:, None]
         at = first[:, None] + np.minimum(steps, following)
         before = first[:, None] + np.clip(steps - 1, 0, following)

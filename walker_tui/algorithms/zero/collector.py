@@ -61,7 +61,8 @@ class Collector:
             open_moves = legal[is_random]
             action[is_random] = (open_moves * (1 + random.random(open_moves.shape))).argmax(axis=1)
             seen: Array = observation.astype(self.observation_type)
-            q = decision.q[np.arange(len(action)), (roots.action == action[:, None]).argmax(axis=1)]
+            is_played = roots.action == action[:, None]  # a random move may be no child
+            q = np.where(is_played.any(axis=1), decision.q.sum(1, where=is_played), decision.value)
             moves.append(
                 (seen, roots.action, decision.policy, decision.value, q, action, is_random)
             )

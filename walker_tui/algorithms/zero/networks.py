@@ -55,10 +55,6 @@ def head_of(architecture: Architecture) -> ZeroHead:
 
 
 def zero_networks(facts: EnvFacts, config: ZeroConfig, learns_model: bool) -> Architecture:
-    """They see the bare observation and whose turn it is, without a task's other features."""
-    task = task_for(facts.recipe.id)
-    turn = task.turn_feature(facts.recipe)
-    facts = replace(facts, extra_inputs=turn.size if turn else 0)
     actions, state = facts.actions.size, config.zero.state_size if learns_model else 0
 
     def network(name: str, torso: Torso, **heads: int) -> Network:
@@ -73,7 +69,7 @@ def zero_networks(facts: EnvFacts, config: ZeroConfig, learns_model: bool) -> Ar
     if learns_model:
         torso = dense_torso("dynamics", state + actions, hidden, activation)
         networks.append(network("dynamics", torso, reward=1, sign=1))
-    head = ZeroHead(actions, task.has_opponent, state)
+    head = ZeroHead(actions, task_for(facts.recipe.id).has_opponent, state)
     return Architecture(tuple(networks), head)
 
 

@@ -82,7 +82,7 @@ def _run(
         resumption.policy.check_fits(facts)
         clock.add(resumption.checkpoint.progress["seconds"])
     if plan.start:
-        plan.start.policy.check_fits(facts)
+        plan.start.policy.check_can_learn(facts)
     for note in facts.notes:
         channel.note(note)
     record = restore.opening_record(plan, facts, channel)

@@ -94,7 +94,8 @@ class Checkers(Game):
         return StockCheckers(cast(OpenSpielGame, super().open()).state)
 
     def _stock(self, game: Any) -> StockGame:
-        return StockCheckers(cast(OpenSpielGame, super()._stock(game)).state)
+        stock = super()._stock(game)
+        return StockCheckers(stock.state) if type(stock) is OpenSpielGame else stock
 
     def seat_name(self, seat: int) -> str:
         return "●◉"[seat]

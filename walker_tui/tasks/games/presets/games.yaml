@@ -11,7 +11,7 @@ rainbow:
   n_step: 1
   noisy: false
   last_epsilon: 0.1
-zero:
+zero:  # the keys' own defaults, which zero.yaml changes for one player
   test_simulations: 32
   q_scale: 0.2
   least_spread: 2  # the whole range of a game's values
