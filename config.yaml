@@ -119,7 +119,9 @@ zero:
   buffer_size: 100k  # positions
   surprising_share: 0  # of a minibatch, drawn from where the search was most wrong about a move
   unroll_steps: 4  # MuZero trains its model over this many moves
-  state_size: 64  # the numbers in a state of MuZero's model
+  model_depth: 1  # MuZero's model has this many of the first `hidden` layers
+  model_coef: 4  # the weight of its loss for rewards and endings
+  state_coef: 16  # the weight of its loss for the next state
 
 # Board games
 self_play:

@@ -49,7 +49,7 @@ def rainbow(settings):
 
 def zero(algorithm, facts):
     settings = {"hidden": [3, 3, 3], "mini_batch_size": 3, "zero.simulations": 2}
-    settings |= {"zero.unroll_steps": 1, "zero.state_size": 3, "zero.looks_ahead": True}
+    settings |= {"zero.unroll_steps": 1, "zero.looks_ahead": True}
     return algorithm, LearnerCase(facts, 2, 1, "opencl", settings)
 
 

@@ -49,13 +49,14 @@ def test_unrolling_stops_at_an_episodes_end_and_the_oldest_positions_leave():
     buffer.add(numbered(1, [2, 1, 0]))
     buffer.add(numbered(4, [2, 1, 0]))
     samples = buffer.draw(200, np.asarray, np.random.default_rng(0))
-    first, is_mirrored = samples.value[:, 0], samples.input[:, 0] == 0
+    first, is_mirrored = samples.value[:, 0], samples.input[:, 0, 0] == 0
     assert set(first) == {2, 3, 4, 5, 6} and 50 < is_mirrored.sum() < 150
     assert (samples.action == is_mirrored[:, None]).all()
     assert (samples.children[..., 0] == is_mirrored[:, None]).all()
     assert (samples.children[..., 1] == -1).all()
     whole, cut = (np.flatnonzero(first == number)[0] for number in (4, 2))
     assert samples.value[whole].tolist() == [4, 5, 6]
+    assert samples.input[whole].sum(axis=1).tolist() == [4, 5, 6]
     assert samples.reward[whole, 1:].tolist() == [4, 5]
     assert samples.weight[[whole, cut]].tolist() == [[1, 0.5, 0.5], [1, 0.5, 0]]
     assert samples.move_weight[cut].tolist() == [0, 0.5, 0.5]

@@ -40,7 +40,7 @@ def test_the_kernels_agree_with_torch_and_numpy(algorithm, env, lanes):
     ("right", "wrong", "quantity"),
     [
         ("policy[i] / total - ", "policy[i] / total + ", "the search"),
-        ("*lanes_at(at_input, i, block) += ", "*lanes_at(at_input, i, block) -= ", "gradient"),
+        ("at_state[i] += ", "at_state[i] -= ", "gradient"),
     ],
 )
 def test_a_fault_in_a_kernel_is_caught(plant_fault, right, wrong, quantity):

@@ -43,7 +43,8 @@ class Zero(Algorithm[ZeroConfig]):
 
     def idle_keys(self, config: ZeroConfig) -> Iterable[tuple[str, str]]:
         yield from config.idle_optimiser_keys()
-        idle = ("zero.unroll_steps", "zero.state_size", "normalise_observations")
+        of_model = ("unroll_steps", "model_depth", "model_coef", "state_coef")
+        idle = (*(f"zero.{key}" for key in of_model), "normalise_observations")
         for key in ("zero.looks_ahead",) if self.learns_model else idle:
             yield key, f"algorithm is {self.name}"
 
@@ -100,7 +101,7 @@ class AlphaZero(Zero):
 
 class MuZero(Zero):
     name, learns_model = "muzero", True
-    fixed_keys = network_keys = ("zero.state_size",)
+    fixed_keys = network_keys = ("zero.model_depth",)
     tuned_presets = (
         *(TunedPreset(f"muzero-{env}") for env in ("tictactoe", "connect-four", "cartpole")),
         TunedPreset("muzero-chess", also_for=("open_spiel/chess",)),

@@ -54,20 +54,20 @@ class GameBuffer:
         at = first[:, None] + np.minimum(steps, following)
         before = first[:, None] + np.clip(steps - 1, 0, following)
         observation, children, action = (
-            stored.observation[first],
+            stored.observation[at],
             stored.children[at],
             stored.action[before],
         )
         if len(self._sources):
             which = random.integers(len(self._sources), size=count)
             for index, sources in enumerate(self._sources):
-                observation[which == index] = observation[which == index][:, sources]
+                observation[which == index] = observation[which == index][..., sources]
             children = self._actions[which[:, None, None], children]
             action = self._actions[which[:, None], action]
         share = np.where(steps, 1 / max(steps[-1], 1), 1)  # unrolled steps count as one together
         policy = stored.policy[at].astype(np.float32)
         return Samples(
-            input=to_inputs(observation),
+            input=to_inputs(observation.reshape(at.size, -1)).reshape(*at.shape, -1),
             children=children,
             policy=policy / policy.sum(-1, keepdims=True),  # it is stored in half precision
             value=stored.value[at],

@@ -9,14 +9,15 @@ SEARCH_LOSS = Explanation(
     "If it jumps up and stays there, press l and lower the learning rate.",
 )
 MODEL_LOSS = Explanation(
-    "MuZero learns a model that predicts each move's reward, whose turn follows, and when the "
-    "episode ends. This is the error of those predictions.",
+    "MuZero learns a model that predicts each move's reward, whose turn follows, when the episode "
+    "ends, and what is seen next. These are the errors of those predictions.",
     "It falls early, and stays low.",
-    "If it stays high, try a larger network or a larger zero.state_size.",
+    "If it stays high, try a larger network.",
 )
 
 CHARTS = (
     ChartSpec("Losses", "search_loss", "policy", SEARCH_LOSS),
     ChartSpec("Losses", "value_loss", "value"),
     ChartSpec("Model", "model_loss", "rewards and endings", MODEL_LOSS),
+    ChartSpec("Model", "state_loss", "next state"),
 )

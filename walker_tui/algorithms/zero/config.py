@@ -1,6 +1,6 @@
 """The config keys of AlphaZero and MuZero."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from walker_tui.config.optimiser_keys import OptimiserKeys
 from walker_tui.config.schema import (
@@ -10,10 +10,17 @@ from walker_tui.config.schema import (
     Positive,
     Section,
     Size,
-    Width,
     whole_range,
 )
 from walker_tui.search.gumbel import MOST_CHILDREN, MOST_SIMULATIONS, SearchSettings
+
+
+class LossWeights(NamedTuple):
+    """Against the policy's loss."""
+
+    value: float
+    model: float  # the reward and the sign
+    state: float
 
 
 class ZeroSection(Section):
@@ -28,7 +35,9 @@ class ZeroSection(Section):
     buffer_size: Size = 100_000
     surprising_share: Fraction = 0.0
     unroll_steps: Annotated[int, whole_range(1, 32), Count] = 4
-    state_size: Width = 64
+    model_depth: Annotated[int, whole_range(1, 32), Count] = 1
+    model_coef: NonNegative = 4
+    state_coef: NonNegative = 16
 
 
 class ZeroConfig(OptimiserKeys):
@@ -40,6 +49,10 @@ class ZeroConfig(OptimiserKeys):
     def minibatches_per_update(self) -> int:
         replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
         return -(-replayed // self.mini_batch_size)
+
+    @property
+    def loss_weights(self) -> LossWeights:
+        return LossWeights(self.vf_coef, self.zero.model_coef, self.zero.state_coef)
 
     def search_settings(self, simulations: int) -> SearchSettings:
         zero = self.zero

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, Protocol
 
+from walker_tui.algorithms.zero.config import LossWeights
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.policy import Policy
 from walker_tui.networks.optimiser import Model, OptimiserSettings
@@ -25,7 +26,7 @@ class Positions(NamedTuple):
 class Samples(NamedTuple):
     """Arrays of [sample, ...]. Step 0 is the position, and MuZero unrolls the others."""
 
-    input: Array
+    input: Array  # [sample, step, input]
     children: Array  # [sample, step, child]
     policy: Array
     value: Array  # [sample, step]
@@ -40,13 +41,16 @@ class Statistics(NamedTuple):
     search_loss: float
     value_loss: float
     model_loss: float
+    state_loss: float
 
 
 class Learner(Protocol):
     @property
     def model(self) -> Model: ...
 
-    def learn(self, samples: Samples, settings: OptimiserSettings, vf_coef: float) -> None:
+    def learn(
+        self, samples: Samples, settings: OptimiserSettings, loss_weights: LossWeights
+    ) -> None:
         """One step, on one minibatch."""
 
     def take_statistics(self) -> Statistics:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from walker_tui.algorithms.zero.config import LossWeights
 from walker_tui.algorithms.zero.data import Samples, Statistics
 from walker_tui.algorithms.zero.device_search import KERNELS, head_defines
 from walker_tui.algorithms.zero.networks import head_of
@@ -14,12 +15,14 @@ from walker_tui.networks.optimiser import OptimiserSettings
 from walker_tui.search.gumbel import children_for
 from walker_tui.structs import Field, Source, Struct
 
+LOSS_WEIGHTS = Struct.of_scalars("LossWeights", value="f4", model="f4", state="f4")
+
 
 def sample_struct(architecture: Architecture, steps: int) -> Struct:
     """One of `Samples`."""
     by_child = (steps, children_for(head_of(architecture).actions))
     members = [
-        Field("input", (architecture.inputs,)),
+        Field("input", (steps, architecture.inputs)),
         Field("children", by_child, "i4"),
         Field("policy", by_child),
         Field("action", (steps,), "i4"),
@@ -33,21 +36,24 @@ class DeviceLearner:
         self, device: Device, architecture: Architecture, steps: int, mini_batch_size: int
     ) -> None:
         sample, blocks = sample_struct(architecture, steps), device.shape.blocks(mini_batch_size)
-        features = head_of(architecture).state_size + TILE_ROWS
-        members = [Field("scales", (steps * BATCH,)), Field("input_gradient", (features * BATCH,))]
+        gradients = ((architecture.inputs + TILE_ROWS) * BATCH,)
+        members = [Field("at_state", gradients), Field("at_input", gradients)]
         unrolled = Struct("Unrolled", members, has_lanes=False)
-        sources: list[Source] = [sample, unrolled, KERNELS / "heads.cl", KERNELS / "loss.cl"]
+        sources: list[Source] = [sample, unrolled, LOSS_WEIGHTS]
+        sources += [KERNELS / "heads.cl", KERNELS / "loss.cl"]
         defines = head_defines(architecture) | {"STEPS": steps}
         program = LossProgram(sources, defines, Statistics._fields)
         self.model = model = DeviceModel(device, architecture, program, blocks)
         self._samples = device.buffer("rollout", sample.dtype(), blocks * device.shape.lanes)
         activations = model.layout.activations(BATCH).nbytes() // 4
         self._scratch = (
-            device.buffer("scratch", "f4", model.slices, steps, activations),
+            device.buffer("scratch", "f4", model.slices, 2 * steps - 1, activations),
             device.buffer("scratch", unrolled.dtype(), model.slices),
         )
 
-    def learn(self, samples: Samples, settings: OptimiserSettings, vf_coef: float) -> None:
+    def learn(
+        self, samples: Samples, settings: OptimiserSettings, loss_weights: LossWeights
+    ) -> None:
         model, count = self.model, len(samples.input)
         padded = np.zeros(self._samples.shape, self._samples.dtype)
         for name, array in samples._asdict().items():
@@ -55,7 +61,8 @@ class DeviceLearner:
         self._samples.write(padded)
         blocks = range(model.device.shape.blocks(count))
         loss = model.kernels["zero_loss"]
-        model.compute_gradient(loss, blocks, self._samples, *self._scratch, vf_coef)
+        weights = LOSS_WEIGHTS.value(**loss_weights._asdict())
+        model.compute_gradient(loss, blocks, self._samples, *self._scratch, weights)
         model.step(settings)
         model.device.queue.flush()  # so that it learns while the host draws the next minibatch
 

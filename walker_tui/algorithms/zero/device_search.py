@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from walker_tui.algorithms.zero.networks import LARGEST_OUTPUT, STATE_EPSILON, head_of
+from walker_tui.algorithms.zero.networks import LARGEST_OUTPUT, LARGEST_STATE, head_of
 from walker_tui.arrays import Array
 from walker_tui.cl.envs import ResidentEnvs
 from walker_tui.cl.nn.model import DeviceModel
@@ -44,8 +44,7 @@ def head_defines(architecture: Architecture) -> dict[str, object]:
         "CHILDREN": children_for(head.actions),
         "NO_MOVE": NO_MOVE,
         "IS_GAME": int(head.is_game),
-        "STATE_SIZE": head.state_size,
-        "STATE_EPSILON": STATE_EPSILON,
+        "LARGEST_STATE": LARGEST_STATE,
         "LARGEST_OUTPUT": LARGEST_OUTPUT,
     }
 
@@ -92,7 +91,8 @@ class DeviceSearcher:
 
         self._groups = groups = group_count(device.shape, trees)
         nodes = settings.simulations + 1
-        state_bytes = Struct("State", game.kind.fields).nbytes() if game else 4 * head.state_size
+        inputs = model.architecture.inputs
+        state_bytes = Struct("State", game.kind.fields).nbytes() if game else 4 * inputs
         self._roots = device.buffer("search", root.dtype(), trees)
         self._results = device.buffer("search", node.dtype(), trees)
         schedule = halving_schedule(settings.simulations, settings.considered_moves, children)

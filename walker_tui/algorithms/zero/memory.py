@@ -22,11 +22,10 @@ def memory_needs(
     head, steps = head_of(architecture), unroll_steps(architecture, config) + 1
     observation = architecture.inputs * (1 if facts.observes_bytes else 4)
     position = observation + 4 * children_for(head.actions) + 29
-    tree = (config.zero.simulations + 1) * (
-        node_struct(head.actions).nbytes() + 4 * head.state_size
-    )
+    state = 4 * architecture.inputs if head.learns_model else 0
+    tree = (config.zero.simulations + 1) * (node_struct(head.actions).nbytes() + state)
     sample = sample_struct(architecture, steps).nbytes()
-    widths = 4 * steps * (sum(config.hidden) + head.actions)
+    widths = steps * (4 * (sum(config.hidden) + head.actions) + state)
     rollout = config.rollout_steps * config.num_envs * (position + 8 * architecture.inputs)
     on_host = {
         "zero.buffer_size": BUFFER_COPIES * config.zero.buffer_size * position,
@@ -39,7 +38,7 @@ def memory_needs(
         return MemoryNeeds(on_host)
     blocks = device.shape.blocks(config.mini_batch_size)
     on_device = {
-        "hidden": (steps + 1) * scratch_bytes(architecture, device.shape, blocks),
+        "hidden": 2 * steps * scratch_bytes(architecture, device.shape, blocks),
         "zero.simulations": group_count(device.shape, config.num_envs) * BATCH * tree,
     }
     return MemoryNeeds(on_host, on_device)

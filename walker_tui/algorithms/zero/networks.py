@@ -1,8 +1,8 @@
 """The networks, and MuZero's learned model in NumPy.
 
-The first network reads an observation, and gives logits and a value. MuZero's also gives a state.
-Its second network reads a state and an action, and gives the same for the next state, with the
-reward and the sign (see `Moved`).
+The prediction network gives logits and a value. Its input is also MuZero's state, which the
+dynamics network changes for an action. The move's reward and sign (see `Moved`) each have a term
+from both: the prediction network, at the next state, sees more easily that a game is over.
 """
 
 from collections.abc import Sequence
@@ -25,8 +25,8 @@ from walker_tui.search.models import Outcome, Prediction
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
 
-HEAD_GAIN, STATE_GAIN, BLOCK_GAIN = 0.01, 0.1, 0.1
-STATE_EPSILON = 1e-6
+HEAD_GAIN, BLOCK_GAIN = 0.01, 0.1
+LARGEST_STATE = 1e6  # in a search, whose lines of play are far longer than those in training
 LARGEST_OUTPUT = 15.0  # before `sinh`, so that a wild guess stays finite
 
 
@@ -39,11 +39,7 @@ class ZeroHead(CategoricalHead):
 
     actions: int
     is_game: bool
-    state_size: int  # 0 without a learned model
-
-    @property
-    def learns_model(self) -> bool:
-        return self.state_size > 0
+    learns_model: bool
 
     def decoded(self, output: Array) -> Array:
         output = output[:, 0].clip(-LARGEST_OUTPUT, LARGEST_OUTPUT)
@@ -55,21 +51,21 @@ def head_of(architecture: Architecture) -> ZeroHead:
 
 
 def zero_networks(facts: EnvFacts, config: ZeroConfig, learns_model: bool) -> Architecture:
-    actions, state = facts.actions.size, config.zero.state_size if learns_model else 0
+    actions, hidden, activation = facts.actions.size, config.hidden, config.activation
 
     def network(name: str, torso: Torso, **heads: int) -> Network:
-        sizes = {"policy": actions, "value": 1, "state": state} | heads
-        layers = (Layer(f"{name}.{h}", (size, torso.outputs)) for h, size in sizes.items() if size)
+        layers = (Layer(f"{name}.{head}", (size, torso.outputs)) for head, size in heads.items())
         return Network(replace(torso, is_residual=True), tuple(layers))
 
-    hidden, activation = config.hidden, config.activation
-    module = own_module("root", facts, config.torso, config.seed)
-    torso = dense_torso("root", facts.inputs, hidden, activation, module)
-    networks = [network("root", torso)]
+    module = own_module("prediction", facts, config.torso, config.seed)
+    torso = dense_torso("prediction", facts.inputs, hidden, activation, module)
+    of_move = {"reward": 1, "sign": 1} if learns_model else {}
+    networks = [network("prediction", torso, policy=actions, value=1, **of_move)]
     if learns_model:
-        torso = dense_torso("dynamics", state + actions, hidden, activation)
-        networks.append(network("dynamics", torso, reward=1, sign=1))
-    head = ZeroHead(actions, task_for(facts.recipe.id).has_opponent, state)
+        hidden = hidden[: config.zero.model_depth]
+        torso = dense_torso("dynamics", facts.inputs + actions, hidden, activation)
+        networks.append(network("dynamics", torso, **of_move, state=facts.inputs))
+    head = ZeroHead(actions, task_for(facts.recipe.id).has_opponent, learns_model)
     return Architecture(tuple(networks), head)
 
 
@@ -79,19 +75,7 @@ def initial_weights(architecture: Architecture, random: np.random.Generator) -> 
     for network in architecture.networks:
         for layer, skips in zip(network.torso.dense, network.torso.skips, strict=True):
             weights[layer.weight] *= BLOCK_GAIN if skips else 1
-        for state in network.heads[2:3]:
-            weights[state.weight] *= STATE_GAIN / HEAD_GAIN
     return weights
-
-
-def next_state(inputs: Any, change: Any) -> Any:
-    """A network's first inputs plus its state head's outputs, at a root mean square of 1.
-
-    So the first state starts as the observation, as far as that fits. It takes NumPy or torch.
-    """
-    state, shared = change * 1, min(inputs.shape[1], change.shape[1])
-    state[:, :shared] += inputs[:, :shared]
-    return state * ((state * state).mean(-1)[..., None] + STATE_EPSILON) ** -0.5
 
 
 def predict(policy: "Policy", inputs: Array) -> tuple[Array, Array]:
@@ -108,21 +92,24 @@ class LearnedModel:
 
     def __init__(self, policy: "Policy") -> None:
         self._policy, self._head = policy, head_of(policy.architecture)
-        self._root, self._dynamics = policy.architecture.networks
+        self._prediction, self._dynamics = policy.architecture.networks
 
     def positions(self, observations: Array, games: Sequence[Any] | None) -> None:
         return None
 
     def start(self, observations: Array, legal: Array, positions: Array | None) -> Prediction:
         inputs = self._policy.inputs(observations)
-        logits, value, change = forward(self._root, self._policy.weights, inputs)
-        logits = np.where(legal, logits, -np.inf)
-        return Prediction(next_state(inputs, change), logits, self._head.decoded(value))
+        logits, value = predict(self._policy, inputs)
+        return Prediction(inputs, np.where(legal, logits, -np.inf), value)
 
     def step(self, states: Array, actions: Array) -> Outcome:
-        head, inputs = self._head, dynamics_inputs(states, actions, self._head)
-        logits, value, change, reward, sign = forward(self._dynamics, self._policy.weights, inputs)
-        prediction = Prediction(next_state(inputs, change), logits, head.decoded(value))
+        head, weights = self._head, self._policy.weights
+        inputs = dynamics_inputs(states, actions, head)
+        reward_term, sign_term, change = forward(self._dynamics, weights, inputs)
+        states = (states + change).clip(-LARGEST_STATE, LARGEST_STATE)
+        logits, value, reward, sign = forward(self._prediction, weights, states)
+        prediction = Prediction(states, logits, head.decoded(value))
+        reward, sign = reward + reward_term, sign + sign_term
         return Outcome(prediction, head.decoded(reward), np.tanh(sign[:, 0]))
 
 

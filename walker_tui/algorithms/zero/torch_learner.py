@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from walker_tui.algorithms.zero.config import LossWeights
 from walker_tui.algorithms.zero.data import Samples, Statistics
-from walker_tui.algorithms.zero.networks import head_of, next_state
+from walker_tui.algorithms.zero.networks import head_of
 from walker_tui.arrays import Tensors
 from walker_tui.networks.in_torch import TorchModel, to_numpy
 from walker_tui.networks.optimiser import OptimiserSettings
@@ -38,32 +39,38 @@ class TorchLearner:
         self.model, self._head = model, head_of(model.architecture)
         self._statistics: list[list[float]] = []
 
-    def learn(self, samples: Samples, settings: OptimiserSettings, vf_coef: float) -> None:
+    def learn(
+        self, samples: Samples, settings: OptimiserSettings, loss_weights: LossWeights
+    ) -> None:
         model, head = self.model, self._head
         given = {
             name: torch.tensor(a, dtype=torch.float32) for name, a in samples._asdict().items()
         }
         scalar_loss = tanh_loss if head.is_game else sinh_loss
         loss, statistics = torch.zeros(()), torch.zeros(len(Statistics._fields))
-        inputs, states = given.pop("input"), torch.zeros(())
+        actor, *dynamics = model.architecture.networks
+        states, terms = given["input"][:, 0], []
         for step in range(samples.value.shape[1]):
             now = {name: tensor[:, step] for name, tensor in given.items()}
             if step:
                 action = functional.one_hot(now["action"].long(), head.actions)
                 inputs = torch.cat([states, action], dim=1)
-            network = model.architecture.networks[min(step, 1)]
-            logits, value, *of_model = model.forward(network, model.parameters, inputs)
+                *terms, change = model.forward(dynamics[0], model.parameters, inputs)
+                states = states + change
+            logits, value, *of_move = model.forward(actor, model.parameters, states)
             divergence = policy_loss(logits, now["children"].long(), now["policy"], not step)
             value_loss, value_error = scalar_loss(value[:, 0], now["value"])
-            loss = loss + (now["weight"] * (divergence + vf_coef * value_loss)).mean()
+            loss = loss + (now["weight"] * (divergence + loss_weights.value * value_loss)).mean()
             statistics[:2] += (now["weight"] * torch.stack([divergence, value_error])).mean(1)
-            if of_model:
-                states = next_state(inputs, of_model[0])
             if step:
-                reward_loss, reward_error = scalar_loss(of_model[1][:, 0], now["reward"])
-                sign_loss, sign_error = tanh_loss(of_model[2][:, 0], now["sign"])
-                loss = loss + (now["move_weight"] * (reward_loss + sign_loss)).mean()
+                reward, sign = ((a + b)[:, 0] for a, b in zip(terms, of_move, strict=True))
+                reward_loss, reward_error = scalar_loss(reward, now["reward"])
+                sign_loss, sign_error = tanh_loss(sign, now["sign"])
+                model_loss = (now["move_weight"] * (reward_loss + sign_loss)).mean()
+                state_error = (now["weight"] * (states - now["input"]).square().sum(1)).mean()
+                loss = loss + loss_weights.model * model_loss + loss_weights.state * state_error / 2
                 statistics[2] += (now["move_weight"] * (reward_error + sign_error)).mean()
+                statistics[3] += state_error
         gradients = model.gradients(loss)
         self._last_gradients = to_numpy(gradients)
         model.step(gradients, settings)

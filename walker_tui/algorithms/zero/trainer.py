@@ -77,11 +77,11 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         to_inputs = self.policy().inputs
         for _ in range(config.minibatches_per_update):
             samples = self._buffer.draw(config.mini_batch_size, to_inputs, random)
-            self.learner.learn(samples, config.optimiser_settings(lr), config.vf_coef)
+            self.learner.learn(samples, config.optimiser_settings(lr), config.loss_weights)
         metrics, self.weights = self.learner.take_statistics()._asdict(), self.model.weights()
         check_finite(metrics | self.weights, number)
         if not self._head.learns_model:
-            del metrics["model_loss"]
+            del metrics["model_loss"], metrics["state_loss"]
         return Iteration(
             steps=len(positions.action),
             episodes=episodes,
@@ -95,7 +95,7 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         count = min(config.mini_batch_size, CHECKED_SAMPLES)
         samples = self._buffer.draw(count, self.policy().inputs, random)
         settings = config.optimiser_settings(CHECKING_LR)
-        step = record_step(self.learner, samples, settings, config.vf_coef)
+        step = record_step(self.learner, samples, settings, config.loss_weights)
         is_kernel = isinstance(self.searcher, DeviceSearcher)
         return partial(compare, step, self._record_search(random) if is_kernel else None)
 

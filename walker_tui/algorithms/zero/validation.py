@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from walker_tui.algorithms.zero.config import LossWeights
 from walker_tui.algorithms.zero.data import Learner, Samples, Statistics
 from walker_tui.algorithms.zero.host_search import model_of
-from walker_tui.algorithms.zero.networks import dynamics_inputs, head_of, next_state
+from walker_tui.algorithms.zero.networks import dynamics_inputs, head_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.validation.comparison import (
@@ -15,7 +16,7 @@ from walker_tui.engine.validation.comparison import (
     optimiser_errors,
     relative_error,
 )
-from walker_tui.networks.description import Architecture
+from walker_tui.networks.description import Architecture, Network
 from walker_tui.networks.in_numpy import forward
 from walker_tui.networks.optimiser import ModelState, OptimiserSettings
 from walker_tui.search.gumbel import Nodes, SearchSettings
@@ -31,7 +32,7 @@ class RecordedStep:
     architecture: Architecture
     samples: Samples
     settings: OptimiserSettings
-    vf_coef: float
+    loss_weights: LossWeights
     before: ModelState
     statistics: Statistics
     gradients: Tensors
@@ -50,28 +51,30 @@ class RecordedSearch:
 
 
 def record_step(
-    learner: Learner, samples: Samples, settings: OptimiserSettings, vf_coef: float
+    learner: Learner, samples: Samples, settings: OptimiserSettings, loss_weights: LossWeights
 ) -> RecordedStep:
     """Takes a step on one minibatch, and undoes it."""
     model = learner.model
     before = model.state()
     if (smooth := _away_from_kinks(model.architecture, before.weights, samples)).any():
         samples = Samples(*(array[smooth] for array in samples))
-    learner.learn(samples, settings, vf_coef)
+    learner.learn(samples, settings, loss_weights)
     results = learner.take_statistics(), learner.last_gradients(), model.state()
     model.load(before)
-    return RecordedStep(model.architecture, samples, settings, vf_coef, before, *results)
+    return RecordedStep(model.architecture, samples, settings, loss_weights, before, *results)
 
 
 def _away_from_kinks(architecture: Architecture, weights: Tensors, samples: Samples) -> Array:
-    is_clear, inputs, states = np.ones(len(samples.input), bool), samples.input, np.zeros((), "f4")
-    for step, actions in enumerate(samples.action.T):
-        network = architecture.networks[min(step, 1)]
-        if step:
-            inputs = dynamics_inputs(states, actions, head_of(architecture))
-        is_clear &= clear_of_relu(replace(architecture, networks=(network,)), weights, inputs)
-        for change in forward(network, weights, inputs)[2:3]:
-            states = next_state(inputs, change)
+    def clear(network: Network, inputs: Array) -> Array:
+        return clear_of_relu(replace(architecture, networks=(network,)), weights, inputs)
+
+    states = samples.input[:, 0]
+    is_clear = clear(architecture.actor, states)
+    for actions in samples.action.T[1:]:
+        dynamics = architecture.networks[1]
+        inputs = dynamics_inputs(states, actions, head_of(architecture))
+        states = states + forward(dynamics, weights, inputs)[-1]
+        is_clear &= clear(dynamics, inputs) & clear(architecture.actor, states)
     return is_clear
 
 
@@ -82,7 +85,7 @@ def compare(step: RecordedStep, searched: RecordedSearch | None) -> dict[str, fl
 
     twin = TorchLearner(TorchModel(step.architecture))
     twin.model.load(step.before)
-    twin.learn(step.samples, step.settings, step.vf_coef)
+    twin.learn(step.samples, step.settings, step.loss_weights)
     losses = zip(Statistics._fields, step.statistics, twin.take_statistics(), strict=True)
     errors = {name.replace("_", " "): relative_error(a, b, 0.01) for name, a, b in losses}
     errors |= gradient_errors(step.gradients, twin.last_gradients())

@@ -32,10 +32,14 @@ class Place(NamedTuple):
 
 
 def has_kernels(architecture: Architecture) -> bool:
-    """The kernels take dense networks whose torsos differ in nothing but their inputs."""
+    """The kernels take dense torsos that differ only in their inputs. The last may stop early."""
     torsos = [network.torso for network in architecture.networks]
-    kinds = {(t.activation, *t.skips, *(layer.outputs for layer in t.dense)) for t in torsos}
-    return len(kinds) == 1 and not any(torso.convolutions or torso.module for torso in torsos)
+    *others, last = (
+        [(t.activation, layer.outputs, t.skips[depth]) for depth, layer in enumerate(t.dense)]
+        for t in torsos
+    )
+    are_alike = all(each == others[0] and each[: len(last)] == last for each in others)
+    return are_alike and not any(torso.convolutions or torso.module for torso in torsos)
 
 
 class Layout:
@@ -58,12 +62,12 @@ class Layout:
         self.places: dict[str, Place] = {}
         # The hidden weights come first, so that Muon's share is one run of the buffer.
         for network, inputs in zip(architecture.networks, self._inputs, strict=True):
-            shapes = pairwise([inputs, *self._widths[1:]])
+            shapes = pairwise([inputs, *self._widths_of(network)])
             for layer, sides in zip(network.torso.dense, shapes, strict=True):
                 self.places[layer.weight] = self._reserve(*sides)._replace(is_transposed=True)
         self.hidden_weights = self.size
         for network in architecture.networks:
-            for layer, width in zip(network.torso.dense, self._widths[1:], strict=True):
+            for layer, width in zip(network.torso.dense, self._widths_of(network), strict=True):
                 self.places[layer.bias] = self._reserve(width)
             self._place_heads(network)
         self._policy_head_at = self.size
@@ -77,6 +81,9 @@ class Layout:
             mean = self.places[name.removeprefix(SIGMA)]
             self.places[name] = mean._replace(start=mean.start + self.size)
 
+    def _widths_of(self, network: Network) -> list[int]:
+        return self._widths[1 : 1 + len(network.torso.dense)]
+
     def _reserve(self, *shape: int) -> Place:
         place = Place(self.size, shape)
         self.size += _round_up(math.prod(shape), self._shape.lanes)
@@ -84,7 +91,7 @@ class Layout:
 
     def _place_heads(self, network: Network) -> None:
         """They are stacked as one layer."""
-        rows, width = _round_up(network.outputs, TILE_ROWS), self._widths[-1]
+        rows, width = _round_up(network.outputs, TILE_ROWS), self._widths_of(network)[-1]
         weights_at, bias_at = self._reserve(rows, width).start, self._reserve(rows).start
         for head in network.heads:
             self.places[head.weight] = Place(weights_at, (head.outputs, width))
@@ -112,9 +119,7 @@ class Layout:
         members = [
             Field("input", (self._widths[0] * batch,)),
             Field("hidden", (layers, batch * self._widest)),
-            Field(
-                "transposed", (self._widths[-1] * batch if self._has_many_outputs(batch) else 0,)
-            ),
+            Field("transposed", (self._widest * batch if self._has_many_outputs(batch) else 0,)),
             Field("output", (self._padded_outputs * batch,)),
         ]
         return Struct("Activations", members, has_lanes=False)
@@ -140,7 +145,8 @@ class Layout:
 
     def defines(self, batch: int) -> dict[str, object]:
         networks = self.architecture.networks
-        layers = [(*network.torso.dense, network.heads[0]) for network in networks]
+        # The heads come after DEPTH places, even if the torso stops early.
+        layers = [(*n.torso.dense, *n.heads[:1] * self._depth)[: self._depth + 1] for n in networks]
         return {
             "BATCH": batch,
             "TILE_ROWS": min(TILE_ROWS, batch),
@@ -149,6 +155,7 @@ class Layout:
             "NETWORKS": len(networks),
             "INPUTS": self.architecture.inputs,
             "DEPTH": self._depth,
+            "LAST_DEPTH": len(networks[-1].torso.dense),
             "DERIVATIVES_AFTER": self._depth * batch * self._widest
             if self._keeps_derivatives
             else 0,

@@ -1,7 +1,6 @@
 // AlphaZero's model: the game's own kernel. Each node has a `State`, in blocks of lanes.
 
 #define IS_EXACT 1
-#define STEP_NETWORK ACTOR
 #define STATE_WORDS (STATE_BYTES / 4 / LANES)
 
 typedef Envs Games;
@@ -16,7 +15,8 @@ INLINE void copy_state(__global uint *to, __global const uint *from) {
     for (int word = 0; word < STATE_WORDS; word++) to[word * LANES] = from[word * LANES];
 }
 
-INLINE void start_state(__global States *states, int tree, __global const Games *games, int game) {
+INLINE void start_state(__global States *states, int tree, __global const Root *root,
+                        __global const Games *games, int game) {
     copy_state(LANE_OF(&states->blocks[tree / LANES], tree),
                LANE_OF(&games[game / LANES].state, game));
 }
@@ -75,7 +75,7 @@ INLINE whole look_ahead(__global State *state, __global State *moved, __global S
 
 // Plays each leaf's move, and the forced ones after it. Leaves the network's input, each leaf's
 // proof, and in each tree's new node the reward and the sign.
-INLINE void make_moves(__global States *states, __global States *spares, int block,
+INLINE void move_block(__global States *states, __global States *spares, int block,
                        __global Leaf *leaves, __global Node *new_nodes, int tree_stride,
                        __global Activations *activations) {
     __global State *state = &states->blocks[block], *moved = &spares[0].blocks[block];
@@ -112,8 +112,12 @@ INLINE void make_moves(__global States *states, __global States *spares, int blo
     }
 }
 
-INLINE void keep_states(__global States *states, int block, int network,
-                        __global Activations *activations) {}
+INLINE void make_moves(__global const float *parameters, __global States *states,
+                       __global States *spares, __global Leaf *leaves, __global Node *new_nodes,
+                       int tree_stride, __global Activations *activations, __local Shared *shared) {
+    FOR_GROUP(block, BATCH_BLOCKS)
+        move_block(states, spares, block, leaves, new_nodes, tree_stride, activations);
+}
 
 INLINE void read_move(__global Node *node, __global States *states, int tree,
                       __global const float *output) {

@@ -2,11 +2,15 @@
 
 #define DYNAMICS 1  // the second network
 
-// The outputs start with a logit for each action.
+// The prediction network's outputs start with a logit for each action. Only MuZero's pass the value.
 #define VALUE_OUTPUT ACTIONS
-#define STATE_OUTPUT (VALUE_OUTPUT + 1)
-#define REWARD_OUTPUT (STATE_OUTPUT + STATE_SIZE)
-#define SIGN_OUTPUT (REWARD_OUTPUT + 1)
+#define REWARD_OUTPUT (VALUE_OUTPUT + 1)
+#define SIGN_OUTPUT (VALUE_OUTPUT + 2)
+
+// The dynamics network's. Its first two are added to the prediction network's at the next state.
+#define REWARD_TERM 0
+#define SIGN_TERM 1
+#define STATE_CHANGE 2
 
 // One sample's number, in the [feature][sample] order of a network's input and output.
 #define AT(features, feature, sample) (features)[(feature) * BATCH + (sample)]
@@ -17,23 +21,14 @@ INLINE float decoded(float output) {
     return IS_GAME ? tanh(output) : sinh(output);
 }
 
-// A state head's outputs are a change to the first inputs. This puts the state in their place, and
-// returns what normalised it.
-INLINE real finish_state(__global Activations *activations, int network, int block) {
-    real squares = 0.0f;
-    for (int i = 0; i < STATE_SIZE; i++) {
-        __global real *state = lanes_at(activations->output, STATE_OUTPUT + i, block);
-        if (network == DYNAMICS || i < INPUTS) *state += *lanes_at(activations->input, i, block);
-        squares += *state * *state;
-    }
-    real scale = rsqrt(squares / max(STATE_SIZE, 1) + STATE_EPSILON);
-    for (int i = 0; i < STATE_SIZE; i++)
-        *lanes_at(activations->output, STATE_OUTPUT + i, block) *= scale;
-    return scale;
-}
-
 // The dynamics network's input is a state, and then this.
 INLINE void set_action_input(__global Activations *activations, int sample, int action) {
     for (int a = 0; a < ACTIONS; a++)
-        AT(activations->input, STATE_SIZE + a, sample) = a == action ? 1.0f : 0.0f;
+        AT(activations->input, INPUTS + a, sample) = a == action ? 1.0f : 0.0f;
+}
+
+// One feature of the next state, after the dynamics network's forward pass.
+INLINE real next_state(__global Activations *dynamics, int feature, int block) {
+    return *lanes_at(dynamics->input, feature, block)
+           + *lanes_at(dynamics->output, STATE_CHANGE + feature, block);
 }

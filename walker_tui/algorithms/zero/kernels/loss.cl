@@ -40,92 +40,114 @@ INLINE float policy_loss(__global float *output, int sample, __global const int 
     return divergence;
 }
 
+// A sample, and 1 if it counts: a short batch is filled with repeats.
+typedef struct {
+    __global const Sample *given;
+    float counts;
+} Counted;
+
+INLINE Counted sample_of(__global const Sample *samples, Batch batch, int sample) {
+    int block = sample / LANES;
+    __global const Sample *given = &samples[block_number(batch, block) * LANES + sample % LANES];
+    return (Counted){given, is_repeat(batch, block) ? 0.0f : given->weight[0]};
+}
+
 // Every lane of a statistic gets its share, since `end_slice` adds them up.
-INLINE void step_losses(__global float *output, int sample, __global const Sample *given, int step,
-                        float counts, float vf_coef, real *statistics) {
-    float weight = counts * given->weight[step], move_weight = counts * given->move_weight[step];
+INLINE void prediction_losses(__global float *output, int sample, Counted counted, int step,
+                              LossWeights weights, real *statistics) {
+    __global const Sample *given = counted.given;
+    float weight = counted.counts * given->weight[step];
     float search = policy_loss(output, sample, given->children[step], given->policy[step],
                                step == 0, weight);
     float value = scalar_loss(&AT(output, VALUE_OUTPUT, sample), given->value[step],
-                              weight * vf_coef);
-    statistics[COUNT] += (step == 0 ? counts : 0.0f) / LANES;
+                              weight * weights.value);
+    statistics[COUNT] += (step == 0 ? counted.counts : 0.0f) / LANES;
     statistics[SEARCH_LOSS] += weight * search / LANES;
     statistics[VALUE_LOSS] += weight * value / LANES;
-    if (STEPS > 1 && step > 0) {
+    if (STEPS > 1) {
+        float move_weight = counted.counts * given->move_weight[step];
         float reward = scalar_loss(&AT(output, REWARD_OUTPUT, sample), given->reward[step],
-                                   move_weight);
-        float sign = tanh_loss(&AT(output, SIGN_OUTPUT, sample), given->sign[step], move_weight);
+                                   move_weight * weights.model);
+        float sign = tanh_loss(&AT(output, SIGN_OUTPUT, sample), given->sign[step],
+                               move_weight * weights.model);
         statistics[MODEL_LOSS] += move_weight * (reward + sign) / LANES;
     }
-    for (int row = OUTPUTS_OF[step > 0 ? NETWORKS - 1 : ACTOR]; row < PADDED_OUTPUTS; row++)
+    for (int row = OUTPUTS_OF[ACTOR]; row < PADDED_OUTPUTS; row++) AT(output, row, sample) = 0.0f;
+}
+
+// Replaces the dynamics network's outputs by their gradients. The state that it made has one from
+// the real state, one from the prediction network in `at_input`, and the later steps' in `at_state`.
+INLINE void dynamics_losses(__global float *output, __global const Activations *prediction,
+                            __global Unrolled *unrolled, int sample, Counted counted, int step,
+                            LossWeights weights, real *statistics) {
+    float weight = counted.counts * counted.given->weight[step], squares = 0.0f;
+    AT(output, REWARD_TERM, sample) = AT(prediction->output, REWARD_OUTPUT, sample);
+    AT(output, SIGN_TERM, sample) = AT(prediction->output, SIGN_OUTPUT, sample);
+    for (int i = 0; i < INPUTS; i++) {
+        float error = AT(prediction->input, i, sample) - counted.given->input[step][i];
+        squares += error * error;
+        AT(unrolled->at_state, i, sample)
+            += weights.state * weight * error + AT(unrolled->at_input, i, sample);
+        AT(output, STATE_CHANGE + i, sample) = AT(unrolled->at_state, i, sample);
+    }
+    for (int row = STATE_CHANGE + INPUTS; row < PADDED_OUTPUTS; row++)
         AT(output, row, sample) = 0.0f;
+    statistics[STATE_LOSS] += weight * squares / LANES;
 }
 
-// Replaces a step's state by the gradient at its head. The state is the next step's input, and
-// also a term of that step's own state, whose gradient is in `later`.
-INLINE void state_backward(__global float *output, __global float *later,
-                           __global float *at_input, real scale, int block) {
-    real along = 0.0f;
-    for (int i = 0; i < STATE_SIZE; i++) {
-        *lanes_at(at_input, i, block) += *lanes_at(later, STATE_OUTPUT + i, block);
-        along += *lanes_at(at_input, i, block) * *lanes_at(output, STATE_OUTPUT + i, block);
-    }
-    for (int i = 0; i < STATE_SIZE; i++) {
-        __global real *state = lanes_at(output, STATE_OUTPUT + i, block);
-        *state = scale * (*lanes_at(at_input, i, block) - *state * along / max(STATE_SIZE, 1));
-    }
-}
-
-INLINE __global const Sample *sample_of(__global const Sample *samples, Batch batch, int sample) {
-    return &samples[block_number(batch, sample / LANES) * LANES + sample % LANES];
-}
-
+// A work-group's activations alternate between the prediction network and the dynamics network.
 GROUP_KERNEL void zero_loss(SLICE_ARGUMENTS, __global const Sample *samples,
-                            __global Activations *all_steps, __global Unrolled *all_unrolled,
-                            float vf_coef) {
+                            __global Activations *all_passes, __global Unrolled *all_unrolled,
+                            LossWeights weights) {
     __local Shared shared;
     Slice slice = BEGIN_SLICE();
-    __global Activations *steps = all_steps + GROUP_ID * STEPS;
+    __global Activations *passes = all_passes + GROUP_ID * (2 * STEPS - 1);
     __global Unrolled *unrolled = &all_unrolled[GROUP_ID];
     real statistics[STATISTICS] = {0.0f};
 
     FOR_BATCHES(batch, span) {
-        for (int step = 0; step < STEPS; step++) {
-            int network = STEPS > 1 && step > 0 ? DYNAMICS : ACTOR;
-            __global Activations *now = &steps[step];
-            FOR_GROUP(sample, BATCH) {
-                __global const Sample *given = sample_of(samples, batch, sample);
-                if (network == DYNAMICS) set_action_input(now, sample, given->action[step]);
-                else for (int i = 0; i < INPUTS; i++) AT(now->input, i, sample) = given->input[i];
-            }
-            forward(parameters, network, now, &shared);
-            FOR_GROUP(block, STEPS > 1 ? BATCH_BLOCKS : 0) {
-                *lanes_at(unrolled->scales, step, block) = finish_state(now, network, block);
-                for (int i = 0; i < STATE_SIZE; i++) {
-                    __global real *state = lanes_at(now->output, STATE_OUTPUT + i, block);
-                    if (step + 1 < STEPS) *lanes_at(now[1].input, i, block) = *state;
-                    else *state = 0.0f;  // nothing reads it, so this is its gradient
-                }
-            }
-        }
-        for (int step = STEPS - 1; step >= 0; step--) {
-            int network = STEPS > 1 && step > 0 ? DYNAMICS : ACTOR;
-            __global Activations *now = &steps[step];
-            FOR_GROUP(sample, BATCH) {
-                __global const Sample *given = sample_of(samples, batch, sample);
-                float counts = is_repeat(batch, sample / LANES) ? 0.0f : given->weight[0];
-                step_losses(now->output, sample, given, step, counts, vf_coef, statistics);
-            }
-            FOR_GROUP(block, step + 1 < STEPS ? BATCH_BLOCKS : 0)
-                state_backward(now->output, now[1].output, unrolled->input_gradient,
-                               *lanes_at(unrolled->scales, step, block), block);
-            backward(parameters, network, now, slice.scratch, slice.gradient, &shared);
+        FOR_GROUP(sample, BATCH)
+            for (int i = 0; i < INPUTS; i++)
+                AT(passes->input, i, sample) = sample_of(samples, batch, sample).given->input[0][i];
+        forward(parameters, ACTOR, passes, &shared);
 #if STEPS > 1
-            // Of no use at the first step, but a GPU's barriers are better outside a branch.
-            backward_to_input(parameters, network, network == DYNAMICS ? STATE_SIZE : 0,
-                              slice.scratch, unrolled->input_gradient, &shared);
-#endif
+        for (int step = 1; step < STEPS; step++) {
+            __global Activations *prediction = &passes[2 * step], *dynamics = prediction - 1;
+            FOR_GROUP(i, INPUTS * BATCH) dynamics->input[i] = passes[2 * step - 2].input[i];
+            FOR_GROUP(sample, BATCH)
+                set_action_input(dynamics, sample,
+                                 sample_of(samples, batch, sample).given->action[step]);
+            forward(parameters, DYNAMICS, dynamics, &shared);
+            FOR_GROUP(block, BATCH_BLOCKS)
+                for (int i = 0; i < INPUTS; i++)
+                    *lanes_at(prediction->input, i, block) = next_state(dynamics, i, block);
+            forward(parameters, ACTOR, prediction, &shared);
         }
+        FOR_GROUP(i, INPUTS * BATCH) unrolled->at_state[i] = 0.0f;
+        for (int step = STEPS - 1; step > 0; step--) {
+            __global Activations *prediction = &passes[2 * step], *dynamics = prediction - 1;
+            FOR_GROUP(sample, BATCH) {
+                __global float *output = prediction->output;
+                AT(output, REWARD_OUTPUT, sample) += AT(dynamics->output, REWARD_TERM, sample);
+                AT(output, SIGN_OUTPUT, sample) += AT(dynamics->output, SIGN_TERM, sample);
+                prediction_losses(output, sample, sample_of(samples, batch, sample), step, weights,
+                                  statistics);
+            }
+            backward(parameters, ACTOR, prediction, slice.scratch, slice.gradient, &shared);
+            backward_to_input(parameters, ACTOR, INPUTS, slice.scratch, unrolled->at_input, &shared);
+            FOR_GROUP(sample, BATCH)
+                dynamics_losses(dynamics->output, prediction, unrolled, sample,
+                                sample_of(samples, batch, sample), step, weights, statistics);
+            backward(parameters, DYNAMICS, dynamics, slice.scratch, slice.gradient, &shared);
+            backward_to_input(parameters, DYNAMICS, INPUTS, slice.scratch, unrolled->at_input,
+                              &shared);
+            FOR_GROUP(i, INPUTS * BATCH) unrolled->at_state[i] += unrolled->at_input[i];
+        }
+#endif
+        FOR_GROUP(sample, BATCH)
+            prediction_losses(passes->output, sample, sample_of(samples, batch, sample), 0, weights,
+                              statistics);
+        backward(parameters, ACTOR, passes, slice.scratch, slice.gradient, &shared);
     }
     end_slice(slice, statistics, &shared);
 }

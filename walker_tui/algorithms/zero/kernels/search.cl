@@ -40,7 +40,7 @@ GROUP_KERNEL void search(__global const float *parameters, __global const Root *
                 int game = min(first + tree, search.trees - 1);  // a short batch repeats its last
                 __global Node *nodes = trees + tree * size;
                 if (new == ROOT) {
-                    start_state(&states[ROOT], tree, games, game);
+                    start_state(&states[ROOT], tree, &roots[game], games, game);
                     for (int i = 0; i < INPUTS; i++)
                         AT(activations->input, i, tree) = roots[game].input[i];
                     continue;
@@ -51,13 +51,10 @@ GROUP_KERNEL void search(__global const float *parameters, __global const Root *
                 prepare_move(&states[leaf.node], &states[new], tree, leaf.action, activations);
             }
             group_barrier();
-            FOR_GROUP(block, new == ROOT ? 0 : BATCH_BLOCKS)
-                make_moves(&states[new], &states[size], block, leaves, trees + new, size,
-                           activations);
-            int network = new == ROOT ? ACTOR : STEP_NETWORK;
-            forward(parameters, network, activations, &shared);
-            FOR_GROUP(block, BATCH_BLOCKS) keep_states(&states[new], block, network, activations);
-            group_barrier();
+            if (new != ROOT)
+                make_moves(parameters, &states[new], &states[size], leaves, trees + new, size,
+                           activations, &shared);
+            forward(parameters, ACTOR, activations, &shared);
             FOR_GROUP(tree, BATCH) {
                 int game = min(first + tree, search.trees - 1);
                 __global Node *nodes = trees + tree * size;

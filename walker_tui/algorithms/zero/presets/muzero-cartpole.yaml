@@ -7,5 +7,4 @@ epochs_per_update: 2
 gamma: 0.99
 hidden: [64, 64, 64]
 zero:
-  state_size: 32
   buffer_size: 50k

@@ -9,7 +9,6 @@ hidden: [64, 64, 64]
 lr: 4e-3
 lam: 0.8
 zero:
-  state_size: 32
   random_moves: 0.3
   buffer_size: 50k
 self_play:

@@ -7,8 +7,9 @@
 INLINE void transpose_weights(__global const float *parameters, __global Backward *scratch) {
     for (int network = 0; network < NETWORKS; network++)
         UNROLL for (int layer = 1; layer < DEPTH; layer++)
-            transpose_matrix(parameters + WEIGHTS_AT[network][layer], WIDTH[layer],
-                             WIDTH[layer + 1], scratch->transposed[network][layer]);
+            if (layer < depth_of(network))
+                transpose_matrix(parameters + WEIGHTS_AT[network][layer], WIDTH[layer],
+                                 WIDTH[layer + 1], scratch->transposed[network][layer]);
 }
 
 INLINE void add_rows(__global const float *matrix, int columns, __global float *total) {
@@ -26,11 +27,11 @@ INLINE void add_rows(__global const float *matrix, int columns, __global float *
 GROUP_FUNCTION void backward(__global const float *parameters, int network,
                              __global const Activations *activations, __global Backward *scratch,
                              __global float *gradient, __local Shared *shared) {
-    int outputs = OUTPUTS_OF[network];
+    int outputs = OUTPUTS_OF[network], depth = depth_of(network);
     Strided output_gradients = {activations->output, BATCH, 1};
-    __global const float *last = activations->hidden[DEPTH - 1];
+    __global const float *last = activations->hidden[depth - 1];
     multiply(output_gradients, last, gradient + WEIGHTS_AT[network][DEPTH], outputs, BATCH,
-             WIDTH[DEPTH], ACCUMULATE, 0, shared);
+             heads_fan_in(network), ACCUMULATE, 0, shared);
     FOR_GROUP(output, outputs) {
         real sum = 0.0f;
         for (int block = 0; block < BATCH_BLOCKS; block++)
@@ -38,10 +39,11 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
         gradient[BIAS_AT[network][DEPTH] + output] += sum_lanes(sum);
     }
     multiply(transposed(output_gradients), parameters + WEIGHTS_AT[network][DEPTH],
-             scratch->gradients[(DEPTH - 1) & 1], BATCH, outputs, WIDTH[DEPTH],
+             scratch->gradients[(depth - 1) & 1], BATCH, outputs, heads_fan_in(network),
              ACTIVATION_BACKWARD, last, shared);
 
     UNROLL_ON_CPU for (int layer = DEPTH - 1; layer >= 0; layer--) {
+        if (layer >= depth) continue;
         __global const float *gradients = scratch->gradients[layer & 1];
         int width = WIDTH[layer + 1];
         add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
@@ -51,7 +53,7 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
         if (layer > 0)
             multiply((Strided){gradients, width, 1}, scratch->transposed[network][layer],
                      scratch->gradients[~layer & 1], BATCH, width, WIDTH[layer],
-                     SKIPS[layer + 1] ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
+                     SKIPS[layer + 1] && layer + 1 < depth ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
                      activations->hidden[layer - 1], shared);
     }
 }

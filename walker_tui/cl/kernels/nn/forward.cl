@@ -1,6 +1,7 @@
 // A network's forward pass over a batch of samples. backward.cl is its pair.
 //
 // Each of the NETWORKS has DEPTH hidden layers, and then its heads, stacked as one linear layer.
+// The last network may stop early, after LAST_DEPTH of them.
 // layout.py pads every width to whole tiles and supplies the offsets. Padding starts at zero and
 // gets no gradient, so it stays zero. Hidden weights are stored [input][output] and the heads'
 // [output][input], so that vectors always run along a hidden layer.
@@ -28,6 +29,12 @@ INLINE int fan_in(int network, int layer) {
     return INPUTS_DIFFER && layer == 0 ? INPUT_WIDTH[network] : WIDTH[layer];
 }
 
+INLINE int depth_of(int network) { return network == NETWORKS - 1 ? LAST_DEPTH : DEPTH; }
+
+INLINE int heads_fan_in(int network) {
+    return network == NETWORKS - 1 ? WIDTH[LAST_DEPTH] : WIDTH[DEPTH];
+}
+
 // One feature of one block of samples, in `input` or `output`.
 INLINE __global real *lanes_at(__global float *features, int feature, int block) {
     return (__global real *)(features + feature * BATCH) + block;
@@ -48,22 +55,24 @@ INLINE void transpose_matrix(__global const float *matrix, int rows, int columns
 
 #if HAS_MANY_OUTPUTS
 // Many outputs repay a transposition, after which they are one matrix product.
-INLINE void forward_heads(__global const float *weights, __global const float *bias, int outputs,
+INLINE void forward_heads(__global const float *weights, __global const float *bias, int network,
                           __global Activations *activations, __local Shared *shared) {
-    transpose_matrix(activations->hidden[DEPTH - 1], BATCH, WIDTH[DEPTH], activations->transposed);
+    int outputs = OUTPUTS_OF[network], width = heads_fan_in(network);
+    transpose_matrix(activations->hidden[depth_of(network) - 1], BATCH, width,
+                     activations->transposed);
     FOR_GROUP(i, PADDED_OUTPUTS * BATCH_BLOCKS) {
         int output = i / BATCH_BLOCKS, block = i % BATCH_BLOCKS;
         *lanes_at(activations->output, output, block) = output < outputs ? bias[output] : 0.0f;
     }
-    multiply((Strided){weights, WIDTH[DEPTH], 1}, activations->transposed, activations->output,
-             outputs, WIDTH[DEPTH], BATCH, ACCUMULATE, 0, shared);
+    multiply((Strided){weights, width, 1}, activations->transposed, activations->output,
+             outputs, width, BATCH, ACCUMULATE, 0, shared);
 }
 #else
 // A few outputs are dot products along the last hidden layer.
-INLINE void forward_heads(__global const float *weights, __global const float *bias, int outputs,
+INLINE void forward_heads(__global const float *weights, __global const float *bias, int network,
                           __global Activations *activations, __local Shared *shared) {
-    int vectors = WIDTH[DEPTH] / LANES;
-    __global const real *last = vectors_at(activations->hidden[DEPTH - 1]);
+    int outputs = OUTPUTS_OF[network], vectors = heads_fan_in(network) / LANES;
+    __global const real *last = vectors_at(activations->hidden[depth_of(network) - 1]);
     FOR_GROUP(i, outputs * BATCH_BLOCKS) {
         int output = i / BATCH_BLOCKS, block = i % BATCH_BLOCKS;
         __global const real *row = (__global const real *)weights + output * vectors;
@@ -90,6 +99,7 @@ INLINE void clear_padding(__global float *hidden, int layer) {
 GROUP_FUNCTION void forward(__global const float *parameters, int network,
                             __global Activations *activations, __local Shared *shared) {
     UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++) {
+        if (layer >= depth_of(network)) break;
         multiply(layer_input(activations, layer), parameters + WEIGHTS_AT[network][layer],
                  activations->hidden[layer], BATCH, fan_in(network, layer), WIDTH[layer + 1],
                  SKIPS[layer] ? RESIDUAL_ACTIVATE : ACTIVATE,
@@ -97,5 +107,5 @@ GROUP_FUNCTION void forward(__global const float *parameters, int network,
         if (ACTIVATION == SIGMOID) clear_padding(activations->hidden[layer], layer);
     }
     forward_heads(parameters + WEIGHTS_AT[network][DEPTH], parameters + BIAS_AT[network][DEPTH],
-                  OUTPUTS_OF[network], activations, shared);
+                  network, activations, shared);
 }
