@@ -119,7 +119,7 @@ zero:
   buffer_size: 100k  # positions
   surprising_share: 0  # of a minibatch, drawn from where the search was most wrong about a move
   unroll_steps: 4  # MuZero trains its model over this many moves
-  model_depth: 1  # MuZero's model has this many of the first `hidden` layers
+  model_depth: 1  # MuZero's model has the first of the `hidden` layers, up to this many
   model_coef: 4  # the weight of its loss for rewards and endings
   state_coef: 16  # the weight of its loss for the next state
 

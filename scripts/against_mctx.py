@@ -22,6 +22,7 @@ from walker_tui.host.making import describe
 from walker_tui.tasks.games.turn import TURN_INPUT
 
 REPEATS, OPENING_MOVES = 5, 6  # in which no game can end
+SIMULATIONS = (8, 32, 128, 600)  # the preset trains at the first, and is judged at the last
 
 
 def their_search(policy, openings, simulations):
@@ -62,8 +63,9 @@ def their_search(policy, openings, simulations):
     return lambda: search(key, state).block_until_ready()
 
 
-def main() -> None:
-    request = make_request("alphazero-connect-four", from_values({"zero.looks_ahead": False}, ""))
+def compare(simulations: int) -> None:
+    settings = {"zero.looks_ahead": False, "zero.simulations": simulations}
+    request = make_request("alphazero-connect-four", from_values(settings, ""))
     with closing(BackendChain(request, describe(request.recipe()), open_training_device)) as chain:
         trainer, random = chain.first()._trainer, np.random.default_rng(0)
         policy, envs, config = trainer.policy(), trainer.envs, trainer.config
@@ -74,7 +76,7 @@ def main() -> None:
         roots = envs.observe(), envs.legal(), random.gumbel(size=(config.num_envs, 7))
         searches = {
             "ours": lambda: trainer.searcher.search(policy, *roots),
-            "mctx": their_search(policy, openings, config.zero.simulations),
+            "mctx": their_search(policy, openings, simulations),
         }
         rates = {name: [] for name in searches}
         for _ in range(1 + REPEATS):  # the first compiles
@@ -82,10 +84,14 @@ def main() -> None:
                 started = time.perf_counter()
                 search()
                 seconds = time.perf_counter() - started
-                rates[name].append(config.num_envs * config.zero.simulations / seconds)
+                rates[name].append(config.num_envs * simulations / seconds)
     ours, theirs = (np.array(rates[name][1:]) for name in searches)
-    print(f"ours {median(ours):,.0f}/s, mctx {median(theirs):,.0f}/s, {median(ours / theirs):.1f}×")
+    print(
+        f"{simulations} a move: ours {median(ours):,.0f}/s, mctx {median(theirs):,.0f}/s, "
+        f"{median(ours / theirs):.1f}×"
+    )
 
 
 if __name__ == "__main__":
-    main()
+    for count in SIMULATIONS:
+        compare(count)

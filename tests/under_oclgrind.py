@@ -49,7 +49,7 @@ def rainbow(settings):
 
 def zero(algorithm, facts):
     settings = {"hidden": [3, 3, 3], "mini_batch_size": 3, "zero.simulations": 2}
-    settings |= {"zero.unroll_steps": 1, "zero.looks_ahead": True}
+    settings |= {"zero.unroll_steps": 2, "zero.looks_ahead": True}
     return algorithm, LearnerCase(facts, 2, 1, "opencl", settings)
 
 
@@ -60,7 +60,7 @@ cases = {
     "layers": ppo(noise_facts(3, ActionBounds(-np.ones(2), np.ones(2))), 2, 3, "layers"),
     "rainbow": rainbow({"hidden": [5, 3], "rainbow.atoms": 11}),  # enough for many outputs
     "dqn": rainbow({"hidden": [5], **rainbow_checks.PLAIN}),
-    "muzero": zero(MuZero(), noise_facts(3, Choices(2))),
+    "muzero": zero(MuZero(), noise_facts(30, Choices(2))),  # enough for many outputs
 }
 if part == "alphazero":
     cases[part] = zero(AlphaZero(), describe(EnvRecipe("tictactoe_v3")))

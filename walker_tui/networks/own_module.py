@@ -47,7 +47,8 @@ class OwnModule:
     def forward(self, weights: dict[str, Tensor], inputs: Tensor) -> Tensor:
         own = {name: weights[f"{self._prefix}.{name}"] for name in self._is_learned}
         own |= {name: each.detach() for name, each in own.items() if not self._is_learned[name]}
-        outputs: Tensor = functional_call(self._module, own, inputs.reshape(-1, *self._shape))
+        batch = inputs.reshape(-1, *self._shape).clone()  # a module may work in place
+        outputs: Tensor = functional_call(self._module, own, batch)
         return outputs.reshape(*inputs.shape[:-1], self.outputs)
 
     def forward_in_numpy(self, weights: Tensors, inputs: Array) -> Array:

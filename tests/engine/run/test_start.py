@@ -1,14 +1,17 @@
 """`train --from`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import POLE, TINY, as_flags, last, read_json
+from helpers import POLE, TINY, as_flags, last, read_json, untrained_policy
 
 import walker_tui
 from walker_tui.cli import main
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
+from walker_tui.host.making import describe
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.tasks.walker.ids import CUSTOM_WALKER
 
@@ -69,6 +72,13 @@ def test_what_does_not_fit_is_refused_before_anything_is_written(tiny_run, setti
     with pytest.raises(InputError, match=complaint):
         walker_tui.train(run_dir="new", **{"start_from": tiny_run} | settings)
     assert not Path("new").exists()
+
+
+def test_a_start_whose_network_has_other_inputs_is_refused():
+    policy = untrained_policy("tictactoe_v3", algorithm="muzero")
+    elsewhere = replace(describe(policy.recipe), recipe=EnvRecipe("CartPole-v1"))
+    with pytest.raises(InputError, match="has 1 inputs besides the observation, but Cart"):
+        policy.check_can_learn(elsewhere)
 
 
 def test_each_of_several_seeds_begins_with_the_weights(tiny_run):

@@ -11,8 +11,8 @@ SEARCH_LOSS = Explanation(
 MODEL_LOSS = Explanation(
     "MuZero learns a model that predicts each move's reward, whose turn follows, when the episode "
     "ends, and what is seen next. These are the errors of those predictions.",
-    "It falls early, and stays low.",
-    "If it stays high, try a larger network.",
+    "They fall early, and stay low unless the env has chance in it.",
+    "If they stay high, widen the first hidden layer or raise zero.model_depth.",
 )
 
 CHARTS = (

@@ -8,9 +8,9 @@ from walker_tui.plugins import task_for
 from walker_tui.search.gumbel import MOST_CHILDREN
 
 # Sizes that fill no tile, a model that ends inside a block, and more actions than children.
-SETTINGS = {"mini_batch_size": 100, "lr": 3e-3, "zero.model_depth": 2, "zero.unroll_steps": 3}
+SETTINGS = {"mini_batch_size": 100, "lr": 3e-3, "zero.model_depth": 4, "zero.unroll_steps": 3}
 SETTINGS |= {"zero.considered_moves": 3, "zero.simulations": 24}  # so that the trees grow deep
-SHAPE = {"hidden": (50, 7, 50)}
+SHAPE = {"hidden": (50, 7, 50, 7, 50)}
 MANY_ACTIONS = Choices(37)
 
 

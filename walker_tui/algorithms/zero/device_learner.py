@@ -31,6 +31,11 @@ def sample_struct(architecture: Architecture, steps: int) -> Struct:
     return Struct("Sample", members, has_lanes=False)
 
 
+def passes_for(steps: int) -> int:
+    """The prediction network's at each step, and the dynamics network's between them."""
+    return 2 * steps - 1
+
+
 class DeviceLearner:
     def __init__(
         self, device: Device, architecture: Architecture, steps: int, mini_batch_size: int
@@ -42,12 +47,12 @@ class DeviceLearner:
         sources: list[Source] = [sample, unrolled, LOSS_WEIGHTS]
         sources += [KERNELS / "heads.cl", KERNELS / "loss.cl"]
         defines = head_defines(architecture) | {"STEPS": steps}
-        program = LossProgram(sources, defines, Statistics._fields)
+        program = LossProgram(sources, defines, Statistics._fields, steps)
         self.model = model = DeviceModel(device, architecture, program, blocks)
         self._samples = device.buffer("rollout", sample.dtype(), blocks * device.shape.lanes)
         activations = model.layout.activations(BATCH).nbytes() // 4
         self._scratch = (
-            device.buffer("scratch", "f4", model.slices, 2 * steps - 1, activations),
+            device.buffer("scratch", "f4", model.slices, passes_for(steps), activations),
             device.buffer("scratch", unrolled.dtype(), model.slices),
         )
 

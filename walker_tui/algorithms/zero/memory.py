@@ -1,10 +1,11 @@
 """How much memory AlphaZero and MuZero need."""
 
 from walker_tui.algorithms.zero.config import ZeroConfig
-from walker_tui.algorithms.zero.device_learner import sample_struct
+from walker_tui.algorithms.zero.device_learner import passes_for, sample_struct
 from walker_tui.algorithms.zero.device_search import group_count, node_struct
 from walker_tui.algorithms.zero.networks import head_of, unroll_steps
 from walker_tui.cl.device import Device
+from walker_tui.cl.nn.layout import Layout
 from walker_tui.cl.nn.model import scratch_bytes
 from walker_tui.cl.shape import BATCH
 from walker_tui.envs.facts import EnvFacts
@@ -37,8 +38,11 @@ def memory_needs(
     if not device:
         return MemoryNeeds(on_host)
     blocks = device.shape.blocks(config.mini_batch_size)
+    activations = Layout(architecture, device.shape).activations(BATCH).nbytes()
+    passes = group_count(device.shape, config.mini_batch_size) * passes_for(steps)
     on_device = {
-        "hidden": 2 * steps * scratch_bytes(architecture, device.shape, blocks),
+        "hidden": scratch_bytes(architecture, device.shape, blocks) + passes * activations,
+        "mini_batch_size": config.mini_batch_size * sample,
         "zero.simulations": group_count(device.shape, config.num_envs) * BATCH * tree,
     }
     return MemoryNeeds(on_host, on_device)

@@ -70,7 +70,7 @@ class TorchLearner:
                 state_error = (now["weight"] * (states - now["input"]).square().sum(1)).mean()
                 loss = loss + loss_weights.model * model_loss + loss_weights.state * state_error / 2
                 statistics[2] += (now["move_weight"] * (reward_error + sign_error)).mean()
-                statistics[3] += state_error
+                statistics[3] += state_error / states.shape[1]
         gradients = model.gradients(loss)
         self._last_gradients = to_numpy(gradients)
         model.step(gradients, settings)

@@ -53,6 +53,7 @@ class LossProgram(NamedTuple):
     sources: Sequence[Source]
     defines: Mapping[str, object]
     statistics: Sequence[str]  # that the loss sums; in capitals, each is its index in the kernel
+    repeats: int = 1  # how often it takes each sample through the networks
 
 
 def _slice_count(shape: KernelShape, blocks: int) -> int:
@@ -77,7 +78,7 @@ class DeviceModel:
         self.slices = _slice_count(shape, most_blocks)
         per_group = shape.group_size if shape.is_gpu else SUMS_PER_CORE // self.slices
         self.elementwise_groups = min(shape.groups, -(-layout.size // per_group))
-        self._blocks_per_launch = shape.rows_per_launch(6 * layout.size)
+        self._blocks_per_launch = shape.rows_per_launch(6 * layout.size * loss.repeats)
         self._statistic_names = ("count", *loss.statistics)
         self.kernels = self._build(loss)
 

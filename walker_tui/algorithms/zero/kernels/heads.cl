@@ -2,9 +2,9 @@
 
 #define DYNAMICS 1  // the second network
 
-// The prediction network's outputs start with a logit for each action. Only MuZero's pass the value.
+// The prediction network's outputs start with a logit for each action.
 #define VALUE_OUTPUT ACTIONS
-#define REWARD_OUTPUT (VALUE_OUTPUT + 1)
+#define REWARD_OUTPUT (VALUE_OUTPUT + 1)  // only MuZero has these two
 #define SIGN_OUTPUT (VALUE_OUTPUT + 2)
 
 // The dynamics network's. Its first two are added to the prediction network's at the next state.

@@ -26,7 +26,7 @@ INLINE void make_moves(__global const float *parameters, __global States *states
         for (int i = 0; i < INPUTS; i++)
             *lanes_at(activations->input, i, block) = *lanes_at(states->features, i, block)
                 = clamp(next_state(activations, i, block), -LARGEST_STATE, LARGEST_STATE);
-    FOR_GROUP(tree, BATCH) {
+    FOR_GROUP(tree, BATCH) {  // `read_move` adds the other terms
         new_nodes[tree * tree_stride].reward = AT(activations->output, REWARD_TERM, tree);
         new_nodes[tree * tree_stride].discount = AT(activations->output, SIGN_TERM, tree);
     }

@@ -52,6 +52,11 @@ INLINE Counted sample_of(__global const Sample *samples, Batch batch, int sample
     return (Counted){given, is_repeat(batch, block) ? 0.0f : given->weight[0]};
 }
 
+// As `backward` asks.
+INLINE void clear_last_tile(__global float *output, int network, int sample) {
+    for (int row = OUTPUTS_OF[network]; row % TILE_ROWS; row++) AT(output, row, sample) = 0.0f;
+}
+
 // Every lane of a statistic gets its share, since `end_slice` adds them up.
 INLINE void prediction_losses(__global float *output, int sample, Counted counted, int step,
                               LossWeights weights, real *statistics) {
@@ -72,11 +77,11 @@ INLINE void prediction_losses(__global float *output, int sample, Counted counte
                                move_weight * weights.model);
         statistics[MODEL_LOSS] += move_weight * (reward + sign) / LANES;
     }
-    for (int row = OUTPUTS_OF[ACTOR]; row < PADDED_OUTPUTS; row++) AT(output, row, sample) = 0.0f;
+    clear_last_tile(output, ACTOR, sample);
 }
 
-// Replaces the dynamics network's outputs by their gradients. The state that it made has one from
-// the real state, one from the prediction network in `at_input`, and the later steps' in `at_state`.
+// Replaces the dynamics network's outputs by their gradients. Its state has one from the real
+// state, one from the prediction network in `at_input`, and the later steps' in `at_state`.
 INLINE void dynamics_losses(__global float *output, __global const Activations *prediction,
                             __global Unrolled *unrolled, int sample, Counted counted, int step,
                             LossWeights weights, real *statistics) {
@@ -90,9 +95,8 @@ INLINE void dynamics_losses(__global float *output, __global const Activations *
             += weights.state * weight * error + AT(unrolled->at_input, i, sample);
         AT(output, STATE_CHANGE + i, sample) = AT(unrolled->at_state, i, sample);
     }
-    for (int row = STATE_CHANGE + INPUTS; row < PADDED_OUTPUTS; row++)
-        AT(output, row, sample) = 0.0f;
-    statistics[STATE_LOSS] += weight * squares / LANES;
+    clear_last_tile(output, DYNAMICS, sample);
+    statistics[STATE_LOSS] += weight * squares / (INPUTS * LANES);
 }
 
 // A work-group's activations alternate between the prediction network and the dynamics network.
@@ -134,7 +138,8 @@ GROUP_KERNEL void zero_loss(SLICE_ARGUMENTS, __global const Sample *samples,
                                   statistics);
             }
             backward(parameters, ACTOR, prediction, slice.scratch, slice.gradient, &shared);
-            backward_to_input(parameters, ACTOR, INPUTS, slice.scratch, unrolled->at_input, &shared);
+            backward_to_input(parameters, ACTOR, INPUTS, slice.scratch, unrolled->at_input,
+                              &shared);
             FOR_GROUP(sample, BATCH)
                 dynamics_losses(dynamics->output, prediction, unrolled, sample,
                                 sample_of(samples, batch, sample), step, weights, statistics);

@@ -12,5 +12,6 @@ zero:
   simulations: 8
   test_simulations: 0
   buffer_size: 10k
+  state_coef: 0.05  # its loss is a sum over thousands of inputs
 self_play:
   match_games: 30

@@ -1,7 +1,7 @@
 # MuZero at Connect Four, for about ten minutes.
 env: connect_four_v3
 algorithm: muzero
-steps: 8M
+steps: 6M
 num_envs: 512
 update_interval: 8192
 epochs_per_update: 1
@@ -13,7 +13,6 @@ hidden: [256, 256, 256]
 activation: silu
 zero:
   simulations: 8
-  test_simulations: 128
   q_scale: 0.4
   random_moves: 0.05
   random_opening: 10

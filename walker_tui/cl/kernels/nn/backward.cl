@@ -46,6 +46,7 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
         if (layer >= depth) continue;
         __global const float *gradients = scratch->gradients[layer & 1];
         int width = WIDTH[layer + 1];
+        bool starts_block = SKIPS[layer + 1] && layer + 1 < depth;
         add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
         multiply(transposed(layer_input(activations, layer)), gradients,
                  gradient + WEIGHTS_AT[network][layer], fan_in(network, layer), BATCH, width,
@@ -53,7 +54,7 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
         if (layer > 0)
             multiply((Strided){gradients, width, 1}, scratch->transposed[network][layer],
                      scratch->gradients[~layer & 1], BATCH, width, WIDTH[layer],
-                     SKIPS[layer + 1] && layer + 1 < depth ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
+                     starts_block ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
                      activations->hidden[layer - 1], shared);
     }
 }
