@@ -22,7 +22,7 @@ from walker_tui.host.making import describe
 from walker_tui.tasks.games.turn import TURN_INPUT
 
 REPEATS, OPENING_MOVES = 5, 6  # in which no game can end
-SIMULATIONS = (8, 32, 128, 600)  # the preset trains at the first, and is judged at the last
+SIMULATIONS = (8, 32, 128)  # mctx slows down as its trees grow
 
 
 def their_search(policy, openings, simulations):

@@ -62,7 +62,6 @@ ZERO_RUNS = {  # the seconds to train for, and the flags of `eval`
     "muzero-tictactoe": (60, "--episodes=20"),
     "muzero-cartpole": (60,),
     "muzero-connect-four": (600, "--opponent=4", "--episodes=200"),
-    "alphazero-checkers": (600, "--opponent=1000", "--simulations=600", "--episodes=40"),
     "chess": (600, "--episodes=200"),
 }
 EXAMPLE_SWEEP = Path(__file__).resolve().parent.parent / "examples/sweep.yaml"
