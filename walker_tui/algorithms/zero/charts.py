@@ -19,5 +19,5 @@ CHARTS = (
     ChartSpec("Losses", "search_loss", "policy", SEARCH_LOSS),
     ChartSpec("Losses", "value_loss", "value"),
     ChartSpec("Model", "model_loss", "rewards and endings", MODEL_LOSS),
-    ChartSpec("Model", "state_loss", "next state"),
+    ChartSpec("Model", "state_loss", "next state", MODEL_LOSS),
 )
