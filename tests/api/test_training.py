@@ -14,6 +14,7 @@ pytestmark = pytest.mark.usefixtures("short_stock_tests")
 POLE = BRIEF | {"env": "CartPole-v1", "steps": 5 * 96}
 
 
+@pytest.mark.slow
 def test_a_callback_sees_each_update_in_the_callers_thread_and_changes_nothing(capsys):
     seen = []
     walker_tui.train(

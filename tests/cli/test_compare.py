@@ -42,6 +42,7 @@ def two_groups(seeds_run):
 
 
 @pytest.mark.usefixtures("two_groups")
+@pytest.mark.slow
 def test_runs_are_grouped_by_all_but_their_seed(capsys):
     assert main(["compare", "a", "b", "a/seed-1", "--json"]) == 0
     report = json.loads(capsys.readouterr().out)
@@ -181,6 +182,7 @@ def test_a_resumed_run_takes_no_scores_from_the_best_of_another(seeds_run):
 @pytest.mark.parametrize(
     "name", ["progress.csv", "summary.json", "config.yaml", "live_stats.json", "last.safetensors"]
 )
+@pytest.mark.slow
 def test_a_damaged_file_gives_a_warning_and_the_same_figures(seeds_run, name, content, capsys):
     run = shutil.copytree(seeds_run[0] / "seed-1", Path("run"))
     whole, warnings = compared(capsys, "run")

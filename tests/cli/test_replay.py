@@ -7,6 +7,7 @@ from helpers import run_cli
 from walker_tui.cli import main
 
 
+@pytest.mark.slow
 def test_printed_episodes_are_evals_and_need_neither_torch_nor_opencl(run_copy):
     done = run_cli("replay", "--episodes", 2, "--seed", 3, PYTHONPROFILEIMPORTTIME="1")
     scores = json.loads(run_cli("eval", run_copy, "--episodes=2", "--seed=3", "--json").stdout)[

@@ -395,6 +395,7 @@ CASES = {
 
 
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_the_kernel_does_what_python_does(name):
     assert not differences(opened(), compiled(env_with(**CASES[name])))
 
@@ -419,6 +420,7 @@ def test_it_does_so_on_every_device_and_shape(any_device, name):
         [{"DelayObservation": {"delay": 2}}, {"MaxAndSkipObservation": {"skip": 3}}],
     ],
 )
+@pytest.mark.slow
 def test_wrappers_are_compiled_with_the_env(wrappers):
     assert not differences(opened(), compiled("Pendulum-v1", wrappers=wrappers), 1e-4)
 

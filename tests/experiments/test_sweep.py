@@ -116,6 +116,7 @@ def test_the_search_prunes_survives_divergence_and_finds_the_key_that_matters():
         ([InputError("no such device")] * 9, "RRR"),
     ],
 )
+@pytest.mark.slow
 def test_a_trial_that_is_cut_short_is_taken_up_again(mishaps, at_first):
     sweep, _ = sweep_with(UnluckyRunner(*mishaps))
     assert states() == at_first and len(sweep.unfinished) == at_first.count("R")

@@ -45,6 +45,7 @@ def registered(observation_space, action_space):
         (spaces.Box(0, 1, (2, 3)), spaces.Box(-3, 9, (2,), np.int32), True),
     ],
 )
+@pytest.mark.slow
 def test_any_spaces_train_score_predict_and_export(seen, actions, raw_input):
     summary = walker_tui.train(BRIEF, env=registered(seen, actions), run_dir="run")
     assert summary["best_score"] == 5
@@ -106,6 +107,7 @@ def test_a_masked_env_learns_with_no_illegal_move(env, vector):
         ("short mask", "sync", "2 actions, but a mask of 1"),
     ],
 )
+@pytest.mark.slow
 def test_a_failing_env_is_reported_and_the_run_is_saved(fault, vector, cause):
     env = {"env": "toy_envs:Fragile-v0", "env_kwargs": {"fault": fault}, "vector": vector}
     with pytest.raises(WalkerError, match=cause):
@@ -114,6 +116,7 @@ def test_a_failing_env_is_reported_and_the_run_is_saved(fault, vector, cause):
     assert last("run").progress["counts"]["steps"] == 96
 
 
+@pytest.mark.slow
 def test_an_episode_with_no_time_limit_is_cut_in_a_test():
     walker_tui.train(BRIEF, env="toy_envs:Endless-v0", run_dir="run")
     policy = read_policy("run", "toy_envs:Endless-v0")

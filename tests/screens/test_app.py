@@ -43,6 +43,7 @@ async def test_pause_save_and_quit(control, quit_key):
     assert control.outcome.result()["state"] == "stopped"
 
 
+@pytest.mark.slow
 async def test_evaluate_and_validate_now(control):
     async with TrainingApp(control).run_test() as pilot:
         await shown(pilot, "passed")
@@ -79,6 +80,7 @@ async def test_a_setting_is_checked_applied_and_logged(control, key, name):
             )
 
 
+@pytest.mark.slow
 async def test_it_stays_open_on_the_result_and_trains_further():
     control = control_for(TINY)
     async with TrainingApp(control).run_test(size=(140, 44)) as pilot:

@@ -51,6 +51,7 @@ async def test_the_parts_of_the_walker_stand_out_in_each_theme(frozen_policy, th
         *(pytest.param(flat, marks=pytest.mark.slow) for flat in [(), (3.0,), (3.0,) * 9]),
     ],
 )
+@pytest.mark.slow
 async def test_odd_sizes_series_and_text(frozen_policy, series):
     run = made_up_run()
     history = dict.fromkeys(run.history, series) | {"steps": tuple(map(float, range(len(series))))}
@@ -124,6 +125,7 @@ def test_every_chart_has_an_explanation():
     assert [spec.title for spec in all_charts() if not spec.explanation] == []
 
 
+@pytest.mark.slow
 async def test_each_pane_can_be_chosen_explained_and_made_to_fill_the_screen(frozen_policy):
     titles = ["The newest policy", "Progress", "Device", "Cache and memory", "against torch"]
     words = ["watch", "Only that score", "graphics card", "kernel cache", "torch repeats"]

@@ -33,6 +33,7 @@ def fused(device, settings):
     ("case", "lanes"),
     [*((case, None) for case in CASES), pytest.param("adjusted walker", 1, marks=pytest.mark.slow)],
 )
+@pytest.mark.slow
 def test_the_kernel_concludes_an_update_as_the_host_does(device_index, case, lanes):
     device = opened(device_index, lanes)
     ours, parts = fused(device, CASES[case]), fused(device, CASES[case])
@@ -60,6 +61,7 @@ def test_queueing_changes_no_bit(device, case):
 
 
 @pytest.mark.usefixtures("short_stock_tests")
+@pytest.mark.slow
 def test_a_run_that_queues_logs_every_update_and_keeps_its_budget(monkeypatch):
     settings = POLE | {"num_envs": 16, "update_interval": 64, "steps": 64 * 103, "until": 1000}
     iterate, sizes = FusedTrainer.iterate_many, set()

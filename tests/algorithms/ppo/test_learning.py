@@ -20,6 +20,7 @@ def test_torch_learns_on_a_host_env():
     assert np.mean(returns[:30]) < -800 < np.mean(returns[-30:])
 
 
+@pytest.mark.slow
 def test_cartpole_is_solved_in_the_eyes_of_stable_baselines3(cartpole_run):
     assert read_json(cartpole_run / "summary.json")["until_met"]  # in a sixth of the budget
     envs = make_vec_env("CartPole-v1", 4, seed=0)

@@ -81,6 +81,7 @@ def test_a_time_out_is_no_end_of_the_value():
 
 
 @pytest.mark.parametrize("backend", ["opencl", "torch"])
+@pytest.mark.slow
 def test_a_resumed_run_has_its_buffer_and_ends_with_the_same_bits(backend):
     settings = BRIEF | {"env_backend": "opencl", "anneal_lr": False, "rainbow.buffer_size": 700}
     settings |= {"rainbow.first_correction": 1, "backend": backend}

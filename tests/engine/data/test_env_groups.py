@@ -8,6 +8,7 @@ import walker_tui
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
 
+@pytest.mark.slow
 def test_workers_resume_with_new_episodes():
     settings = {"env": "toy_envs:Fragile-v0", "vector": "async", "compute_chain": "torch"}
     settings |= {"num_envs": 3, "update_interval": 96, "steps": 192}

@@ -20,6 +20,7 @@ PREFERENCES = [-1, -0.5, 9, -9, -9, -9, -9, -9]
 
 
 @pytest.mark.parametrize("stop_after", [None, 2, 5])
+@pytest.mark.slow
 def test_a_peak_of_one_update_is_kept_with_or_without_a_stop(monkeypatch, stop_after):
     control, iterate = control_for(SETTINGS), HostTrainer.iterate
 

@@ -52,6 +52,7 @@ def test_a_damaged_last_gives_way_to_the_one_before(run_copy):
     assert (run_copy / "last.safetensors.old-1").read_bytes() == damaged
 
 
+@pytest.mark.slow
 def test_logs_that_ran_ahead_of_the_checkpoint_are_cut_back(run_copy):
     saved = {name: name.read_bytes() for name in run_copy.glob("*.safetensors")}
     walker_tui.train(resume=run_copy, steps=14_336)
@@ -62,6 +63,7 @@ def test_logs_that_ran_ahead_of_the_checkpoint_are_cut_back(run_copy):
     assert logged_steps(run_copy) == [e.step for e in events] == [*range(2048, 12_289, 2048)]
 
 
+@pytest.mark.slow
 def test_only_the_checkpoint_is_essential(run_copy):
     names = [
         "progress.csv",
@@ -132,6 +134,7 @@ def test_a_trainer_follows_its_folder_and_leaves_the_old_name_alone(endless):
 
 
 @pytest.mark.parametrize(("number", "warnings"), [(signal.SIGKILL, 1), (signal.SIGTERM, 0)])
+@pytest.mark.slow
 def test_a_test_outlives_a_signal_to_its_children(monkeypatch, number, warnings):
     play, earlier = StockPlayers.play, set(psutil.Process().children())
     monkeypatch.setattr("walker_tui.engine.evaluation.evaluator.TEST_EPISODES", 20)
@@ -149,6 +152,7 @@ def test_a_test_outlives_a_signal_to_its_children(monkeypatch, number, warnings)
     assert len(summary["warnings"]) == warnings
 
 
+@pytest.mark.slow
 def test_an_opencl_error_moves_on_or_names_the_checkpoint(monkeypatch):
     def failing(learner, *_):
         pyopencl.Buffer(learner.model.device.context, pyopencl.mem_flags.READ_WRITE, 0)

@@ -80,6 +80,7 @@ def test_a_finished_run_is_left_as_it_is(run_copy, source, change):
     assert contents(run_copy) == before and list(Path("runs").iterdir()) == [run_copy]
 
 
+@pytest.mark.slow
 def test_an_older_checkpoint_starts_a_new_run(monkeypatch, tiny_run):
     run = stopped_run(monkeypatch)
     older = shutil.copy(run / "last.safetensors", run / "old.safetensors")
@@ -150,6 +151,7 @@ def test_a_checkpoint_without_its_optimiser_is_refused_before_anything_is_writte
     assert not Path("runs").exists()
 
 
+@pytest.mark.slow
 def test_a_stop_in_the_last_test_changes_nothing(monkeypatch):
     """The best candidate is not the last policy."""
     settings = POLE | {"num_envs": 32, "update_interval": 2048, "lr": 1e-5}

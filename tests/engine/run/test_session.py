@@ -35,6 +35,7 @@ def test_a_run_directory_holds_what_is_promised(tiny_run):
     assert "Stock score" in (tiny_run / "train.log").read_text()
 
 
+@pytest.mark.slow
 def test_the_saved_config_repeats_the_run_bit_for_bit(tiny_run):
     assert make_request(tiny_run / "config.yaml", {}).config().num_envs == 32
     walker_tui.train(tiny_run / "config.yaml", run_dir="again")
@@ -64,6 +65,7 @@ def test_each_backend_trains_on_each_env_backend(backend, env_backend, validatio
     assert summary["warnings"] == []
 
 
+@pytest.mark.slow
 def test_episodes_and_minutes_are_stop_rules():
     assert 40 <= walker_tui.train(ENDLESS, max_episodes=40)["episodes"] < 140
     assert walker_tui.train(ENDLESS, minutes=0.02)["state"] == "finished"

@@ -45,6 +45,7 @@ def test_a_value_that_is_not_finite_never_passes(bad):
 @pytest.mark.parametrize(
     ("fault", "cause"), [(WRONG_GRADIENT, "differs from torch"), (NAN_GRADIENT, "not finite")]
 )
+@pytest.mark.slow
 def test_training_goes_on_in_torch(plant_fault, fault, cause):
     plant_fault(*fault)
     summary = walker_tui.train(BRIEF, run_dir="run")

@@ -36,6 +36,7 @@ def test_self_play_learns_and_reports_fixed_opponents():
 
 @pytest.mark.usefixtures("short_stock_tests")
 @pytest.mark.parametrize("algorithm", [pytest.param("ppo", marks=pytest.mark.slow), "rainbow"])
+@pytest.mark.slow
 def test_either_algorithm_resumes_with_its_pool_and_exports(algorithm):
     settings = BRIEF | {"algorithm": algorithm, "env_backend": "opencl", "anneal_lr": False}
     settings |= {"rainbow": {"learning_starts": 256, "first_correction": 1, "epsilon_share": 1e-6}}
