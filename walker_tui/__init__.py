@@ -38,8 +38,16 @@ def _register_envs(gymnasium: Any) -> None:
     register_envs(gymnasium)
 
 
-# Our ids appear whenever Gymnasium is imported, before this or after.
+def _register_parallel_envs(pettingzoo: Any) -> None:
+    from walker_tui.plugins import register_parallel_envs
+
+    if hasattr(pettingzoo, "register"):  # an older release, which has no registry, must still load
+        register_parallel_envs(pettingzoo)
+
+
+# Our ids appear whenever these are imported, before this or after.
 register_post_import_hook(_register_envs, "gymnasium")
+register_post_import_hook(_register_parallel_envs, "pettingzoo")
 
 
 def train(

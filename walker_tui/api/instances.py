@@ -35,7 +35,7 @@ class Copies:
 
     def __call__(self) -> Env:
         env: Env = pickle.loads(self._pickled)
-        if env.render_mode == "human":  # each copy would open a window
+        if getattr(env, "render_mode", None) == "human":  # each copy would open a window
             env.unwrapped.render_mode = None
         return env
 

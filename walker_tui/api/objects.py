@@ -65,10 +65,15 @@ class Objects:
         import gymnasium
 
         from walker_tui.api.instances import Copies, Loan, stock_settings
+        from walker_tui.host.joint_env import is_pettingzoo
         from walker_tui.host.making import name_in_file
 
         if isinstance(env, str):
             return {"env": name_in_file(env)}
+        if is_pettingzoo(env) and not isinstance(env, type):
+            if problem := pickling_problem(env):
+                raise InputError(f"pass a function that makes the env, because {problem}")
+            return {"env": self._add(Copies(env))}
         if not isinstance(env, gymnasium.Env):
             if not callable(env):
                 kinds = "an id, a class, a function or one gymnasium.Env; num_envs makes several"

@@ -52,7 +52,7 @@ class LearnerCase:
         return checked(from_values({**settings, **self.common_settings, **self.settings}, "check"))
 
     def describe(self, config: Config) -> str:
-        facts = self.facts
+        facts = self.facts.of_agent(0) if self.facts.agents else self.facts
         widths = "-".join(map(str, (facts.inputs, *config.hidden, facts.actions.size)))
         kind = "discrete" if facts.actions.choice_counts else "continuous"
         kind = "composite" if isinstance(facts.actions, CompositeActions) else kind

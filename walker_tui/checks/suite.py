@@ -20,8 +20,9 @@ def all_findings(
     if compiled:
         yield from check_compiled(device, compiled)
     for algorithm in all_algorithms().values():
-        yield from algorithm.check_kernels(device, facts)
+        if algorithm.learns_many_agents or not facts.agents:
+            yield from algorithm.check_kernels(device, facts)
     if kind := device_env_for(facts):
-        yield from check_shaping(device, kind)
+        yield from () if facts.agents else check_shaping(device, kind)
         own = task_for(facts.recipe.id).check_device_env(device, kind)
         yield from check_twin(device, kind) if own is None else own

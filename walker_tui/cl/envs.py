@@ -89,7 +89,7 @@ class ResidentEnvs:
 
     def sources(self) -> list[Source]:
         before = [outcome_struct(self.kind), "env/interface.cl"]
-        after = ["env/state_size.cl", self._struct, "env/episodes.cl"]
+        after = ["env/state_size.cl", self._struct, "env/episodes.cl", "env/take_step.cl"]
         stepping = [transition_struct(self.kind), "env/host_step.cl"] if self._is_stepped else []
         return cast(list[Source], [*before, *self.kind.kernel_files, *after, *stepping])
 

@@ -36,6 +36,34 @@ def endings_struct(kind: DeviceEnv) -> Struct:
     )
 
 
+def normaliser_struct(inputs: int) -> Struct:
+    arrays = [Field("mean", (inputs,)), Field("variance", (inputs,))]
+    return Struct("Normaliser", [*arrays, *map(Field, NORMALISER_LIMITS)], has_lanes=False)
+
+
+def normaliser_value(normaliser: Normaliser) -> Array:
+    struct = normaliser_struct(len(normaliser.mean))
+    return np.array(struct.value(**{f.name: getattr(normaliser, f.name) for f in struct.fields}))
+
+
+def acting_sources(model: DeviceModel, batch: int) -> list[Source]:
+    """What a kernel needs to go from observations to an env's actions."""
+    return [
+        *model.layout.forward_sources(batch),
+        *(DISTRIBUTIONS, "nn/sampling.cl"),
+        *(normaliser_struct(model.architecture.inputs), "rollout/scaling.cl"),
+    ]
+
+
+def acting_defines(model: DeviceModel, batch: int, actions: Actions) -> dict[str, object]:
+    return {
+        **model.layout.defines(batch),
+        **distribution_defines(model.architecture),
+        "ACTION_RANGES": _action_ranges(actions),
+        "ACTION_WIDTH": actions.width,
+    }
+
+
 class DeviceActor:
     """It plays test episodes, and launches an algorithm's own kernel that collects experience."""
 
@@ -44,25 +72,17 @@ class DeviceActor:
         self._device, self._layout, self._kind = model.device, model.layout, envs.kind
         self._group_size = self._device.shape.env_group_size
         self._batch = batch = envs.lanes * self._group_size
-        inputs = (model.architecture.inputs,)
-        members = [Field("mean", inputs), Field("variance", inputs), *map(Field, NORMALISER_LIMITS)]
-        normaliser = Struct("Normaliser", members, has_lanes=False)
         self.kernels = envs.build(
             self._device,
             [
-                *self._layout.forward_sources(batch),
-                *(DISTRIBUTIONS, "nn/sampling.cl", normaliser, LAUNCH, endings_struct(envs.kind)),
-                "rollout/acting.cl",
+                *acting_sources(model, batch),
+                *(LAUNCH, endings_struct(envs.kind), "rollout/acting.cl"),
                 *sources,
             ],
-            {
-                "GROUP_SIZE": self._group_size,
-                **self._layout.defines(batch),
-                **distribution_defines(model.architecture),
-                "ACTION_RANGES": _action_ranges(envs.kind.facts.actions),
-            },
+            {"GROUP_SIZE": self._group_size}
+            | acting_defines(model, batch, envs.kind.facts.actions),
         )
-        self._normaliser_struct = normaliser
+        normaliser = normaliser_struct(model.architecture.inputs)
         self.normaliser = self._device.buffer("weights", normaliser.dtype())
         self._workspaces = self._new_workspaces(envs)
 
@@ -81,9 +101,7 @@ class DeviceActor:
         return max(1, min(rows // max(envs.count, FILLING_ROWS), MOST_GPU_STEPS_PER_LAUNCH))
 
     def set_normaliser(self, normaliser: Normaliser) -> None:
-        struct = self._normaliser_struct
-        members = {field.name: getattr(normaliser, field.name) for field in struct.fields}
-        self.normaliser.write(np.array(struct.value(**members)))
+        self.normaliser.write(normaliser_value(normaliser))
 
     def run(
         self,
@@ -140,7 +158,7 @@ def episodes_in(endings: Array, envs: ResidentEnvs) -> list[Episode]:
 
 
 def _action_ranges(actions: Actions | ChoiceArray) -> list[list[float]]:
-    """For `ACTION_RANGE` in acting.cl."""
+    """For `ACTION_RANGE` in scaling.cl."""
     if isinstance(actions, CompositeActions):
         return [row for part, _ in actions.columns for row in _action_ranges(part.space)]
     if isinstance(actions, ActionBounds):

@@ -78,7 +78,7 @@ def run(
         print(to_json(result | {"compiled": bool(compiled), "refusal": refusal and str(refusal)}))
     else:
         print(f"\n{len(findings) - failures} of {len(findings)} checks passed")
-        if refusal:
+        if not (compiled or device_env_for(facts)):
             print(f"{env} has no device env, so no physics was compared")
     return 1 if failures else 0
 
@@ -86,16 +86,15 @@ def run(
 def _compiled(facts: EnvFacts) -> tuple[CompiledEnv | None, Unsupported | None]:
     """Neither, if the env has a kernel that was written for it."""
     try:
-        return None if device_env_for(facts) else compile_env(facts), None
+        return None if facts.agents or device_env_for(facts) else compile_env(facts), None
     except Unsupported as refusal:
         return None, refusal
 
 
 def _kernel_text(facts: EnvFacts, compiled: CompiledEnv | None, refusal: Unsupported | None) -> str:
     if not (kind := compiled or device_env_for(facts)):
-        raise InputError(
-            f"{facts.recipe.id} has no kernel, because the compiler cannot take {refusal}"
-        )
+        reason = f"the compiler cannot take {refusal or 'many agents'}"
+        raise InputError(f"{facts.recipe.id} has no kernel, because {reason}")
     sources = (each for each in kind.kernel_files if not isinstance(each, Struct))
     return "\n".join(
         each.text if isinstance(each, Text) else kernel_source(each) for each in sources

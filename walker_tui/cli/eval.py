@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from walker_tui.cli.options import Count, Env, Seed, Trust
-from walker_tui.engine.evaluation.episodes import cut_remark, read_playable
+from walker_tui.cli.options import Count, Env, PolicyName, Seed, Trust
+from walker_tui.engine.evaluation.episodes import EpisodeResult, cut_remark, read_playable
 from walker_tui.engine.evaluation.stock_players import StockPlayers
 from walker_tui.engine.run.info_means import mean_infos
 from walker_tui.envs.user_code import trusting
@@ -29,6 +29,7 @@ def run(
     trust: Trust = (),
     opponent: Seed | None = None,
     simulations: Seed | None = None,
+    policy_name: PolicyName = None,
     json: bool = False,
 ) -> int:
     """Score a policy in the stock Gymnasium env, with deterministic actions.
@@ -51,6 +52,7 @@ def run(
     path = find_checkpoint(checkpoint)
     with stdout_to_stderr():
         policy, facts = read_playable(path, env, trusting(trust))
+    policy = policy.scoring(policy_name)
     task = task_for(policy.env)
     if opponent is not None:
         policy = replace(policy, recipe=task.with_opponent(policy.recipe, opponent))
@@ -67,10 +69,11 @@ def run(
     mean, std, low, high = (float(measure(scores)) for measure in (np.mean, np.std, np.min, np.max))
     cut = sum(episode.was_cut for episode in played)
     info = mean_infos(episode.info for episode in played)
+    sides = _sides(played)
     if json:
         document = {"checkpoint": str(path), "env": policy.env, "episodes": episodes, "seed": seed}
         document |= {"mean": mean, "std": std, "min": low, "max": high, "endings": tally}
-        document |= {"cut_episodes": cut, "info": info}
+        document |= {"cut_episodes": cut, "info": info} | ({"policies": sides} if sides else {})
         print(to_json(document | tables | {"scores": scores, "lengths": lengths}))
     else:
         stock_env = f"{task.library(policy.env)}'s {env_title(policy.recipe)}"
@@ -80,11 +83,24 @@ def run(
         print(f"mean {spread}, {ends}, {np.mean(lengths):.0f} steps an episode")
         endings = ", ".join(f"{number} {ending}" for ending, number in tally.items())
         print(f"{endings} ({cut} were cut, since the env has no time limit)" if cut else endings)
+        for name, side in sides.items():
+            own, script = (score_text(side[key], policy.env) for key in ("return", "script_return"))
+            print(f"{name} against the scripts: {own} an agent, and {script} for its script")
         if info:
             print("mean of the last info:", ", ".join(f"{k} {v:.3g}" for k, v in info.items()))
         for table in tables.values():
             _print_table(table)
     return 0
+
+
+def _sides(played: list[EpisodeResult]) -> dict[str, dict[str, float]]:
+    """By the rival policy that was tested."""
+    figures: dict[str, list[dict[str, float]]] = {}
+    for episode in played:
+        if side := episode.side:
+            own = {"return": side.own, "script_return": side.of_script, "lead": episode.score}
+            figures.setdefault(side.policy, []).append(own)
+    return {name: mean_infos(each) for name, each in figures.items()}
 
 
 def _print_table(table: CountTable) -> None:

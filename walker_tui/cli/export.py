@@ -4,7 +4,7 @@ from typing import Annotated
 
 from cyclopts import Parameter
 
-from walker_tui.cli.options import Env, Trust
+from walker_tui.cli.options import Env, PolicyName, Trust
 from walker_tui.engine.policy import Policy, read_policy
 from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError, WalkerError
@@ -19,6 +19,7 @@ def run(
     output: Annotated[Path | None, Parameter(alias="-o")] = None,
     masked: bool = False,
     card: bool = False,
+    policy_name: PolicyName = None,
     env: Env = None,
     trust: Trust = (),
 ) -> int:
@@ -42,18 +43,32 @@ def run(
 
         check_folder(folder := output or path.with_name("card"))
         policy, facts = read_playable(path, env, trusting(trust))
-        write_card(path, policy, facts, folder, partial(_write_onnx, policy, masked))
+        write_card(
+            path,
+            policy.scoring(policy_name),
+            facts,
+            folder,
+            partial(_write_all, policy, policy_name, masked),
+        )
         return 0
     output = output or path.with_suffix(".onnx")
     if output.suffix.lower() != ".onnx":
         raise InputError(f"{output}: the name must end in .onnx, unless --card asks for a folder")
     check_writable(output)
     policy = read_policy(path, env, trusting(trust))
-    error = _write_onnx(policy, masked, output)
-    print(f"Wrote {output}. In onnxruntime its actions are within {error:.0e} of the policy's.")
+    for file, error in _write_all(policy, policy_name, masked, output).items():
+        print(f"Wrote {file}. In onnxruntime its actions are within {error:.0e} of the policy's.")
     if policy.search.is_trained_with:
         print("It holds the bare network, which moves without a search.")
     return 0
+
+
+def _write_all(policy: Policy, name: str | None, masked: bool, output: Path) -> dict[Path, float]:
+    """Unless one is named, each of several policies gets a file with its name in it."""
+    if name is not None or not policy.policy_names[1:]:
+        return {output: _write_onnx(policy.of(name), masked, output)}
+    files = {each: output.with_suffix(f".{each}.onnx") for each in policy.policy_names}
+    return {file: _write_onnx(policy.of(each), masked, file) for each, file in files.items()}
 
 
 def _write_onnx(policy: Policy, masked: bool, output: Path) -> float:

@@ -25,6 +25,13 @@ Env = Annotated[
     NewEnv,
     Parameter(help="Another env than the saved one; or the saved `module:Env` id, to allow it."),
 ]
+PolicyName = Annotated[
+    str | None,
+    Parameter(
+        name=("--policy", "--agent"),
+        help="In an env with many agents: one policy, by its name or by that of an agent.",
+    ),
+]
 Trust = Annotated[
     tuple[str, ...],
     Parameter(

@@ -4,7 +4,7 @@ from contextlib import closing
 from pathlib import Path
 
 from walker_tui.arrays import Array
-from walker_tui.cli.options import Count, Env, Seed, Trust
+from walker_tui.cli.options import Count, Env, PolicyName, Seed, Trust
 from walker_tui.cli.race import run_race
 from walker_tui.cli.terminal import has_terminal, show_screen
 from walker_tui.engine.evaluation.episodes import (
@@ -39,6 +39,7 @@ def run(
     seed: Seed = 0,
     env: Env = None,
     trust: Trust = (),
+    policy_name: PolicyName = None,
     no_ui: bool = False,
 ) -> int:
     """Play a policy: in the terminal, in a window, or into a video.
@@ -66,12 +67,13 @@ def run(
         raise InputError("--window and --video cannot be used together")
     path = find_checkpoint(checkpoint)
     policy, facts = read_playable(path, env, trusting(trust))
+    policy = policy.scoring(policy_name)
     if video and video.name and not (video.suffix or video.is_dir()):
         container = saved_config(open_checkpoint(path), path).record_video_container
         video = video.with_suffix(f".{container}")
     if history:
-        if window or play or episodes:
-            raise InputError("--history does not go with --window, --play or --episodes")
+        if window or play or episodes or policy_name:
+            raise InputError("--history does not go with --window, --play, --episodes or --policy")
         return run_race(path, policy.recipe, seed, video, has_terminal() and not no_ui)
     if play:
         screen = task_for(policy.env).play_screen(policy, str(path))

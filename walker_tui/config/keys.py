@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any, cast
 
 from pydantic import create_model
 
+from walker_tui.config.env_kwargs import KWARGS
 from walker_tui.config.schema import Config, Section
 from walker_tui.plugins import all_plugins
 
@@ -38,6 +40,13 @@ def _merged(classes: Sequence[type[Section]]) -> type[Section]:
             raise TypeError(f"the config key {name} has two types, among {', '.join(fields)}")
     # Reversed, because pydantic lists the last base's fields first.
     return create_model(unique[0].__name__, __base__=tuple(reversed(leaves)), **sections)
+
+
+@cache
+def mapping_keys() -> frozenset[str]:
+    """Those whose value is a mapping, which is set as a whole. Not so the env's arguments."""
+    defaults = full_config_class()()
+    return frozenset(k for k in all_keys() if k != KWARGS and attrgetter(k)(defaults) == {})
 
 
 def all_keys(section: type[Section] | None = None) -> list[str]:

@@ -31,7 +31,7 @@ from walker_tui.config.stored_values import (
 from walker_tui.config.unknown_keys import unknown_key
 from walker_tui.config.unread_keys import is_whole_config, unread_keys
 from walker_tui.config.yaml_syntax import MAX_BYTES
-from walker_tui.config.yaml_text import WRAPPER_KEYS, Setting, Settings, parse_settings, parse_value
+from walker_tui.config.yaml_text import Setting, Settings, is_set_whole, parse_settings, parse_value
 from walker_tui.config.zoo_blocks import block_for
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.user_code import NO_CODE, UserCode
@@ -264,7 +264,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for name, value in values.items():
         key = prefix + (escaped(str(name)) if is_argument(prefix) else str(name))
-        if isinstance(value, Mapping) and not (is_argument(key) or key in WRAPPER_KEYS):
+        if isinstance(value, Mapping) and not (is_argument(key) or is_set_whole(key)):
             flat |= flattened(value, f"{key}.")
         else:
             flat[key] = value

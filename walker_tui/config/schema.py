@@ -80,6 +80,8 @@ Schedule = Annotated[
     Field(min_length=2, max_length=1001),
     BeforeValidator(_listed),
 ]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda names: _listed(names) or ())]
+PathText = Annotated[str, BeforeValidator(_path_text)]
 Backend = Literal["opencl", "layers", "torch"]
 
 
@@ -129,7 +131,7 @@ class Config(Section):
     seed: Annotated[int, whole_range(0, 2**32 - 1), Count] = 1
 
     algorithm: str = DEFAULT_ALGORITHM
-    start_from: Annotated[str, BeforeValidator(_path_text)] | None = None
+    start_from: PathText | None = None
 
     steps: Total | None = 30_000_000
     minutes: Positive | None = None

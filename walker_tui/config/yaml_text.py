@@ -16,7 +16,7 @@ import yaml
 
 from walker_tui.config.env_kwargs import KWARGS as KWARGS
 from walker_tui.config.env_kwargs import escaped, is_argument
-from walker_tui.config.keys import full_config_class
+from walker_tui.config.keys import full_config_class, mapping_keys
 from walker_tui.config.yaml_syntax import MERGE_TAG, NULL_TAG, PLAIN_TAG, TAG, compose, compose_file
 from walker_tui.errors import InputError
 
@@ -157,8 +157,12 @@ def _is_argument(key: str) -> bool:
     return is_argument(_unprefixed(key))
 
 
+def is_set_whole(key: str) -> bool:
+    return key in WRAPPER_KEYS or key in mapping_keys()
+
+
 def _is_section(key: str, node: yaml.Node) -> bool:
-    is_one_value = _is_argument(key) or _unprefixed(key) in WRAPPER_KEYS
+    is_one_value = _is_argument(key) or is_set_whole(_unprefixed(key))
     return isinstance(node, yaml.MappingNode) and not is_one_value
 
 

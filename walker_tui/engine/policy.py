@@ -2,16 +2,19 @@
 
 import os
 import warnings
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Config
+from walker_tui.engine.lineup import POLICIES_GROUP, Lineup
 from walker_tui.envs.actions import Actions, Choices, CompositeActions, actions_from, has_no_option
+from walker_tui.envs.agents import ROSTER_TENSOR, Roster
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.features import Features
 from walker_tui.envs.observations import ObservationLayout
@@ -31,9 +34,6 @@ from walker_tui.search.gumbel import SearchSettings
 from walker_tui.search.models import Predict, RulesModel, SearchModel
 from walker_tui.search.thinking import Thoughts, think
 
-if TYPE_CHECKING:
-    import gymnasium
-
 NORMALISER_FIELDS = ("mean", "variance", "count")
 
 # What this process has trained each run with, by the run's id. No checkpoint holds code.
@@ -50,6 +50,35 @@ class Policy:
     actions: Actions
     algorithm: str = DEFAULT_ALGORITHM
     search: SearchSettings = SearchSettings()  # noqa: RUF009
+    lineup: Lineup | None = None  # in an env with many agents; the other fields are its first's
+
+    @classmethod
+    def of_lineup(cls, lineup: Lineup) -> "Policy":
+        return replace(next(iter(lineup.policies.values())), lineup=lineup)
+
+    @property
+    def policy_names(self) -> list[str]:
+        """None in an env with one agent."""
+        return list(self.lineup.policies) if self.lineup else []
+
+    def of(self, agent: object) -> "Policy":
+        """The one that plays an agent, or that has this name. None will do if there is only one."""
+        if agent is None and not self.policy_names[1:]:
+            return replace(self, lineup=None) if self.lineup else self
+        if agent is None:
+            names = ", ".join(self.policy_names)
+            raise InputError(f"{self.env} has the policies {names}: name one as `agent`")
+        lineup = self._needed_lineup()
+        return replace(lineup.policies[lineup.roster.policy_for(agent)], recipe=self.recipe)
+
+    def scoring(self, name: str | None) -> "Policy":
+        """For `--policy`: the others' agents follow their scripts, if they are its rivals."""
+        return self if name is None else replace(self, lineup=self._needed_lineup().alone(name))
+
+    def _needed_lineup(self) -> Lineup:
+        if not self.lineup:
+            raise InputError(f"{self.env} has one agent and one policy, which need no name")
+        return self.lineup
 
     @property
     def env(self) -> str:
@@ -79,12 +108,17 @@ class Policy:
         obs: Any = None,
         simulations: int | None = None,
         game: Any = None,
+        agent: object = None,
     ) -> tuple[Any, None]:
         """Actions for raw observations, single or batched, as Stable-Baselines3 returns them.
 
         `obs` is another name for `observation`. With `simulations`, it searches first. `game` is
         the env or OpenSpiel state to move in, and it takes the place of the observation and mask.
+        In an env with many agents, `agent` names whose they are, unless they are a dict by agent.
         """
+        if self.lineup or agent is not None:
+            given = observation if obs is None else obs
+            return self._predict_for(agent, given, deterministic, action_masks), None
         legal: Array | None
         if game is not None:
             flat, legal = self._needed_rules().look_at(game)
@@ -108,8 +142,21 @@ class Policy:
             return self.actions.unflatten(action), None
         return action, None
 
-    def probabilities(self, observation: Any, action_masks: Any = None) -> Array:
+    def _predict_for(self, agent: object, seen: Any, deterministic: bool, masks: Any) -> Any:
+        names = self._needed_lineup().roster.agents
+        if agent is None and isinstance(seen, Mapping) and set(map(str, seen)) <= set(names):
+            return {
+                name: self._predict_for(name, own, deterministic, (masks or {}).get(name))
+                for name, own in seen.items()
+            }
+        return self.of(agent).predict(seen, deterministic=deterministic, action_masks=masks)[0]
+
+    def probabilities(
+        self, observation: Any, action_masks: Any = None, *, agent: object = None
+    ) -> Array:
         """The network's, for each discrete action, without a search."""
+        if self.lineup or agent is not None:
+            return self.of(agent).probabilities(observation, action_masks)
         self._need_choices("probabilities")
         flat, legal = self._read(observation, action_masks)
         inputs = self.inputs(flat)
@@ -132,14 +179,16 @@ class Policy:
         rules = self.rules
         return flat, rules.legal_in(flat) if rules else self._observed_mask(flat)
 
-    def make_env(self, render_mode: str | None = None) -> "gymnasium.Env[Any, Any]":
-        """The stock env, inside the run's wrappers."""
+    def make_env(self, render_mode: str | None = None) -> Any:
+        """The stock env, inside the run's wrappers. With many agents, it is PettingZoo's."""
         # Here, because acting needs no Gymnasium.
         from walker_tui.host.global_random import global_random_restored
+        from walker_tui.host.joint_env import JointEnv
         from walker_tui.host.making import make_env
 
         with global_random_restored():
-            return make_env(self._importing_recipe, render_mode=render_mode)
+            env = make_env(self._importing_recipe, render_mode=render_mode)
+        return env.unwrapped.parallel if isinstance(env.unwrapped, JointEnv) else env
 
     def _observed_mask(self, flat: Array) -> Array | None:
         columns, counts = self.observations.mask_columns, self.actions.choice_counts
@@ -186,6 +235,8 @@ class Policy:
 
     def act_in(self, env: Any, flat: Array, legal: Array | None) -> Array:
         """As in a test, which searches if the run's settings say so."""
+        if self.lineup:
+            return self.lineup.act(flat, env.unwrapped)
         if not self.search.simulations or (legal is not None and legal.sum() == 1):
             return self.act(flat, legal)
         return self.think(flat, legal, self.search.simulations, env).action[()]
@@ -237,7 +288,12 @@ class Policy:
             parts = of.observations.parts
             return ", ".join(f"{''.join(f'[{k!r}]' for k in p.path)}{p.shape}" for p in parts)
 
+        if self.lineup:
+            self.lineup.check_fits(facts)
+            return
         env = env_title(facts.recipe)
+        if facts.agents:
+            raise InputError(f"the policy plays one agent, but {env} has {len(facts.agents)}")
         if sides(self) != sides(facts):
             raise InputError(f"the policy has {sides(self)}, but {env} has {sides(facts)}")
         if arrays(self) != arrays(facts):
@@ -245,6 +301,8 @@ class Policy:
 
     def check_can_learn(self, facts: EnvFacts) -> None:
         """It plays any env that fits, but a new run's network gets that env's own features."""
+        if facts.agents:  # each of the new run's policies is checked as it takes its weights
+            return
         self.check_fits(facts)
         both = self.features, replace(self, recipe=facts.recipe).features
         ours, theirs = (features.size if features else 0 for features in both)
@@ -255,6 +313,8 @@ class Policy:
             )
 
     def tensors(self) -> Tensors:
+        if self.lineup:
+            return self.lineup.tensors()
         normaliser = {
             name: np.asarray(getattr(self.normaliser, name)) for name in NORMALISER_FIELDS
         }
@@ -263,6 +323,11 @@ class Policy:
 
     @classmethod
     def from_tensors(cls, tensors: Tensors, config: Config, recipe: EnvRecipe) -> "Policy":
+        if ROSTER_TENSOR in tensors:
+            roster = Roster.from_tensors(tensors)
+            own = {name: group(f"{POLICIES_GROUP}.{name}", tensors) for name in roster.members}
+            policies = {name: cls.from_tensors(each, config, recipe) for name, each in own.items()}
+            return cls.of_lineup(Lineup(roster, policies))
         weights, actions = group("weights", tensors), actions_from(tensors)
         normaliser = normaliser_in(tensors, config)
         algorithm = all_algorithms()[config.algorithm]
@@ -298,6 +363,10 @@ def normaliser_in(tensors: Tensors, config: Config) -> Normaliser:
 
 
 def _check_whole(policy: Policy, tensors: Tensors) -> None:
+    if policy.lineup:
+        for name, member in policy.lineup.policies.items():
+            _check_whole(member, group(f"{POLICIES_GROUP}.{name}", tensors))
+        return
     inputs = (policy.architecture.inputs,)
     shapes = {f"weights.{name}": shape for name, shape in policy.architecture.shapes().items()}
     if strays := sorted(grouped("weights", policy.weights).keys() - shapes.keys()):

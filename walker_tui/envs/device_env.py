@@ -16,7 +16,7 @@ _BY_TWIN: dict[str, type["DeviceEnv"]] = {}
 class DeviceEnv:
     """Defining a subclass makes training on its twin use the kernel."""
 
-    twin: ClassVar[str]  # the Gymnasium id that gives the spaces, the time limit and all scores
+    twin: ClassVar[str]  # the stock env's id, which gives the spaces, the time limit and all scores
     kernel_files: Sequence[Source]
     state: Sequence[Field | str]  # the members of `State`, in order; a name alone is a `real`
 
@@ -45,6 +45,10 @@ class DeviceEnv:
 
     def __init__(self, facts: EnvFacts) -> None:
         self.facts = facts
+
+    def suits(self) -> bool:
+        """For a kernel that follows only some of the env's arguments: whether these are such."""
+        return True
 
     def defines(self) -> dict[str, object]:
         """Constants for the kernel."""
@@ -92,4 +96,6 @@ def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
         return None
     if recipe.variant is not None and not kind.follows_variant:
         return None
-    return kind(facts) if vars(kind).get("twin_source") in (None, facts.source) else None
+    if vars(kind).get("twin_source") not in (None, facts.source):
+        return None
+    return env if (env := kind(facts)).suits() else None

@@ -1,9 +1,10 @@
 """What an env turned out to be, once it was made."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from walker_tui.envs.actions import Actions
+from walker_tui.envs.agents import Agents
 from walker_tui.envs.observations import ObservationLayout
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.structs import Field
@@ -26,12 +27,18 @@ class EnvFacts:
     repeats: bool = True  # an episode is known to depend on its seed and its actions alone
     step_seconds: float = 0.0
     notes: Sequence[str] = ()  # for the user, as a run starts
+    agents: Agents | None = None  # if it has many, and then its own spaces are their tables
 
     @property
     def identity(self) -> str:
         """What the id stands for in this process. A script may register it as something else."""
         limit = f"a time limit of {self.step_limit:,}" if self.step_limit else "no time limit"
         return f"{self.source} with {limit}"
+
+    def of_agent(self, number: int) -> "EnvFacts":
+        assert self.agents
+        own = self.agents.spaces[number]
+        return replace(self, observations=own.observations, actions=own.actions, agents=None)
 
     def warning_if_not(self, trained_on: str) -> str | None:
         if trained_on in ("", self.identity):

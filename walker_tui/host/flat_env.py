@@ -1,6 +1,6 @@
 """One Gymnasium env as a policy sees it: flat observations, and the actions that are legal."""
 
-from typing import Any
+from typing import Any, cast
 
 import gymnasium
 import numpy as np
@@ -25,19 +25,72 @@ Env = gymnasium.Env[Any, Any]
 MASK_METHOD = "action_masks"
 
 
-class FlatEnv:
-    def __init__(self, env: Env) -> None:
-        self.env = env
-        self._space, self._actions = usable(env.observation_space), actions_of(env.action_space)
+class FlatSpaces:
+    """Converts one agent's observations, masks and actions."""
+
+    def __init__(self, seen: spaces.Space[Any], action_space: spaces.Space[Any]) -> None:
+        self._space, self._actions = usable(seen), actions_of(action_space)
         is_box = isinstance(self._space, spaces.Box)
         self._box_format = (self._space.shape, self._space.dtype) if is_box else None
-        self._choices = sum(self._actions.choice_counts)
-        self._action_type = env.action_space.dtype
-        has_method = self._choices and env.has_wrapper_attr(MASK_METHOD)
-        self._ask_mask = env.get_wrapper_attr(MASK_METHOD) if has_method else None
+        self.choices = sum(self._actions.choice_counts)
+        self.action_space, self._action_type = action_space, action_space.dtype
         self._observes_mask = (
             isinstance(self._space, spaces.Dict) and MASK_KEY in self._space.spaces
         )
+
+    def as_the_env_takes(self, action: Any) -> Any:
+        if isinstance(self._actions, CompositeActions):
+            return self._actions.unflatten(action)
+        action = np.asarray(action, self._action_type)
+        return action[()] if self.choices else action  # a number, which an env can use as a key
+
+    def checked(self, seen: Any) -> Any:
+        if isinstance(seen, np.ndarray) and (seen.shape, seen.dtype) == self._box_format:
+            return seen
+        return checked_observation(self._space, seen)
+
+    def flat(self, checked: Any) -> Array:
+        """It may be a view of the env's own array."""
+        flat = checked.ravel() if self._box_format else spaces.flatten(self._space, checked)
+        return cast(Array, flat)
+
+    def legal(self, mask: Any, checked: Any, has_ended: bool) -> Array | None:
+        """From the mask that the env gave, or else the observation's. None if every move is."""
+        if mask is None and self._observes_mask:
+            mask = np.asarray(checked[MASK_KEY])  # flat, or `predict` could not heed it
+        if mask is None or not self.choices:
+            return None
+        actions = self._actions
+        if isinstance(actions, CompositeActions):
+            mask = actions.flatten_mask(mask)
+        legal = np.array(mask, bool).ravel()
+        if len(legal) != self.choices:
+            raise ContractError(f"it has {self.choices} actions, but a mask of {len(legal)}")
+        if not legal.any() or (
+            actions.width > 1 and has_no_option(legal, actions.choice_counts).any()
+        ):
+            if has_ended:
+                return None
+            raise ContractError("its mask leaves no legal action, but its episode goes on")
+        return legal
+
+    def random_action(self, legal: Array | None) -> Any:
+        space, actions = self.action_space, self._actions
+        if not isinstance(actions, CompositeActions):
+            return space.sample() if legal is None else space.sample(legal.astype(np.int8))
+        random, counts = space.np_random, actions.choice_counts
+        draws = random.uniform(1, 2, self.choices) * (1 if legal is None else legal)
+        choices = [each.argmax() for each in np.split(draws, np.cumsum(counts, dtype=int))[:-1]]
+        return actions.to_env(
+            np.append(choices, random.uniform(-1, 1, actions.width - len(counts)))
+        )
+
+
+class FlatEnv:
+    def __init__(self, env: Env) -> None:
+        self.env, self._spaces = env, FlatSpaces(env.observation_space, env.action_space)
+        has_method = self._spaces.choices and env.has_wrapper_attr(MASK_METHOD)
+        self._ask_mask = env.get_wrapper_attr(MASK_METHOD) if has_method else None
         self.observation: Any = None  # before it was flattened
         self.info: dict[str, Any] = {}
 
@@ -48,7 +101,7 @@ class FlatEnv:
         return self._flat(observation)
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool]:
-        results = self.env.step(self._as_the_env_takes(action))
+        results = self.env.step(self._spaces.as_the_env_takes(action))
         observation, reward, terminated, truncated, self.info = checked_results(
             "step", results, STEP_RESULTS
         )
@@ -59,53 +112,20 @@ class FlatEnv:
             bool(one_number("truncated", truncated)),
         )
 
-    def _as_the_env_takes(self, action: Any) -> Any:
-        if isinstance(self._actions, CompositeActions):
-            return self._actions.unflatten(action)
-        action = np.asarray(action, self._action_type)
-        return action[()] if self._choices else action  # a number, which an env can use as a key
-
     def _flat(self, seen: Any) -> Array:
-        if not (isinstance(seen, np.ndarray) and (seen.shape, seen.dtype) == self._box_format):
-            seen = checked_observation(self._space, seen)
-        self.observation = seen
+        self.observation = self._spaces.checked(seen)
         # A copy, because some envs go on changing the array that they returned.
-        flat = seen.ravel() if self._box_format else spaces.flatten(self._space, seen)
-        return np.array(flat, np.float32)
+        return np.array(self._spaces.flat(self.observation), np.float32)
 
     def legal(self, has_ended: bool = False) -> Array | None:
         """None if every move is."""
-        if not self._choices:
+        if not self._spaces.choices:
             return None
         mask = self._ask_mask() if self._ask_mask else self.info.get(MASK_KEY)
-        if mask is None and self._observes_mask:
-            mask = np.asarray(self.observation[MASK_KEY])  # flat, or `predict` could not heed it
-        if mask is None:
-            return None
-        actions = self._actions
-        if isinstance(actions, CompositeActions):
-            mask = actions.flatten_mask(mask)
-        legal = np.array(mask, bool).ravel()
-        if len(legal) != self._choices:
-            raise ContractError(f"it has {self._choices} actions, but a mask of {len(legal)}")
-        if not legal.any() or (
-            actions.width > 1 and has_no_option(legal, actions.choice_counts).any()
-        ):
-            if has_ended:
-                return None
-            raise ContractError("its mask leaves no legal action, but its episode goes on")
-        return legal
+        return self._spaces.legal(mask, self.observation, has_ended)
 
     def random_action(self) -> Any:
-        legal, space, actions = self.legal(), self.env.action_space, self._actions
-        if not isinstance(actions, CompositeActions):
-            return space.sample() if legal is None else space.sample(legal.astype(np.int8))
-        random, counts = space.np_random, actions.choice_counts
-        draws = random.uniform(1, 2, self._choices) * (1 if legal is None else legal)
-        choices = [each.argmax() for each in np.split(draws, np.cumsum(counts, dtype=int))[:-1]]
-        return actions.to_env(
-            np.append(choices, random.uniform(-1, 1, actions.width - len(counts)))
-        )
+        return self._spaces.random_action(self.legal())
 
     def close(self) -> None:
         self.env.close()

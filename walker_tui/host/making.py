@@ -24,7 +24,8 @@ from walker_tui.errors import EnvError, InputError, WalkerError
 from walker_tui.host.contract import ContractError, described
 from walker_tui.host.flat_env import Env as Env
 from walker_tui.host.global_random import global_random_restored, seed_global_random
-from walker_tui.host.sources import Source, env_in_file, source_of
+from walker_tui.host.joint_env import JointEnv, is_pettingzoo
+from walker_tui.host.sources import ParallelMaker, Source, env_in_file, source_of
 from walker_tui.host.spaces import actions_of, layout_of, left_out, usable
 from walker_tui.host.trial import try_out
 from walker_tui.host.wrappers import (
@@ -96,6 +97,8 @@ def make_env(
             env.close()
             seed_global_random(seed)
             env = _made(source, options | {"render_mode": "rgb_array"})
+        if recipe.wrappers and isinstance(env.unwrapped, JointEnv):
+            raise ContractError("`wrappers` are for one agent: wrap it in a function of your own")
         env = wrapped(task_for(recipe.id).wrap(env, recipe), recipe)
         for space in (env.observation_space, env.action_space):
             space.seed(seed)
@@ -110,6 +113,12 @@ def _made(source: Source, options: dict[str, Any]) -> Env:
     if drawing and "render_mode" in inspect.signature(source).parameters:
         options["render_mode"] = drawing
     env = source(**options)
+    if is_pettingzoo(env):
+        if drawing:
+            env.unwrapped.render_mode = drawing
+        env = JointEnv(env)
+    elif is_pettingzoo(env, "AECEnv"):
+        raise ContractError("its agents take turns. Give its parallel_env, or see docs/games.md")
     if not isinstance(env, gymnasium.Env):
         raise ContractError(f"it gave {described(env)}, which is no single gymnasium.Env")
     if drawing:  # most envs read it only when they draw
@@ -134,7 +143,8 @@ def name_in_file(file: str) -> str:
 def step_limit_of(env: Env) -> int | None:
     """The tightest, since an entry point may bring a time limit of its own."""
     limits = (each for each in wrappers_of(env) if isinstance(each, gymnasium.wrappers.TimeLimit))
-    return min((each._max_episode_steps for each in limits), default=None)
+    own = env.unwrapped.step_limit if isinstance(env.unwrapped, JointEnv) else None
+    return min(filter(None, [own, *(each._max_episode_steps for each in limits)]), default=None)
 
 
 def describe(recipe: EnvRecipe) -> EnvFacts:
@@ -151,6 +161,8 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         if callable(source):
             inner = env.unwrapped.spec
             spec = EnvSpec("own", source, inner.reward_threshold if inner else None)
+            if isinstance(source, ParallelMaker) and ":" not in recipe.id:
+                recipe = replace(recipe, registration=cloudpickle.dumps(source))
         elif spec is None:
             spec = gymnasium.spec(cast(EnvSpec, env.unwrapped.spec).id)
             if ":" not in recipe.id:
@@ -171,10 +183,11 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         extra_inputs=features.size if features else 0,
         info_fields=task.info_fields,
         source=_source_text(spec),
-        repeats=(task.needs_fresh_env or _is_known_to_repeat(spec))
+        repeats=(task.repeats or task.needs_fresh_env or _is_known_to_repeat(spec))
         and all(call.gymnasium_name for call in recipe.wrappers),
         step_seconds=step_seconds,
         notes=_notes(recipe, seen),
+        agents=env.unwrapped.agents if isinstance(env.unwrapped, JointEnv) else None,
     )
 
 

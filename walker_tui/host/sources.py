@@ -2,6 +2,7 @@
 
 import pickle
 import re
+import sys
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
@@ -15,6 +16,7 @@ from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.user_code import load_module
 from walker_tui.errors import UNIMPORTABLE, InputError, as_typed, unnamed_module
 from walker_tui.host.global_random import seed_global_random
+from walker_tui.host.joint_env import is_pettingzoo
 from walker_tui.plugins import task_for
 
 Source = str | EnvSpec | Callable[..., Any]  # for `gymnasium.make`, or what makes the env itself
@@ -31,6 +33,8 @@ FAMILIES = {
     "panda_gym": r"Panda[A-Z]",
     "pybullet_envs_gymnasium": r"\w+BulletEnv-",
     "flappy_bird_gymnasium": r"FlappyBird-",
+    "mpe2": r"mpe/",
+    "pettingzoo": r"atari/|butterfly/|sisl/",
 }
 
 
@@ -45,11 +49,40 @@ def source_of(recipe: EnvRecipe) -> Source:
     module, colon, name = recipe.id.rpartition(":")
     if not colon:
         _import_family(name)
-        return name
+        return _in_either_registry(name)
     if not recipe.may_import or module == UNIMPORTABLE:
         raise InputError(unnamed_module(recipe.id))
     source = getattr(_imported(module), name, None)
-    return source if callable(source) and not _is_registered_by_a_user(name) else name
+    return (
+        source
+        if callable(source) and not _is_registered_by_a_user(name)
+        else _in_either_registry(name)
+    )
+
+
+def _in_either_registry(name: str) -> Source:
+    """Gymnasium's comes first, and it says what is wrong with an id that neither knows."""
+    pettingzoo = sys.modules.get("pettingzoo")
+    registry = (
+        getattr(pettingzoo, "parallel_registry", {}) if name not in gymnasium.registry else {}
+    )
+    namespaces = {spec.namespace for spec in registry.values()} - {None}
+    namespaces -= {spec.namespace for spec in gymnasium.registry.values()}
+    if pettingzoo and (
+        name.replace("_v", "-v") in registry or name.partition("/")[0] in namespaces
+    ):
+        return ParallelMaker(pettingzoo.spec("parallel", name))
+    return name
+
+
+class ParallelMaker:
+    """Makes an env of PettingZoo's registry, also in a process that has not registered it."""
+
+    def __init__(self, spec: Any) -> None:
+        self.__name__, self._spec = spec.name, spec
+
+    def __call__(self, render_mode: str | None = None, **kwargs: Any) -> Any:
+        return self._spec.make(**kwargs, **({"render_mode": render_mode} if render_mode else {}))
 
 
 def _imported(module: str) -> ModuleType:
@@ -66,7 +99,8 @@ def _is_registered_by_a_user(name: str) -> bool:
 def _import_family(name: str) -> None:
     if name.endswith(".py"):
         raise InputError(f"env {name!r} is a file: name it with --env, or as {name}:Class")
-    for module, beginning in FAMILIES.items() if name not in gymnasium.registry else ():
+    own = {"pettingzoo": ""} if name in task_for(name).parallel_envs else {}
+    for module, beginning in (FAMILIES | own).items() if name not in gymnasium.registry else ():
         if re.match(beginning, name):
             if not find_spec(module):
                 raise InputError(
@@ -85,17 +119,20 @@ def env_in_file(file: str) -> str:
         )
         return origin == module.__name__
 
-    registered = [spec.id for spec in gymnasium.registry.values() if is_own(spec.entry_point)]
+    parallel = getattr(sys.modules.get("pettingzoo"), "parallel_registry", {})
+    specs = [*gymnasium.registry.values(), *parallel.values()]
+    registered = [spec.id for spec in specs if is_own(spec.entry_point)]
     classes = [
         name
         for name, each in vars(module).items()
-        if isinstance(each, type) and is_own(each) and issubclass(each, gymnasium.Env)
+        if isinstance(each, type) and is_own(each)
+        if issubclass(each, gymnasium.Env) or is_pettingzoo(each)
         if not issubclass(each, gymnasium.Wrapper)
     ]
     found = [f"{file}:{name}" for name in registered or classes]
     if not found:
         advice = f"to name a function or an id there, write {file}:Name"
-        raise InputError(f"{file} defines no subclass of gymnasium.Env; {advice}")
+        raise InputError(f"{file} defines no subclass of gymnasium.Env or ParallelEnv; {advice}")
     if found[1:]:
         raise InputError(f"{file} has several envs: choose {' or '.join(map(as_typed, found))}")
     return found[0]

@@ -15,6 +15,8 @@ TASKS = [
     "walker_tui.tasks.cartpole:CartPoleTask",
     "walker_tui.tasks.lander:LanderTask",
     "walker_tui.tasks.games:BoardGames",
+    "walker_tui.tasks.tag:Tag",
+    "walker_tui.tasks.particles:Particles",
 ]
 ALGORITHMS = [
     "walker_tui.algorithms.ppo:PPO",
@@ -61,3 +63,9 @@ def env_title(recipe: EnvRecipe) -> str:
 def register_envs(gymnasium: Any) -> None:
     for task in all_tasks():
         task.register_envs(gymnasium)
+
+
+def register_parallel_envs(pettingzoo: Any) -> None:
+    for task in all_tasks():
+        for env_id, entry_point in task.parallel_envs.items():
+            pettingzoo.register("parallel", env_id, entry_point)

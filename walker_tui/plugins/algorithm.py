@@ -50,6 +50,7 @@ class Algorithm(Plugin[ConfigT], ABC):
     backends: Sequence[str] = ("torch",)  # of `compute_chain`; "torch" is whatever runs on the host
     needs_discrete_actions = False
     plays_both_sides = False  # of a game; otherwise the task gives it an opponent
+    learns_many_agents = False
     network_keys: Sequence[str] = ()  # its own that give the weights their shape or meaning
     tunables: Sequence[Tunable] = ()  # besides `lr`
     other_names: Mapping[str, OtherName] = {}  # what other trainers call its keys
@@ -67,6 +68,11 @@ class Algorithm(Plugin[ConfigT], ABC):
 
     def check_env(self, facts: EnvFacts) -> None:
         """Raises `InputError`, with the name of an algorithm that fits, if it cannot learn this."""
+        if facts.agents and not self.learns_many_agents:
+            raise InputError(
+                f"algorithm is {self.name}, which has one agent, "
+                f"but {facts.recipe.id} has {len(facts.agents)}: ppo can learn it"
+            )
         if self.needs_discrete_actions and not isinstance(facts.actions, Choices):
             raise InputError(
                 f"algorithm is {self.name}, which needs Discrete actions, "

@@ -40,6 +40,7 @@ CountTable = dict[str, dict[str, int]]  # by row, then by column
 class Task(Plugin[ConfigT]):
     env_ids: Sequence[str] = ()
     device_envs: Sequence[type[DeviceEnv]] = ()  # it owns their twins too
+    parallel_envs: Mapping[str, str] = {}  # entry points for PettingZoo's registry, by id
 
     def owns(self, env_id: str) -> bool:
         """Whether runs of this env are its business. The first task that says so gets them."""
@@ -63,6 +64,7 @@ class Task(Plugin[ConfigT]):
     # The stock env
 
     needs_fresh_env = False  # for each episode, because a reset would not repeat a seed's exactly
+    repeats = False  # its episodes depend on their seeds and actions alone, so tests can be shared
 
     def register_envs(self, gymnasium: Any) -> None:
         """Called when Gymnasium is imported, with that module."""

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from walker_tui.arrays import Array
+from walker_tui.envs.agents import POLICY_PREFIX
 from walker_tui.envs.transition import INFO_PREFIX
 from walker_tui.plugins import all_plugins
 from walker_tui.plugins.base import ChartSpec, SharesChartSpec
@@ -54,9 +55,23 @@ def info_charts(metrics: Iterable[str]) -> list[ChartSpec]:
     return [ChartSpec(name, name, name, explanations.INFO) for name in names]
 
 
+def policy_charts(metrics: Iterable[str]) -> list[ChartSpec]:
+    """A tab for each policy, in an env with many agents."""
+    kinds = {
+        "return": ("return in training", explanations.POLICY_RETURN),
+        "lead": ("lead over its script", explanations.POLICY_LEAD),
+    }
+    own = (name.split("/") for name in metrics if name.startswith(POLICY_PREFIX))
+    return [
+        ChartSpec(f"Policy {readable(name)}", f"{POLICY_PREFIX}{name}/{kind}", *kinds[kind])
+        for _, name, kind in (parts for parts in own if len(parts) == 3 and parts[2] in kinds)
+    ]
+
+
 def all_charts(metrics: Iterable[str] = ()) -> list[Spec]:
     return [
         RETURN,
+        *policy_charts(metrics),
         *info_charts(metrics),
         EPISODE_LENGTH,
         *plugin_charts(),

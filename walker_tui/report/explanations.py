@@ -93,3 +93,15 @@ INFO = Explanation(
     "That depends on the env. A success rate, such as is_success, should rise towards 1.",
     "Training episodes have exploration noise. `walker-tui eval` gives the mean without it.",
 )
+POLICY_RETURN = Explanation(
+    "This is the mean return of one policy's agents, in the latest training episodes. There they "
+    "play with or against the other policies, which are learning too.",
+    "Among partners it rises. Between rivals it may go either way while both get better.",
+    "Between rivals, judge a policy by its lead. If there is no such chart, set agents.are_rivals.",
+)
+POLICY_LEAD = Explanation(
+    "Now and then the policy plays against the env's fixed scripts. Its lead is how much more its "
+    "agents earn together than their own script does in their place.",
+    "It starts below zero and rises. Above zero, the policy is better than the script.",
+    "If it stays below zero, train for longer. If it is noisy, raise agents.match_episodes.",
+)

@@ -3,6 +3,7 @@
 import time
 from pathlib import Path
 
+from walker_tui.envs.agents import POLICY_PREFIX
 from walker_tui.plugins import task_for
 from walker_tui.plugins.task import Rows
 from walker_tui.report.formats import (
@@ -11,6 +12,7 @@ from walker_tui.report.formats import (
     duration,
     score_text,
     score_with_spread,
+    significant,
 )
 from walker_tui.runs.snapshot import Snapshot, StockScore
 
@@ -48,7 +50,14 @@ def with_spread(snapshot: Snapshot, score: StockScore) -> str:
 
 
 def record_rows(snapshot: Snapshot) -> Rows:
-    return task_for(snapshot.env).record_rows(snapshot.metrics)
+    leads = [
+        (name.split("/")[1], f"{significant(lead)} ahead of its script")
+        if lead >= 0
+        else (name.split("/")[1], f"{significant(-lead)} behind its script")
+        for name, lead in snapshot.metrics.items()
+        if name.startswith(POLICY_PREFIX) and name.endswith("/lead")
+    ]
+    return leads or task_for(snapshot.env).record_rows(snapshot.metrics)
 
 
 def unsolved(snapshot: Snapshot) -> str:

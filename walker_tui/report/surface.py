@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+import numpy as np
+
 from walker_tui.arrays import Array
 
 
@@ -20,3 +22,12 @@ class Surface(Protocol):
     def shape(self, points: Array, ink: str, *, filled: bool = True) -> None: ...
 
     def label(self, column: int, row: int, text: str, ink: str) -> None: ...
+
+
+def square_frame(canvas: Surface, ink: str) -> tuple[Array, int]:
+    """Draws the largest square that fits under the caption. Returns its corner and its side."""
+    side = max(1, min(canvas.width, canvas.height - 4) - 3)
+    corner = np.array([(canvas.width - side) // 2, 5])
+    around = np.array([[0, 0], [1, 0], [1, 1], [0, 1], [0, 0]])
+    canvas.line(corner - 1 + around * (side + 2), ink)
+    return corner, side

@@ -1,6 +1,6 @@
 """The replay screen: one policy, and what it does at each step."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from textual.app import ComposeResult
@@ -8,6 +8,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
+from walker_tui.engine.lineup import Lineup
 from walker_tui.engine.policy import Policy
 from walker_tui.envs.actions import Choices, CompositeActions
 from walker_tui.plugins import task_for
@@ -18,6 +19,9 @@ from walker_tui.screens.key_bar import KeyBar
 from walker_tui.screens.panes import MUTED, Row, table
 from walker_tui.screens.playback import PlaybackScreen
 from walker_tui.screens.view import View
+
+if TYPE_CHECKING:
+    from walker_tui.engine.evaluation.player import Player
 
 GAUGE_CELLS = 8  # on each side
 
@@ -38,6 +42,17 @@ def _readout(name: str, title: str) -> Static:
     return readout
 
 
+def _policy_rows(lineup: Lineup, player: "Player") -> list[Row]:
+    table_rows, rows = lineup.agents.rows(player.observation), []
+    for name, members in lineup.roster.members.items():
+        own = table_rows[members]
+        score = score_text(float(own["score"].mean()), player.recipe.id)
+        who = " (script)" if name in lineup.scripted else ""
+        present = f"{int(own['is_present'].sum())} of {len(own)}"
+        rows.append((f"{name}{who}", f"{present} play, return {score}"))
+    return list(rows)
+
+
 class ReplayScreen(PlaybackScreen):
     def __init__(self, policy: Policy, source: str, seed: int, episodes: int | None) -> None:
         super().__init__(EnvPane(lambda: policy, seed))
@@ -50,7 +65,7 @@ class ReplayScreen(PlaybackScreen):
         yield Static(id="status")
         yield self._env_pane
         with Horizontal(id="readouts"):
-            yield _readout("actions", "Actions")
+            yield _readout("actions", "Policies" if self._policy.lineup else "Actions")
             if self._view_class.details_title:
                 yield _readout("details", self._view_class.details_title)
             yield _readout("reward", "Reward")
@@ -67,7 +82,9 @@ class ReplayScreen(PlaybackScreen):
                 pane.is_paused = True
         self._write_status(self._view_class.seed_label, self._source)
 
-        self._write("actions", table(self._action_rows(player.action)))
+        lineup = self._policy.lineup
+        rows = _policy_rows(lineup, player) if lineup else self._action_rows(player.action)
+        self._write("actions", table(rows))
         if pane.view and pane.view.details_title:
             self._write("details", table(pane.view.detail_rows()))
 

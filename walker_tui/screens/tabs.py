@@ -94,10 +94,11 @@ class Charts(Vertical, can_focus=True):
     def _offer_new_charts(self) -> None:
         (first, *others), taken = self._tabs.items(), set(map(_tab_id, self._tabs))
         new: dict[str, list[Widget]] = {}
-        for spec in charts.info_charts(sorted(self._metrics)):
-            if _tab_id(spec.tab) not in taken:
+        metrics = sorted(self._metrics)
+        for spec in (*charts.policy_charts(metrics), *charts.info_charts(metrics)):
+            if spec.tab in new or _tab_id(spec.tab) not in taken:
                 taken.add(_tab_id(spec.tab))
-                new[spec.tab] = [Chart(spec)]
+                new.setdefault(spec.tab, []).append(Chart(spec))
         self._tabs = dict([first, *new.items(), *others])
         wanted = self._wanted()
         for place, title in enumerate(wanted):

@@ -25,9 +25,10 @@ if TYPE_CHECKING:
 class PPO(Algorithm[PPOConfig]):
     name = "ppo"
     backends = ("opencl", "layers", "torch")
+    learns_many_agents = True
     config_keys = PPOConfig
     network_keys = ("squash_actions",)
-    fixed_keys = ("initial_log_std", *network_keys)
+    fixed_keys = ("initial_log_std", "agents.policies", "agents.are_rivals", *network_keys)
     later_keys = ("bootstrap_time_outs", "compensate_normaliser", "max_log_std")
     stable_baselines_preset = "sb3"
     format_1_config = {  # noqa: RUF012
@@ -48,9 +49,10 @@ class PPO(Algorithm[PPOConfig]):
         return actor_and_critic(facts, config)
 
     def trainer(self, config: PPOConfig, resources: Resources) -> Trainer[PPOConfig]:
+        from walker_tui.algorithms.ppo.agents.building import build_joint_trainer
         from walker_tui.algorithms.ppo.building import build_trainer
 
-        return build_trainer(config, resources)
+        return (build_joint_trainer if resources.facts.agents else build_trainer)(config, resources)
 
     def predictions(self, policy: Policy, inputs: Array, legal: Array) -> tuple[Array, Array]:
         (logits,), (values,) = (

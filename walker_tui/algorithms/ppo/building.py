@@ -2,7 +2,7 @@
 
 import math
 
-from walker_tui.algorithms.ppo.config import PPOConfig
+from walker_tui.algorithms.ppo.config import AgentsSection, PPOConfig
 from walker_tui.algorithms.ppo.data import Learner
 from walker_tui.algorithms.ppo.device_learner import DeviceLearner
 from walker_tui.algorithms.ppo.fused_collector import FusedCollector
@@ -14,6 +14,7 @@ from walker_tui.algorithms.ppo.networks import actor_and_critic
 from walker_tui.algorithms.ppo.trainer import PPOTrainer
 from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.facts import EnvFacts
+from walker_tui.networks.description import Architecture
 from walker_tui.plugins import task_for
 
 
@@ -23,17 +24,19 @@ def time_limit(config: PPOConfig, facts: EnvFacts) -> TimeLimit | None:
     return None if config.bootstrap_time_outs or cuts_short else TimeLimit(config.gamma)
 
 
+def build_learner(resources: Resources, architecture: Architecture, envs: int) -> Learner:
+    if device := resources.learner_device:
+        return DeviceLearner(device, architecture, resources.config.rollout_steps, envs)
+    from walker_tui.algorithms.ppo.torch_learner import TorchLearner
+
+    return TorchLearner(resources.torch_model(architecture))
+
+
 def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
-    facts, device = resources.facts, resources.learner_device
-    architecture = actor_and_critic(facts, config)
-    learner: Learner
-    if device:
-        learner = DeviceLearner(device, architecture, config.rollout_steps, config.num_envs)
-    else:
-        from walker_tui.algorithms.ppo.torch_learner import TorchLearner
-
-        learner = TorchLearner(resources.torch_model(architecture))
-
+    facts = resources.facts
+    if config.agents != AgentsSection() and resources.listener:
+        resources.listener.warn(f"The keys of `agents` have no effect: {config.env} has one agent")
+    learner = build_learner(resources, actor_and_critic(facts, config), config.num_envs)
     shaping, limit = task_for(config.env).shaping(config, 0.0), time_limit(config, facts)
     if (
         isinstance(learner, DeviceLearner)

@@ -21,6 +21,12 @@ MIXED = CompositeActions(
 
 def cases_for(facts: EnvFacts) -> list[LearnerCase]:
     """The first two have the env's own sizes, and its device env if that can be fused."""
+    if facts.agents:  # the env's own policies, and then every shape for its first agent's spaces
+        joint = (
+            [LearnerCase(facts, 17, 33, "opencl", {}, SETTINGS)] if device_env_for(facts) else []
+        )
+        first = facts.of_agent(0)
+        return joint + cases_for(noise_facts(first.observations.size, first.actions))
     usual = checked({})
     is_fused = device_env_for(facts) is not None and not facts.extra_inputs
     own = facts if is_fused else noise_facts(facts.observations.size, facts.actions)

@@ -31,6 +31,7 @@ class Rollout:
     continues: Array  # 1 if the env's next sample is in the same episode, else 0
     bootstrap_value: Array  # the value of the state that a time-out or the rollout's end cut off
     forbidden: Array  # a bit for each choice that was not legal: see `pack_forbidden`
+    weight: Array  # 1, or 0 where the agent had left, and there is no sample
 
 
 ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout))

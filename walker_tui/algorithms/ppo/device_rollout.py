@@ -19,7 +19,7 @@ def samples_struct(architecture: Architecture) -> Struct:
         Field("action", (len(head.choice_counts) + head.gaussian.size,)),
         Field("forbidden", (mask_words(architecture),), "u4"),
         *map(Field, ("log_prob", "value", "horizon", "reward", "continues", "bootstrap_value")),
-        Field("weight"),  # 1, or 0 in lanes past the last env
+        Field("weight"),  # also 0 in lanes past the last env
         Field("advantage"),
     ]
     return Struct("Samples", members)
@@ -36,7 +36,6 @@ class DeviceRollout:
         samples = np.zeros(self.buffer.shape, self.buffer.dtype)
         for name in ROLLOUT_FIELDS:
             samples[name] = to_lanes(getattr(rollout, name), self.lanes, axis=1)
-        samples["weight"] = to_lanes(np.ones_like(rollout.reward), self.lanes, axis=1)
         self.buffer.write(samples)
 
     def read(self) -> Rollout:

@@ -32,7 +32,7 @@ def updates_at_once(config: PPOConfig, parameters: int) -> int:
 
 
 class FusedTrainer(PPOTrainer):
-    """What `HostTrainer` adjusts between two updates, conclude.cl adjusts here."""
+    """What `HostUpdates` adjusts between two updates, conclude.cl adjusts here."""
 
     def __init__(
         self,

@@ -13,25 +13,30 @@ from walker_tui.algorithms.ppo.trainer import SHUFFLE_STREAM, PPOTrainer, update
 from walker_tui.arrays import Tensors
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Iteration
+from walker_tui.envs.shaping import Shaping
+from walker_tui.envs.transition import Episode
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.policy_heads import LOG_STD
 
 
-class HostTrainer(PPOTrainer):
-    def __init__(
-        self, config: PPOConfig, resources: Resources, learner: Learner, collector: Collector
-    ) -> None:
-        super().__init__(config, resources, learner, collector.envs)
-        self._collector = collector
+class HostUpdates(PPOTrainer):
+    """A subclass collects a rollout, with `shaping`, and then calls `learn`."""
 
-    def iterate(self, number: int, budget_used: float) -> Iteration:
-        config, lr = self.config, self.learning_rate(budget_used)
-        shaping = self.shaping(budget_used)
-        shaping = replace(shaping, scale=self._reward_gain * shaping.scale)
-        started, old_normaliser = time.perf_counter(), self.normaliser
-        episodes, self.normaliser = self._collector.collect(self.normaliser, number, shaping)
-        collected = time.perf_counter()
+    def shaping(self, budget_used: float) -> Shaping:
+        shaping = super().shaping(budget_used)
+        return replace(shaping, scale=self._reward_gain * shaping.scale)
 
+    def learn(
+        self,
+        number: int,
+        budget_used: float,
+        normaliser: Normaliser,
+        episodes: list[Episode],
+        collecting_seconds: float,
+    ) -> Iteration:
+        """`normaliser` has taken in the rollout's observations."""
+        config, lr, started = self.config, self.learning_rate(budget_used), time.perf_counter()
+        old_normaliser, self.normaliser = self.normaliser, normaliser
         settings = update_settings(config, lr, budget_used)
         report = self.learner.update(settings, self.random(SHUFFLE_STREAM, number))
         self._number, self._acting_weights = number, self.weights
@@ -45,8 +50,8 @@ class HostTrainer(PPOTrainer):
             self.weights |= adjusted
             self.model.set_weights(self.weights)
         self._check_finite([report])
-        learning_seconds = time.perf_counter() - collected
-        return self._iteration(report, episodes, lr, collected - started, learning_seconds)
+        learning_seconds = time.perf_counter() - started
+        return self._iteration(report, episodes, lr, collecting_seconds, learning_seconds)
 
     def _rescaled_critic_head(self, target_mean_square: float) -> Tensors:
         """Keeps returns about `reward.scale` in size, and the critic's head in step (PopArt)."""
@@ -78,3 +83,16 @@ class HostTrainer(PPOTrainer):
         if ceiling == math.inf or LOG_STD not in self.weights:
             return {}
         return {LOG_STD: np.minimum(self.weights[LOG_STD], ceiling)}
+
+
+class HostTrainer(HostUpdates):
+    def __init__(
+        self, config: PPOConfig, resources: Resources, learner: Learner, collector: Collector
+    ) -> None:
+        super().__init__(config, resources, learner, collector.envs)
+        self._collector = collector
+
+    def iterate(self, number: int, budget_used: float) -> Iteration:
+        started, shaping = time.perf_counter(), self.shaping(budget_used)
+        episodes, normaliser = self._collector.collect(self.normaliser, number, shaping)
+        return self.learn(number, budget_used, normaliser, episodes, time.perf_counter() - started)

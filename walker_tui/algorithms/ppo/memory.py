@@ -1,5 +1,7 @@
 """How much memory PPO needs."""
 
+from collections import Counter
+
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.device_rollout import samples_struct
 from walker_tui.algorithms.ppo.networks import actor_and_critic
@@ -14,9 +16,22 @@ SHUFFLING_BYTES = 20  # for each block of samples in each epoch
 
 
 def memory_needs(facts: EnvFacts, config: PPOConfig, device: Device | None) -> MemoryNeeds:
+    if not facts.agents:
+        return _of_one_policy(facts, config, device, 1)
+    on_host, on_device = Counter[str](), Counter[str]()
+    for members in config.agents.roster(facts.agents).members.values():
+        needs = _of_one_policy(facts.of_agent(members[0]), config, device, len(members))
+        on_host.update(needs.host)
+        on_device.update(needs.device)
+    return MemoryNeeds(on_host, on_device)
+
+
+def _of_one_policy(
+    facts: EnvFacts, config: PPOConfig, device: Device | None, agents: int
+) -> MemoryNeeds:
     architecture = actor_and_critic(facts, config)
     lanes = device.shape.lanes if device else 1
-    blocks = config.rollout_steps * -(-config.num_envs // lanes)
+    blocks = agents * config.rollout_steps * -(-config.num_envs // lanes)
     rollout = blocks * samples_struct(architecture).nbytes(lanes)
     minibatch = min(config.mini_batch_size, blocks * lanes) * 4 * sum(config.hidden)
     on_host = {

@@ -55,6 +55,7 @@ class TorchLearner:
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
         samples = self.samples(settings)
+        samples = {name: tensor[samples["weight"] > 0] for name, tensor in samples.items()}
         totals, count = np.zeros(len(Losses._fields)), 0
         for chosen in _minibatches(len(samples["value"]), settings, random):
             batch = {name: tensor[chosen] for name, tensor in samples.items()}
@@ -95,8 +96,9 @@ class TorchLearner:
         """The rollout as one long batch, with its advantages."""
         rollout = self._rollout
         advantages = self.advantages(settings) if advantages is None else advantages
-        std = (advantages.var(correction=0) + ADVANTAGE_EPSILON).sqrt()
-        standard = (advantages - advantages.mean()) / std
+        counted = advantages[rollout["weight"] > 0]
+        std = (counted.var(correction=0) + ADVANTAGE_EPSILON).sqrt()
+        standard = (advantages - counted.mean()) / std
         derived = {
             "advantage": advantages,
             "standard_advantage": standard if settings.normalises_advantages else advantages,

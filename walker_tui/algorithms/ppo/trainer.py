@@ -43,7 +43,7 @@ def update_settings(config: PPOConfig, lr: float, budget_used: float = 1.0) -> U
         gamma=config.gamma,
         lam=config.lam,
         clip=config.clip * factor_at(config.clip_schedule, budget_used),
-        entropy_coef=config.entropy_coef,
+        entropy_coef=config.entropy_coef * factor_at(config.entropy_schedule, budget_used),
         vf_coef=config.vf_coef,
         epochs=config.epochs_per_update,
         mini_batch_size=config.mini_batch_size,
@@ -58,9 +58,15 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
     """A subclass adds `iterate`: collect a rollout, learn from it, and adjust the networks."""
 
     def __init__(
-        self, config: PPOConfig, resources: Resources, learner: Learner, envs: Restorable
+        self,
+        config: PPOConfig,
+        resources: Resources,
+        learner: Learner,
+        envs: Restorable,
+        place: int = 0,
     ) -> None:
-        random = np.random.default_rng([config.seed, WEIGHTS_STREAM, 0])
+        """`place` is among the run's policies, so that each starts with weights of its own."""
+        random = np.random.default_rng([config.seed, WEIGHTS_STREAM, place])
         weights = initial_weights(learner.model.architecture, config, random)
         super().__init__(config, resources, learner.model, envs, weights)
         self.learner = learner

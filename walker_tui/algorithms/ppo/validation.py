@@ -49,8 +49,13 @@ def record_step(
     model, rollout = learner.model, learner.get_rollout()
     before = model.state()
     steps, envs = rollout.reward.shape
-    chosen = np.zeros((steps, envs), bool)
-    chosen[random.permutation(steps)[: -(-SAMPLES // envs)], :SAMPLES] = True
+    chosen, exists, order = (
+        np.zeros((steps, envs), bool),
+        rollout.weight > 0,
+        random.permutation(steps),
+    )
+    chosen[order[exists[order].any(axis=1)][: -(-SAMPLES // envs)]] = True
+    chosen &= exists & (exists.cumsum(axis=1) <= SAMPLES)
     smooth = _away_from_kinks(model.architecture, before.weights, rollout, chosen, settings)
     if smooth.any():
         chosen[chosen] = smooth

@@ -12,6 +12,7 @@ from walker_tui.networks.description import SIGMA, Architecture, Network
 from walker_tui.structs import Field, Source, Struct
 
 MANY_OUTPUTS = 32  # from here, the heads are quicker as a matrix product than as dot products
+NARROWEST_TILE = 32
 NOT_MONOTONIC = ("silu", "gelu")  # so their outputs do not tell their derivatives
 
 
@@ -48,8 +49,11 @@ class Layout:
             raise ValueError("the kernels take only dense networks with torsos of one shape")
         self.architecture, self._shape = architecture, shape
         self._tensor_shapes = architecture.shapes()
-        self._tile_columns = shape.lanes * shape.tile_vectors
         hidden = [layer.outputs for layer in architecture.actor.torso.dense]
+        # Narrow layers get narrow tiles, or most of their arithmetic would be on padding.
+        is_narrow = shape.tile_vectors * shape.lanes >= 2 * max(*hidden, NARROWEST_TILE)
+        self._tile_vectors = shape.tile_vectors // 2 if is_narrow else shape.tile_vectors
+        self._tile_columns = shape.lanes * self._tile_vectors
         self._inputs = [_round_up(each.torso.inputs, TILE_ROWS) for each in architecture.networks]
         self._widths = [max(self._inputs)]
         self._widths += [_round_up(width, self._tile_columns) for width in hidden]
@@ -150,7 +154,7 @@ class Layout:
         return {
             "BATCH": batch,
             "TILE_ROWS": min(TILE_ROWS, batch),
-            "TILE_VECTORS": self._shape.tile_vectors,
+            "TILE_VECTORS": self._tile_vectors,
             "ACTIVATION": self.architecture.actor.torso.activation.upper(),
             "NETWORKS": len(networks),
             "INPUTS": self.architecture.inputs,

@@ -24,6 +24,14 @@ from walker_tui.runs.record import record_of
 log = logging.getLogger(__name__)
 
 
+class Side(NamedTuple):
+    """Mean returns of one policy's agents against the scripts."""
+
+    policy: str
+    own: float
+    of_script: float  # in its place
+
+
 class EpisodeResult(NamedTuple):
     score: float
     length: int
@@ -31,6 +39,7 @@ class EpisodeResult(NamedTuple):
     details: Any  # from `Task.episode_details`
     was_cut: bool = False
     info: Mapping[str, float] = {}  # the numbers in its last step's
+    side: Side | None = None
 
 
 class Scorer:
@@ -57,6 +66,19 @@ class Scorer:
         return EpisodeResult(
             player.score, player.steps, player.ending, details, player.was_cut, info
         )
+
+    def test(self, policy: Policy, seed: int) -> EpisodeResult:
+        """Rival policies take the seeds in turn, and each scores its lead over its script."""
+        if not (policy.lineup and policy.lineup.roster.are_rivals):
+            return self.play(policy, seed)
+        names = policy.policy_names
+        lineup = policy.lineup.alone(name := policy.lineup.scored or names[seed % len(names)])
+        own, scripted = (
+            self.play(replace(policy, lineup=each), seed)
+            for each in (lineup, lineup.all_scripted())
+        )
+        lead = float(lineup.lead(own.score, scripted.score))
+        return own._replace(score=lead, side=Side(name, own.score, scripted.score))
 
     def close(self) -> None:
         self._player.close()

@@ -37,6 +37,10 @@ class Player:
     def step(self, policy: Policy) -> None:
         with env_errors(self.recipe):
             self.take(policy.act_in(self.env, self.observation, self.legal()))
+        if (lineup := policy.lineup) and lineup.scored:
+            self.reward, self.score = (
+                float(lineup.mean(figure, self.observation)) for figure in ("reward", "score")
+            )
 
     def legal(self) -> Array | None:
         return self._flat.legal()

@@ -40,7 +40,7 @@ class _Test:
 
     def play(self, seed: int) -> EpisodeResult:
         self.open()  # this child may have taken the place of a killed one
-        return self._open[self.number].play(self.policy, seed)
+        return self._open[self.number].test(self.policy, seed)
 
     def close(self) -> None:
         while self._open:

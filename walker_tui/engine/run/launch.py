@@ -104,6 +104,8 @@ def _run(
     if plan.start:
         trainer.start_from(plan.start.checkpoint.tensors, plan.start.config)
         channel.note(f"Starting from the weights in {plan.start.path}")
+    if not resumption:
+        trainer.begin()
 
     channel.begin()
     directory = stack.enter_context(closing(plan.claim_directory()))

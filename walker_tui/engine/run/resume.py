@@ -1,5 +1,6 @@
 """Which checkpoint a run goes on from, and whether it may do so in its own directory."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ import numpy as np
 from walker_tui.config.request import Request, flattened
 from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import KWARGS
+from walker_tui.engine.lineup import POLICIES_GROUP
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.start import SHAPES_THE_WEIGHTS
 from walker_tui.envs.recipe import registered_name
@@ -29,6 +31,7 @@ from walker_tui.runs.opening import open_checkpoint
 from walker_tui.runs.record import run_id_of
 
 SHAPES_THE_ENVS = ("env_backend", "num_envs")
+WEIGHTS = rf"({POLICIES_GROUP}\.[^.]+\.)?weights\."  # how their names begin
 
 
 @dataclass(frozen=True)
@@ -94,7 +97,7 @@ def _is_newer(other: Checkpoint, ours: Checkpoint, is_last: bool) -> bool:
 
 
 def _has_same_weights(first: Checkpoint, second: Checkpoint) -> bool:
-    names = (name for name in first.tensors if name.startswith("weights."))
+    names = (name for name in first.tensors if re.match(WEIGHTS, name))
     is_level = first.progress["counts"] == second.progress["counts"]
     return is_level and all(
         np.array_equal(first.tensors[n], second.tensors.get(n, ())) for n in names

@@ -27,7 +27,9 @@ def kernel_for(
     """Without a kernel, it may have a line that says why."""
     if config.env_backend == "gymnasium":
         return None, None
-    if (written := device_env_for(facts)) or not may_compile(config):
+    if (written := device_env_for(facts)) or facts.agents or not may_compile(config):
+        if is_required and facts.agents and not written:
+            raise InputError(f"env_backend is opencl, but {facts.recipe.id} has no kernel")
         return written, None
     from walker_tui.compiler.compiling import compile_env
     from walker_tui.compiler.refusal import Unsupported

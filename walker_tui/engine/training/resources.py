@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from walker_tui.children import Listener
+from walker_tui.cl.agent_envs import AgentEnvs
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
 from walker_tui.cl.layers import LayerKernels
@@ -88,7 +89,8 @@ class Resources:
         if self.task_envs:
             return self.task_envs
         if self.device and kind:
-            return SteppedEnvs(self.device, kind, config.num_envs, config.seed, config.max_steps)
+            stepped = AgentEnvs if self.facts.agents else SteppedEnvs
+            return stepped(self.device, kind, config.num_envs, config.seed, config.max_steps)
         envs = GymnasiumEnvs(
             recipe or self.facts.recipe,
             range(config.num_envs),

@@ -78,6 +78,9 @@ class Trainer(ABC, Generic[ConfigT]):
         """Before the first iteration, takes the policy of another run. `state` may hold no more."""
         raise InputError(f"{self.config.algorithm} cannot start from another run's weights")
 
+    def begin(self) -> None:
+        """Called once for a new run, after any `start_from`, and never for a resumed one."""
+
     def retune(self, config: ConfigT) -> None:
         """The user has changed `lr`, or one of the algorithm's tunables."""
         self.config = config

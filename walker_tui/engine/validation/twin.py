@@ -11,6 +11,7 @@ from gymnasium import Wrapper
 from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Device
 from walker_tui.cl.envs import SteppedEnvs
+from walker_tui.engine.validation.agents_twin import check_agent_resets, check_agents
 from walker_tui.engine.validation.finding import Finding
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.errors import TwinMismatch
@@ -87,6 +88,9 @@ def envs_at(device: Device, kind: DeviceEnv, stock: TwinSteps) -> SteppedEnvs:
 
 
 def check_twin(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
+    if kind.facts.agents:
+        yield from check_agents(device, kind)
+        return
     stock = record_twin(kind, STATES, LONGEST_EPISODE, _random_play)
     yield from _check_resets(device, kind)
 
@@ -113,7 +117,8 @@ def check_twin(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
 def vouch_for(device: Device, kind: DeviceEnv) -> str | None:
     """Raises `TwinMismatch`, or returns a warning if it cannot say that the two agree."""
     name, is_readable = type(kind).__name__, type(kind).read_twin is not DeviceEnv.read_twin
-    findings = check_twin(device, kind) if is_readable else _check_resets(device, kind)
+    check_resets = check_agent_resets if kind.facts.agents else _check_resets
+    findings = (check_twin if is_readable else check_resets)(device, kind)
     for finding in findings:
         if not finding.passed:
             figures = f"{finding.name}: {finding.error:.1e}, limit {finding.limit:.0e}"

@@ -22,8 +22,9 @@ KERNEL void estimate_advantages(__global Samples *rollout, __global Moments *mom
         value_sum += samples->weight * samples->value;
     }
 
-    float count = sum_lanes(weights), mean = sum_lanes(sum) / count;
-    float target_mean = mean + sum_lanes(value_sum) / count;
+    float count = sum_lanes(weights);  // 0 if the block's agents have all left
+    float mean = sum_lanes(sum) / fmax(count, 1.0f);
+    float target_mean = mean + sum_lanes(value_sum) / fmax(count, 1.0f);
     real squares = 0.0f, target_squares = 0.0f;
     for (int step = 0; step < steps; step++) {
         __global const Samples *samples = &rollout[step * blocks + block];

@@ -2,6 +2,17 @@
 
 #define CRITIC 1
 
+INLINE real horizon(TimeLimit limit, __global const Envs *envs) {
+#if MAY_TRUNCATE
+    if (!limit.steps) return 1.0f;
+    // Such an env counts its own steps, so its limit is found by watching.
+    real left = expm1(limit.log_gamma * to_real(max(envs->time_limit - envs->steps, 0)));
+    return where(envs->time_limit > 0, left / expm1(limit.log_gamma * to_real(envs->time_limit)), 1.0f);
+#else
+    return horizon_after(limit, envs->steps);
+#endif
+}
+
 // Of the observation that is the networks' input.
 INLINE real value_of_input(__global const float *parameters, __global Activations *activations,
                            __local Shared *shared) {

@@ -1,5 +1,5 @@
 // What follows each update, so that the next can start without the host. Each function is the
-// twin of a method of `HostTrainer` or of `Normaliser`.
+// twin of a method of `HostUpdates` or of `Normaliser`.
 
 // Leaves in `drift` how the networks' inputs have changed.
 INLINE void update_normaliser(__global Normaliser *normaliser, __global const CentredSums *all_sums,

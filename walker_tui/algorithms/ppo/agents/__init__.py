@@ -1,0 +1,1 @@
+"""PPO for envs with many agents, in which each policy learns from its own agents alone."""
