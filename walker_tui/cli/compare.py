@@ -5,7 +5,14 @@ from walker_tui.cli.many import new_console, print_warning
 from walker_tui.cli.tables import print_groups
 from walker_tui.cli.terminal import needing_extra
 from walker_tui.errors import InputError
-from walker_tui.experiments.comparison import Group, Over, grouped, logged_by, solved_scores
+from walker_tui.experiments.comparison import (
+    Group,
+    Over,
+    grouped,
+    logged_by,
+    scored_metric,
+    solved_scores,
+)
 from walker_tui.experiments.seed_folder import batch_around
 from walker_tui.experiments.stored_run import Run, find_runs
 from walker_tui.experiments.update_log import RETURN
@@ -21,7 +28,7 @@ CHART_ROWS, CHART_COLUMNS = 16, 120
 def run(
     *runs: Path,
     plot: Path | None = None,
-    metric: str = RETURN,
+    metric: str | None = None,
     over: Over = "steps",
     json: bool = False,
 ) -> int:
@@ -35,7 +42,8 @@ def run(
     plot
         Write the curves to a .png, .svg or .pdf file.
     metric
-        The column of progress.csv that the curves show. By default training_return.
+        The column of progress.csv that the curves show. By default training_return, or the
+        score itself where that is exact.
     over
         What the curves run along. By default steps.
     json
@@ -48,6 +56,7 @@ def run(
         with needing_extra("--plot", "study"):
             from walker_tui.experiments.plot import write_plot
     groups = grouped(find_runs(runs or [batch_around(newest_run())], print_warning), print_warning)
+    metric = metric or scored_metric(groups)
     if metric != RETURN and metric not in (logged := logged_by(groups)):
         raise InputError(f"--metric is {metric}, but the runs logged {readable(', '.join(logged))}")
     curves = [group.curve(over, print_warning, metric) for group in groups]
@@ -61,7 +70,7 @@ def run(
     size = min(console.width, CHART_COLUMNS), CHART_ROWS
     print_groups(console, groups)
     if any(curves):
-        console.print(f"\n{overlay_title(metric)}")
+        console.print(f"\n{overlay_title(metric, scored_metric(groups))}")
         unit = "steps" if over == "steps" else "secs"
         console.print(overlay(curves, solved_scores(groups, metric), unit, *size))
     if plot:

@@ -70,13 +70,17 @@ def run(
     cut = sum(episode.was_cut for episode in played)
     info = mean_infos(episode.info for episode in played)
     sides = _sides(played)
+    exact = task.exact_score(policy.recipe)
+    exact_scores = {exact.name: exact.of(policy)} if exact else {}
     if json:
         document = {"checkpoint": str(path), "env": policy.env, "episodes": episodes, "seed": seed}
         document |= {"mean": mean, "std": std, "min": low, "max": high, "endings": tally}
         document |= {"cut_episodes": cut, "info": info} | ({"policies": sides} if sides else {})
-        print(to_json(document | tables | {"scores": scores, "lengths": lengths}))
+        print(to_json(document | exact_scores | tables | {"scores": scores, "lengths": lengths}))
     else:
         stock_env = f"{task.library(policy.env)}'s {env_title(policy.recipe)}"
+        for name, value in exact_scores.items():
+            print(f"{path}: {name} {score_text(value, policy.env)}, exactly. Lower is better")
         print(f"{path}: {episodes} episodes of {stock_env}, from seed {seed}")
         spread = score_with_spread(mean, std, policy.env, facts.solved_score)
         ends = f"worst {score_text(low, policy.env)}, best {score_text(high, policy.env)}"

@@ -158,7 +158,9 @@ class Policy:
         if self.lineup or agent is not None:
             return self.of(agent).probabilities(observation, action_masks)
         self._need_choices("probabilities")
-        flat, legal = self._read(observation, action_masks)
+        return self.flat_probabilities(*self._read(observation, action_masks))
+
+    def flat_probabilities(self, flat: Array, legal: Array | None) -> Array:
         inputs = self.inputs(flat)
         distribution = action_distribution(self.architecture, self.weights, inputs, legal)
         return cast(Categorical, distribution).probabilities()

@@ -58,7 +58,12 @@ class Group:
         start, end = max(when[0] for _, when, _ in logs), max(when[-1] for _, when, _ in logs)
         when = np.linspace(start, end, CURVE_POINTS)
         values = np.array([np.interp(when, *log[1:]) for log in logs]).T
-        scores = (score for run in self.runs for score in run.scores if metric == RETURN)
+        scores = (
+            score
+            for run in self.runs
+            for score in run.scores
+            if (score.measure or RETURN) == metric
+        )
         tests = np.array([(getattr(score, column), score.mean) for score in scores]).reshape(-1, 2)
         middle, (low, high) = interquartile_mean(values), bootstrap_interval(values)
         changed_at = tuple(
@@ -131,10 +136,15 @@ def _past(run: Run, key: str) -> list[Any]:
     return [run.config.get(key), *(change for change in run.changes if change.key == key)]
 
 
+def scored_metric(groups: list[Group]) -> str:
+    measures = {run.best.measure for group in groups for run in group.runs if run.best}
+    return (measures.pop() if len(measures) == 1 else "") or RETURN
+
+
 def logged_by(groups: list[Group]) -> list[str]:
-    """The metrics of any of the runs, with the training return first."""
+    """The metrics of any of the runs. The first is the one that their scores measure."""
     logged = (name for group in groups for run in group.runs for name in run.metrics())
-    return list(dict.fromkeys([RETURN, *logged]))
+    return list(dict.fromkeys([scored_metric(groups), RETURN, *logged]))
 
 
 def metric_title(metric: str) -> str:

@@ -16,6 +16,7 @@ from walker_tui.engine.run.start import with_start
 from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.host.making import describe
+from walker_tui.plugins import task_for
 
 if TYPE_CHECKING:
     from optuna import Trial
@@ -97,6 +98,12 @@ class Plan:
             with suppress(KeyError, TypeError):  # an argument that the env is not given
                 inside[key] = axis.parameter_for(self.base.value_of(key))
         return {key: parameter for key, parameter in inside.items() if parameter is not None}
+
+    @property
+    def measure(self) -> str:
+        """The name of the env's exact score, of which less is better. Most envs have none."""
+        recipe = self.base.recipe()
+        return exact.name if (exact := task_for(recipe.id).exact_score(recipe)) else ""
 
     def identity(self) -> dict[str, str]:
         """What must stay the same for trials to be comparable."""

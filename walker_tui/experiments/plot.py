@@ -8,9 +8,14 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
-from walker_tui.experiments.comparison import Group, Over, metric_title, solved_scores
+from walker_tui.experiments.comparison import (
+    Group,
+    Over,
+    metric_title,
+    scored_metric,
+    solved_scores,
+)
 from walker_tui.experiments.curve import Curve
-from walker_tui.experiments.update_log import RETURN
 from walker_tui.report import counted, score_text
 from walker_tui.runs.files import replacing
 
@@ -47,7 +52,7 @@ def _figure(groups: list[Group], curves: list[Curve | None], over: Over, metric:
     if any(curve and curve.changed_at for curve in curves):
         lines += 1
         axes.plot([], [], ":", color="0.4", lw=1, label="a change (upright line)")
-    if metric == RETURN:
+    if metric == scored_metric(groups):
         axes.plot([], [], "D", color="0.4", markersize=4, label="stock score (100 episodes)")
     for score in solved_scores(groups, metric):
         solved = f"solved ({score_text(score, '', score)})"

@@ -11,15 +11,21 @@ RUNGS = (0.3, 0.5, 0.7, 0.9)  # shares of the first seed's budget, at which a tr
 
 class PruningWatcher:
     def __init__(
-        self, store: Store, trial: optuna.Trial, sign: int, rungs: list[tuple[int, float]]
+        self,
+        store: Store,
+        trial: optuna.Trial,
+        sign: int,
+        rungs: list[tuple[int, float]],
+        metric: str,
     ) -> None:
         self._store, self._trial, self._sign, self._rungs = store, trial, sign, rungs
+        self._metric = metric
         self.pruned_at: float | None = None
 
     def __call__(self, snapshot: Snapshot) -> bool:
         # From the history, so that the verdict does not depend on when the look came.
         steps = np.array(snapshot.history.get("steps", ()))
-        returns = np.array(snapshot.history.get("training_return", ()))
+        returns = np.array(snapshot.history.get(self._metric, ()))
         known = np.isfinite(returns)
         while self._rungs and snapshot.budget_used >= self._rungs[0][1] and not self.pruned_at:
             step, share = self._rungs.pop(0)

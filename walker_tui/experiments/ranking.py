@@ -24,7 +24,7 @@ def value_of(summaries: list[Summary], objective: str) -> float:
 def _seconds_to_goal(summary: Summary) -> float:
     if summary["until_met"]:
         return float(summary["train_seconds"])
-    return UNSOLVED_SECONDS + float(summary["until"] - summary["best_score"])
+    return UNSOLVED_SECONDS + abs(float(summary["until"] - summary["best_score"]))
 
 
 def _sign(study: optuna.Study) -> int:

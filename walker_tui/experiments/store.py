@@ -86,7 +86,9 @@ def _load(path: Path, memory: sqlite3.Connection, plan: Plan) -> optuna.Study:
         study = optuna.create_study(
             storage=optuna.storages.RDBStorage("sqlite://", opening),
             study_name=STUDY_NAME,
-            direction="maximize" if plan.rules.objective == "score" else "minimize",
+            direction="maximize"
+            if plan.rules.objective == "score" and not plan.measure
+            else "minimize",
             load_if_exists=True,
         )
         known = {trial_name(trial.number) for trial in study.trials}

@@ -22,6 +22,7 @@ from walker_tui.experiments.pruning import RUNGS, PruningWatcher
 from walker_tui.experiments.ranking import is_outclassed, ranked, value_of
 from walker_tui.experiments.seed_folder import seed_name, with_seed
 from walker_tui.experiments.store import Store, trial_name
+from walker_tui.experiments.update_log import RETURN
 from walker_tui.report import score_text
 from walker_tui.report.formats import setting_text
 from walker_tui.runs.files import write_atomically
@@ -134,14 +135,16 @@ class Sweep:
         self, trial: optuna.Trial, name: str, values: dict[str, Any], rungs: list[tuple[int, float]]
     ) -> tuple[TrialState, float | None, str]:
         rules, summaries = self.plan.rules, []
-        first, sign = self.plan.base.config().seed, 1 if rules.objective == "score" else -1
+        first, measure = self.plan.base.config().seed, self.plan.measure
+        # The study minimises a time and an exact score, so only a return may need turning round.
+        sign = 1 if rules.objective == "score" or measure else -1
         try:
             request = _without_fallback(self.plan.request(values))
         except InputError as error:  # values that are good alone may not go together
             raise SettingsFault(str(error)) from error
         for seed in range(first, first + rules.seeds):
             pruning_rungs = rungs if rules.prune and seed == first else []
-            watcher = PruningWatcher(self._store, trial, sign, pruning_rungs)
+            watcher = PruningWatcher(self._store, trial, sign, pruning_rungs, measure or RETURN)
             run, summary = f"{name}/{seed_name(seed)}", None
             with suppress(Stopped):
                 summary = self._batch.run(run, with_seed(request, seed), watcher)

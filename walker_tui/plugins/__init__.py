@@ -23,6 +23,7 @@ ALGORITHMS = [
     "walker_tui.algorithms.rainbow:Rainbow",
     "walker_tui.algorithms.zero:AlphaZero",
     "walker_tui.algorithms.zero:MuZero",
+    "walker_tui.algorithms.nfsp:NFSP",
 ]
 
 TASK_FOR_OTHER_ENVS = "walker_tui.tasks.gymnasium:AnyGymnasiumEnv"

@@ -28,6 +28,7 @@ class ChartSpec(NamedTuple):
     metric: str
     title: str
     explanation: Explanation | None = None
+    is_score: bool = False  # its metric is an `ExactScore`, so it is the first chart to be shown
 
 
 class SharesChartSpec(NamedTuple):

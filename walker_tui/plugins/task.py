@@ -5,8 +5,8 @@ The defaults suit any Gymnasium env, so a task overrides only what is special ab
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.features import Features
@@ -35,6 +35,13 @@ if TYPE_CHECKING:
 
 Rows = list[tuple[str, str]]  # a label and a text
 CountTable = dict[str, dict[str, int]]  # by row, then by column
+
+
+class ExactScore(NamedTuple):
+    """A score that needs no episodes, and of which less is better."""
+
+    name: str  # also that of the metric which the task's trainer reports
+    of: Callable[[Policy], float]
 
 
 class Task(Plugin[ConfigT]):
@@ -76,6 +83,10 @@ class Task(Plugin[ConfigT]):
     def wrap(self, env: Env, recipe: EnvRecipe) -> Env:
         """Applies the variant, in training, tests and replay alike."""
         return env
+
+    def exact_score(self, recipe: EnvRecipe) -> ExactScore | None:
+        """If there is one, it takes the place of the mean of stock episodes."""
+        return None
 
     def with_opponent(self, recipe: EnvRecipe, strength: int) -> EnvRecipe:
         """For `eval --opponent`."""

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import filterfalse
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -40,6 +41,10 @@ def metric_of(spec: Spec) -> str:
     return spec.metric if isinstance(spec, ChartSpec) else next(iter(spec.labels))
 
 
+def is_score(spec: Spec) -> bool:
+    return isinstance(spec, ChartSpec) and spec.is_score
+
+
 def plugin_charts() -> list[Spec]:
     """The tasks' and then the algorithms'. Of two for the same metric, the first is kept."""
     charts: dict[str, Spec] = {}
@@ -69,12 +74,14 @@ def policy_charts(metrics: Iterable[str]) -> list[ChartSpec]:
 
 
 def all_charts(metrics: Iterable[str] = ()) -> list[Spec]:
+    of_plugins = plugin_charts()
     return [
+        *filter(is_score, of_plugins),
         RETURN,
         *policy_charts(metrics),
         *info_charts(metrics),
         EPISODE_LENGTH,
-        *plugin_charts(),
+        *filterfalse(is_score, of_plugins),
         LEARNING_RATE,
         SPEED,
         MEMORY,
@@ -166,6 +173,20 @@ def series(snapshot: Snapshot, *metrics: str) -> Array:
     return _known(list(zip(*columns, strict=False)), len(columns))
 
 
+def _marks(spec: ChartSpec, snapshot: Snapshot) -> Array:
+    """The stock scores, on the chart of what they measure."""
+    own = (score for score in snapshot.scores if (score.measure or RETURN.metric) == spec.metric)
+    return _known([(score.steps, score.mean) for score in own], 2)
+
+
+def _exact_score_plot(spec: ChartSpec, snapshot: Snapshot) -> Plot:
+    goals = [goal for goal in [snapshot.until] if goal is not None and abs(goal) < LARGEST]
+    legend: list[tuple[str, Ink]] = [("lower is better", "curve"), ("◆ tested", "score")]
+    legend += [(f"┄ until {significant(goal, TICK_DIGITS)}", "goal") for goal in goals]
+    lines, marks = [Line(series(snapshot, spec.metric))], _marks(spec, snapshot)
+    return Plot(snapshot.steps, lines, legend, marks=marks, goals=goals, in_view=(0,))
+
+
 def _return_plot(snapshot: Snapshot) -> Plot:
     steps, means, spreads = series(snapshot, RETURN.metric, "training_return_std").T
     lows, highs = (np.array([steps, means + side * spreads]).T for side in (-1, 1))
@@ -175,11 +196,11 @@ def _return_plot(snapshot: Snapshot) -> Plot:
         snapshot.steps,
         [Line(series(snapshot, RETURN.metric))],
         band=np.concatenate([lows, highs[::-1]]),
-        marks=_known([(score.steps, score.mean) for score in snapshot.scores], 2),
+        marks=_marks(RETURN, snapshot),
         goals=goals,
     )
     legend: list[tuple[str, Ink]] = [("─ mean ± sd", "curve")]
-    legend += [("◆ stock score", "score") for _ in snapshot.scores[:1]]
+    legend += [("◆ stock score", "score") for _ in plot.marks[:1]]
     dashes = "┄ " if plot.near_goals else ""
     legend += [(f"{dashes}solved at {significant(goal, TICK_DIGITS)}", "goal") for goal in goals]
     return replace(plot, legend=legend)
@@ -203,4 +224,6 @@ def plot_of(spec: Spec, snapshot: Snapshot) -> Plot:
         return _shares_plot(spec, snapshot)
     if spec == RETURN:
         return _return_plot(snapshot)
+    if spec.is_score:
+        return _exact_score_plot(spec, snapshot)
     return Plot(snapshot.steps, [Line(series(snapshot, spec.metric))])

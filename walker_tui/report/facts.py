@@ -45,7 +45,13 @@ def best_score(snapshot: Snapshot) -> str:
     return run_score(snapshot, snapshot.best.mean if snapshot.best else None)
 
 
+def score_title(score: StockScore | None) -> str:
+    return score.measure.capitalize() if score and score.measure else "Stock score"
+
+
 def with_spread(snapshot: Snapshot, score: StockScore) -> str:
+    if score.measure:
+        return run_score(snapshot, score.mean)
     return score_with_spread(score.mean, score.std, snapshot.env, *_goals(snapshot))
 
 

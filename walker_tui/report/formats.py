@@ -73,13 +73,19 @@ def significant(value: float | None, digits: int = SCORE_DIGITS, decimals: int =
     return f"{whole}.{fraction.rstrip('0').ljust(decimals, '0')}".removesuffix(".")
 
 
+def _side(score: float, goal: float) -> tuple[bool, bool]:
+    return score >= goal, score <= goal
+
+
 def score_text(score: float | None, env: str, *goals: float | None) -> str:
     """Any score, return or threshold. It is never rounded onto the other side of a goal."""
     if score is None or not math.isfinite(score):
         return figure(score)
     for digits in range(SCORE_DIGITS, EXACT_DIGITS + 1):
         text = significant(score, digits, task_for(env).score_decimals)
-        if all((float(text) >= goal) == (score >= goal) for goal in goals if goal is not None):
+        if all(
+            _side(float(text), goal) == _side(score, goal) for goal in goals if goal is not None
+        ):
             break
     return text
 

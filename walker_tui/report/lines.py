@@ -39,6 +39,8 @@ def _score_rows(snapshot: Snapshot) -> Rows:
         return [("Stock score", f"none yet: `{facts.advice(snapshot, 'eval')}` gives one")]
     score = facts.with_spread(snapshot, best)
     stock_env = f"{task.library(snapshot.env)}'s {task.title(snapshot.env, snapshot.task_flags)}"
+    if best.measure:
+        return [(facts.score_title(best), f"{score}, exactly, in {stock_env}. Lower is better")]
     rows = [("Stock score", f"{score} over {best.episodes} episodes of {stock_env}")]
     if cut := facts.cut_episodes(snapshot):
         rows.append(("", cut))

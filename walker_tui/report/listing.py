@@ -41,7 +41,7 @@ def listing_of(run: Path) -> Listing:
     env = readable(snapshot.env).removeprefix(OUR_NAMESPACE)
     idle = time.time() - snapshot.updated_at
     cells = (name, env, count(snapshot.steps), facts.best_score(snapshot), state, age(idle))
-    score = snapshot.best.mean if snapshot.best else -math.inf
+    score = snapshot.best.merit if snapshot.best else -math.inf
     return Listing(run, snapshot.env, cells, (name, env, -snapshot.steps, -score, state, idle))
 
 

@@ -61,7 +61,7 @@ def _score_entries(snapshot: Snapshot) -> list[Entry]:
     best, solved = snapshot.best, snapshot.solved
     score = Entry("Stock score", "not tested yet")
     if best:
-        score = score._replace(text=facts.with_spread(snapshot, best), tone="strong")
+        score = Entry(facts.score_title(best), facts.with_spread(snapshot, best), "strong")
     if record := facts.record_rows(snapshot):
         return [score, *_entries(record)]
     when = solved and f"{duration(solved.seconds)}, {count(solved.steps)} steps"

@@ -28,18 +28,29 @@ class StockScore:
     cut_episodes: int = 0  # those that had not ended at the limit for envs that set none
     # Where the test cannot tell good policies apart, it beats an earlier score this much higher.
     allowance: float = 0.0
+    measure: str = ""  # the name of an exact score, which has no episodes; then lower is better
+
+    @property
+    def merit(self) -> float:
+        """Higher is better."""
+        return -self.mean if self.measure else self.mean
+
+    def reaches(self, goal: float) -> bool:
+        return self.mean <= goal if self.measure else self.mean >= goal
 
 
 def best_of(scores: Iterable[StockScore]) -> StockScore | None:
     best, highest = None, -math.inf
     for score in scores:
-        if best is None or score.mean + score.allowance > highest:
-            best, highest = score, max(highest, score.mean)
+        if best is None or score.measure != best.measure:
+            best, highest = score, score.merit
+        elif score.merit + score.allowance > highest:
+            best, highest = score, max(highest, score.merit)
     return best
 
 
 def first_to_reach(threshold: float | None, scores: Iterable[StockScore]) -> StockScore | None:
-    return None if threshold is None else next((s for s in scores if s.mean >= threshold), None)
+    return None if threshold is None else next((s for s in scores if s.reaches(threshold)), None)
 
 
 @dataclass(frozen=True)

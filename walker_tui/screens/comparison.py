@@ -76,7 +76,8 @@ class ComparisonScreen(ModalScreen[None]):
         chart.unit = "steps" if self._over == "steps" else "secs"
         chart.refresh()
         place = (f"{self._place + 1} of {len(self._metrics)}  ", "bold")
-        self.query_one("#status", Static).update(Content.assemble(place, overlay_title(metric)))
+        title = overlay_title(metric, scored=self._metrics[0])
+        self.query_one("#status", Static).update(Content.assemble(place, title))
         legend = [_legend_line(number, group) for number, group in enumerate(self._groups)]
         legend += [Text(readable(f"{g.name}: {g.label}"), "dim") for g in self._groups]
         legend += [Text(readable(f"! {text}"), "yellow") for text in warnings]

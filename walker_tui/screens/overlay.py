@@ -8,7 +8,6 @@ from rich.style import Style
 
 from walker_tui.experiments.comparison import metric_title
 from walker_tui.experiments.curve import Curve
-from walker_tui.experiments.update_log import RETURN
 from walker_tui.report.charts import Line, Plot
 from walker_tui.screens.canvas import Canvas
 from walker_tui.screens.chart import LEAST_AXIS_COLUMNS, Axes, draw_goals
@@ -21,8 +20,8 @@ def colour_of(number: int) -> str:
     return COLOURS[number % len(COLOURS)]
 
 
-def overlay_title(metric: str) -> str:
-    marks = ", ◆ stock scores, ⠄⠄ solved" if metric == RETURN else ""
+def overlay_title(metric: str, scored: str) -> str:
+    marks = ", ◆ stock scores, ⠄⠄ solved" if metric == scored else ""
     return f"{metric_title(metric)} (interquartile mean){marks}"
 
 

@@ -109,7 +109,12 @@ class Charts(Vertical, can_focus=True):
                 following = next(each for each in wanted[place:] if each in self._offered)
                 pane = _tab_pane(title, self._tabs[title])
                 self.query_one(TabbedContent).add_pane(pane, before=_tab_id(following))
+                if any(isinstance(w, Chart) and charts.is_score(w.spec) for w in self._tabs[title]):
+                    self.call_after_refresh(self._open_tab, title)
         self._offered = wanted
+
+    def _open_tab(self, title: str) -> None:
+        self.query_one(TabbedContent).active = _tab_id(title)
 
     def show(self, snapshot: Snapshot) -> None:
         if not self._metrics.issuperset(snapshot.metrics):

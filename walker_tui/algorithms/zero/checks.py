@@ -16,7 +16,8 @@ MANY_ACTIONS = Choices(37)
 
 def cases_for(facts: EnvFacts, learns_model: bool) -> list[LearnerCase]:
     """None for an env that the algorithm cannot learn, or for which it has no search kernel."""
-    if task_for(facts.recipe.id).has_opponent and device_env_for(facts):
+    rules = task_for(facts.recipe.id).rules(facts.recipe)
+    if rules and device_env_for(facts) and not rules.why_unsearchable():
         settings = SETTINGS | {"zero.looks_ahead": facts.actions.size <= MOST_CHILDREN}
         return [LearnerCase(facts, 70, 8, "opencl", SHAPE, settings)]
     if learns_model and isinstance(facts.actions, Choices):

@@ -57,6 +57,8 @@ class Schedule:
 
 
 class Evaluator:
+    is_exact = False
+
     def __init__(
         self,
         clock: Clock,
@@ -90,7 +92,7 @@ class Evaluator:
 
     @property
     def goal_is_met(self) -> bool:
-        return self.goal is not None and self.best is not None and self.best.mean >= self.goal
+        return self.goal is not None and self.best is not None and self.best.reaches(self.goal)
 
     @property
     def routine_is_due(self) -> bool:

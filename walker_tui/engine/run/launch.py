@@ -67,6 +67,7 @@ def _run(
     from walker_tui.cl.disk_cache import cache_problem
     from walker_tui.engine.evaluation.candidates import Candidates
     from walker_tui.engine.evaluation.evaluator import Evaluator
+    from walker_tui.engine.evaluation.exact_evaluator import ExactEvaluator
     from walker_tui.engine.run import restore
     from walker_tui.engine.run.recorder import Recorder
     from walker_tui.engine.run.session import Session
@@ -112,9 +113,11 @@ def _run(
     try:
         # A compiled env learns most in its first second, which these children would take from it.
         kernel = trainer.resources.device_env
-        if not (_head_start(trainer.config) or (kernel and kernel.is_compiled)):
+        exact = task_for(facts.recipe.id).exact_score(facts.recipe)
+        if not (exact or _head_start(trainer.config) or (kernel and kernel.is_compiled)):
             helpers.players.warm_up(facts.recipe)
-        evaluator = Evaluator(clock, facts, trainer.config.until, helpers.players, channel.note)
+        testing = (clock, facts, trainer.config.until, helpers.players, channel.note)
+        evaluator = ExactEvaluator(exact, *testing) if exact else Evaluator(*testing)
         candidates = Candidates(clock)
         run = RunState(trainer, validator, evaluator, candidates, clock, directory, channel, record)
         recorder = Recorder(channel, clock, directory, run.config, transcript)

@@ -52,7 +52,7 @@ def show_if_finished(plan: RunPlan, channel: Channel) -> Summary | None:
     seconds = checkpoint.progress["seconds"]
     active = sum(seconds.values()) - seconds.get("paused", 0.0)
     is_spent = max(budget_shares(config, Progress(**checkpoint.progress["counts"]), active)) >= 1
-    until = until_keys(config.until, summary["best_score"])
+    until = until_keys(config.until, snapshot.best)
     if snapshot.state != "finished" or not (is_spent or until["until_met"]):
         return None
     channel.begin()

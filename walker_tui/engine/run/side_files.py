@@ -44,8 +44,8 @@ def stock_scores(run: Path, checkpoint: Checkpoint, warn: Warn) -> tuple[StockSc
         warn(f"{error}; the next stock test will give a new best")
         return ()
     own, of_best = saved.stock_scores, best.stock_scores
-    highest = max((score.mean for score in of_best), default=-float("inf"))
-    return tuple(dict.fromkeys([*of_best, *(score for score in own if score.mean <= highest)]))
+    highest = max((score.merit for score in of_best), default=-float("inf"))
+    return tuple(dict.fromkeys([*of_best, *(score for score in own if score.merit <= highest)]))
 
 
 def config_is_edited(run: Path, *configs: dict[str, object]) -> bool:

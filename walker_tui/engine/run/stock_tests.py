@@ -11,6 +11,7 @@ from walker_tui.engine.run.saver import Saver
 from walker_tui.engine.run.state import RunState
 from walker_tui.engine.run.steering import Steering
 from walker_tui.report import score_text
+from walker_tui.report.facts import score_title
 
 
 class StockTests:
@@ -26,7 +27,7 @@ class StockTests:
         elif evaluator.routine_is_due and not run.trainer.outgrows_tests:
             self.test(evaluator.best.mean if evaluator.best else None)
             self._test_peak()
-        if not run.trainer.outgrows_tests:
+        if not (run.trainer.outgrows_tests or evaluator.is_exact):
             run.candidates.consider_final(run.trainer, run.counts, run.schedule_share)
 
     def at_the_end(self) -> None:
@@ -80,9 +81,8 @@ class StockTests:
             return
         self._recorder.add_score(score)
         mean = score_text(score.mean, env, evaluator.solved_score, run.config.until)
-        note(
-            f"Stock score {mean} at step {steps:,}{', solved' if score is evaluator.solved else ''}"
-        )
+        solved = ", solved" if score is evaluator.solved else ""
+        note(f"{score_title(score)} {mean} at step {steps:,}{solved}")
         if score is evaluator.best:
             self._saver.put_best(tested)
         self._saver.save()

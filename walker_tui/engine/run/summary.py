@@ -5,13 +5,13 @@ from typing import Any
 
 from walker_tui.engine.clock import Clock
 from walker_tui.runs.record import Record
-from walker_tui.runs.snapshot import Snapshot
+from walker_tui.runs.snapshot import Snapshot, StockScore
 
 Summary = dict[str, Any]
 
 
-def until_keys(until: float | None, best_score: float | None) -> Summary:
-    is_met = None if until is None else best_score is not None and best_score >= until
+def until_keys(until: float | None, best: StockScore | None) -> Summary:
+    is_met = None if until is None else best is not None and best.reaches(until)
     return {"until": until, "until_met": is_met}
 
 
@@ -33,12 +33,13 @@ def summarise(snapshot: Snapshot, record: Record, clock: Clock, first_test_seed:
         "steps_per_second": snapshot.steps / snapshot.train_seconds,
         **asdict(snapshot.platform),
         "best_score": best and best.mean,
+        "lower_is_better": bool(best and best.measure),
         "best_steps": best and best.steps,
         "device_score": in_training_physics,
         "solved": solved is not None,
         "solved_steps": solved and solved.steps,
         "solved_seconds": solved and solved.seconds,
-        **until_keys(snapshot.until, best.mean if best else None),
+        **until_keys(snapshot.until, best),
         "stock_scores": [asdict(score) for score in snapshot.scores],
         "first_test_seed": first_test_seed,
         "validation": "unavailable" if validation.state == "waiting" else validation.state,

@@ -18,12 +18,18 @@ from walker_tui.errors import InputError
 from walker_tui.plugins import all_algorithms
 from walker_tui.plugins.algorithm import Algorithm
 from walker_tui.plugins.base import ChartSpec, Explanation, SharesChartSpec, TunedPreset
-from walker_tui.plugins.task import Rows, Task
+from walker_tui.plugins.task import ExactScore, Rows, Task
 from walker_tui.structs import Field
 from walker_tui.tasks.games.catalogue import game_of, is_game, playable_game, usual_id
 from walker_tui.tasks.games.config import GamesConfig
-from walker_tui.tasks.games.device_env import CheckersEnv, ConnectFour, TicTacToe
-from walker_tui.tasks.games.game import FIXED_OPPONENTS, RECORD
+from walker_tui.tasks.games.device_env import (
+    CheckersEnv,
+    ConnectFour,
+    KuhnPoker,
+    LeducPoker,
+    TicTacToe,
+)
+from walker_tui.tasks.games.game import EXPLOITABILITY, FIXED_OPPONENTS, RECORD
 
 if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
@@ -61,9 +67,23 @@ ELO = Explanation(
     "If it has stopped rising, more steps will add little. Try a larger network.",
 )
 
+EXPLOITABILITY_CHART = ChartSpec(
+    "Exploitability",
+    EXPLOITABILITY,
+    "exploitability",
+    Explanation(
+        "This is how much an opponent who knew the policy, but not its cards, could win from it in "
+        "a hand. It is computed exactly, from every way in which the game can go. The Return tab "
+        "shows what the policy wins from a random player.",
+        "It falls towards zero, which is perfect play. Lower is better.",
+        "If it has stopped falling, try a larger network or a lower learning rate.",
+    ),
+    is_score=True,
+)
+
 
 class BoardGames(Task[GamesConfig]):
-    device_envs = (ConnectFour, TicTacToe, CheckersEnv)
+    device_envs = (ConnectFour, TicTacToe, CheckersEnv, KuhnPoker, LeducPoker)
 
     def owns(self, env_id: str) -> bool:
         return is_game(env_id)
@@ -106,6 +126,15 @@ class BoardGames(Task[GamesConfig]):
         entry = f"walker_tui.tasks.games.env:{'Match' if opponents else 'BothSeats'}"
         return EnvSpec(recipe.name, entry, max_episode_steps=game.longest, kwargs=kwargs)
 
+    def exact_score(self, recipe: EnvRecipe) -> ExactScore | None:
+        if not (tree := playable_game(recipe).tree):
+            return None
+
+        def exploitability(policy: Policy) -> float:
+            return tree.exploitability(policy.flat_probabilities(tree.observations, tree.legal))
+
+        return ExactScore(EXPLOITABILITY, exploitability)
+
     def with_opponent(self, recipe: EnvRecipe, strength: int) -> EnvRecipe:
         if strength > (most := playable_game(recipe).most_strength):
             raise InputError(f"--opponent is {strength}, but {recipe.id} allows {most}")
@@ -142,18 +171,28 @@ class BoardGames(Task[GamesConfig]):
 
     def check_device_env(self, device: Device, kind: DeviceEnv) -> Iterable[Finding]:
         from walker_tui.tasks.games.checks import check_game
+        from walker_tui.tasks.games.poker_checks import check_poker
 
-        return check_game(device, kind)
+        return (check_poker if isinstance(kind, KuhnPoker) else check_game)(device, kind)
 
     # Reports
 
     score_decimals = 2
-    charts = (*map(_record_chart, FIXED_OPPONENTS), ChartSpec("Elo", "elo", "Elo rating", ELO))
+    charts = (
+        *map(_record_chart, FIXED_OPPONENTS),
+        ChartSpec("Elo", "elo", "Elo rating", ELO),
+        EXPLOITABILITY_CHART,
+    )
 
     def library(self, env_id: str) -> str:
         return "OpenSpiel" if game_of(EnvRecipe(env_id)).is_open_spiel else "PettingZoo"
 
     def record_rows(self, metrics: Mapping[str, float]) -> Rows:
+        from walker_tui.report.formats import significant
+
+        if EXPLOITABILITY in metrics:
+            return [("Latest", f"exploitability {significant(metrics[EXPLOITABILITY])}")]
+
         def record(opponent: str) -> str:
             return " ".join(f"{r[0].upper()} {metrics[f'{r}_{opponent}']:.0%}" for r in RECORD)
 

@@ -12,9 +12,11 @@ from walker_tui.tasks.games.checkers import CHECKERS, Checkers
 from walker_tui.tasks.games.chess_game import CHESS, Chess
 from walker_tui.tasks.games.game import OPEN_SPIEL, Game
 from walker_tui.tasks.games.line_games import GAMES
+from walker_tui.tasks.games.poker import KUHN, LEDUC, Poker
 
 NAMESPACES = (OPEN_SPIEL, "classic/", "pettingzoo/")  # the last is for a user's own
 KNOWN: dict[str, Game] = {**GAMES, CHECKERS: Checkers(CHECKERS), CHESS: Chess(CHESS)}
+KNOWN |= {name: Poker(name) for name in (KUHN, LEDUC)}
 SHORT_NAMES = ("chess_v6", "go_v6", *GAMES)  # as PettingZoo's modules are called
 
 

@@ -1,4 +1,4 @@
-"""Connect Four, tic-tac-toe and checkers on the device."""
+"""Connect Four, tic-tac-toe, checkers and two kinds of poker on the device."""
 
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,11 @@ from walker_tui.arrays import Tensors
 from walker_tui.envs.actions import pack_forbidden
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.structs import Field
+from walker_tui.structs import Field, Struct
 from walker_tui.tasks.games import checkers
 from walker_tui.tasks.games.game import WAIT
 from walker_tui.tasks.games.line_games import CONNECT_FOUR, GAMES, TICTACTOE
+from walker_tui.tasks.games.poker import KUHN, LEDUC
 from walker_tui.tasks.games.turn import TURN_INPUT
 
 
@@ -72,3 +73,22 @@ class CheckersEnv(DeviceEnv):
             "quiet": position[checkers.QUIET],
             "forbidden": pack_forbidden(game.look_at(env)[1]),
         }
+
+
+class KuhnPoker(DeviceEnv):
+    twin = KUHN
+    follows_variant = has_masks = True
+    state = (
+        Field("card", (3,), "i4"),  # each player's, and the table's
+        Field("stake", (2,), "i4"),
+        *(Field(name, dtype="i4") for name in ("seat", "slot", "raises", "history")),
+        Field("forbidden", (1,), "u4"),
+    )
+    kernel_files = (Struct("State", state), Path(__file__).with_name("poker.cl"))
+
+    def defines(self) -> dict[str, object]:
+        return {"IS_LEDUC": int(self.twin == LEDUC), "WAIT": WAIT}
+
+
+class LeducPoker(KuhnPoker):
+    twin = LEDUC

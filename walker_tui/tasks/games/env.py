@@ -40,7 +40,7 @@ class BothSeats(gymnasium.Env[Array, Any]):
             stock.play(int(action))
             self._seen, self._legal = stock.look()
             ended = stock.is_over
-            reward = stock.result(mover) if ended else 0.0
+            reward = stock.reward(mover) if ended else 0.0
         elif action != WAIT:
             reward, ended = -1.0, True
         info = {"action_mask": self._legal, MOVES_AGAIN: stock.mover == mover and not ended}
@@ -86,11 +86,11 @@ class Match(BothSeats):
         stock, reward, ended = self.stock, 0.0, False
         if not stock.is_over:
             _, reward, ended, *_ = super().step(action)
-        if not ended:
+        if stock.is_over or not ended:
             self._await_turn()
-            reward, ended = (stock.result(self.seat), True) if stock.is_over else (0.0, False)
+            reward, ended = (stock.payoff(self.seat), True) if stock.is_over else (0.0, False)
         info: dict[str, Any] = {"action_mask": self._legal}
         if ended:
             opponent = self.game.opponent_name(self.strength)
-            info["ending"] = f"{RESULTS[int(reward)]} against {opponent}"
+            info["ending"] = f"{RESULTS[int(np.sign(reward))]} against {opponent}"
         return self._seen, reward, ended, False, info

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from walker_tui.envs.recipe import registered_name
 from walker_tui.envs.rules import Moved, Symmetry
 from walker_tui.envs.user_code import load_module
 from walker_tui.errors import InputError
+from walker_tui.tasks.games.game_tree import GameTree, game_tree
 from walker_tui.tasks.games.in_open_spiel import OpenSpielGame, open_open_spiel
 from walker_tui.tasks.games.in_pettingzoo import PettingZooGame, open_pettingzoo
 from walker_tui.tasks.games.stock import StockGame
@@ -28,10 +29,18 @@ RESULTS = {1: "won", 0: "drew", -1: "lost"}
 # A run's metrics hold the share of each of these scores against each of the fixed opponents.
 RECORD = {"wins": 1, "draws": 0, "losses": -1}
 FIXED_OPPONENTS = ("random", "search")
+EXPLOITABILITY = "exploitability"
 
 
 def random_moves(legal: Array, random: np.random.Generator) -> Array:
     return np.asarray(np.where(legal, 1 + random.random(legal.shape), 0).argmax(axis=-1))
+
+
+@cache
+def _tree_of(game_string: str) -> GameTree | None:
+    import pyspiel
+
+    return game_tree(pyspiel.load_game(game_string))
 
 
 @dataclass(frozen=True)
@@ -83,6 +92,13 @@ class Game:
     def why_unsearchable(self) -> str | None:
         return self._reason
 
+    @cached_property
+    def tree(self) -> GameTree | None:
+        """Only a small game of OpenSpiel's with hidden information has one."""
+        if not (self.is_open_spiel and self.has_secrets):
+            return None
+        return _tree_of(str(cast(OpenSpielGame, self.open()).state.get_game()))
+
     def symmetries(self) -> Sequence[Symmetry]:
         return ()
 
@@ -118,6 +134,8 @@ class Game:
 
     def legal_in(self, observations: Array) -> Array:
         if not self.shows_position:
+            if self.tree and (known := self.tree.legal_in(observations)) is not None:
+                return known
             raise InputError(f"a move in {self.name} needs `action_masks`, or the env as `game`")
         positions = self.from_observations(observations.reshape(-1, observations.shape[-1]))
         legal = self.observe(positions)[1].reshape(*observations.shape[:-1], -1)
@@ -198,6 +216,10 @@ class Game:
         """PettingZoo does not say, so there any game may that cannot be searched."""
         stock = self.open()
         return stock.is_hidden if isinstance(stock, OpenSpielGame) else bool(self._reason)
+
+    @property
+    def shows_moves(self) -> bool:
+        return not self.has_secrets
 
     @property
     def move_columns(self) -> int | None:

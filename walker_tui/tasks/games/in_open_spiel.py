@@ -11,10 +11,11 @@ from walker_tui.errors import InputError
 from walker_tui.tasks.games.stock import StockGame, library
 
 MCTS_EXPLORATION, MCTS_MEGABYTES = 2.0, 1000  # as in OpenSpiel's own example
+SHOW_THE_SEAT = ("kuhn_poker", "leduc_poker")  # in their own tensors
 
 
 class OpenSpielGame(StockGame):
-    """An observation is the game's own tensor, and then whose turn it is, one-hot."""
+    """An observation is the game's own tensor, and then whose turn it is if that may not say."""
 
     def __init__(self, state: Any, extra_observations: int = 0) -> None:
         from gymnasium import spaces
@@ -27,7 +28,8 @@ class OpenSpielGame(StockGame):
         )
         game = self._game
         size = game.information_state_tensor_size if self._recalls else game.observation_tensor_size
-        shape = (size() + 2 + extra_observations,)
+        self._seats = range(0 if kind.short_name in SHOW_THE_SEAT else 2)
+        shape = (size() + len(self._seats) + extra_observations,)
         self.observation_space = spaces.Box(-np.inf, np.inf, shape, np.float32)
         self.moves, self._random = game.num_distinct_actions(), np.random.default_rng(0)
 
@@ -57,12 +59,25 @@ class OpenSpielGame(StockGame):
         returns = self.state.returns()
         return float(np.sign(returns[player] - returns[1 - player]))
 
+    def payoff(self, player: int) -> float:
+        """With hidden information the stakes count, because a bluff trades them against wins."""
+        returns = self.state.returns()
+        return (
+            (returns[player] - returns[1 - player]) / 2 if self.is_hidden else self.result(player)
+        )
+
+    def reward(self, player: int) -> float:
+        most = (self._game.max_utility() - self._game.min_utility()) / 2 if self.is_hidden else 1
+        return float(self.payoff(player) / most)
+
     def look(self) -> tuple[Array, Array]:
         state, mover = self.state, self.mover
         tensor = state.information_state_tensor if self._recalls else state.observation_tensor
         legal = np.zeros(self.moves, np.int8)
         legal[state.legal_actions()] = 1
-        return np.array([*tensor(mover), mover == 0, mover == 1], np.float32), legal
+        return np.array(
+            [*tensor(mover), *(mover == seat for seat in self._seats)], np.float32
+        ), legal
 
     def copy(self) -> Self:
         twin = copy(self)

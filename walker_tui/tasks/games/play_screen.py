@@ -169,7 +169,7 @@ class GameScreen(Screen[None]):
         play, played = self._play, []
         while not (play.result or play.is_users_turn):
             opinion = await self._opinion()
-            played.append("a move" if play.game.has_secrets else play.name(opinion.move))
+            played.append(play.name(opinion.move) if play.game.shows_moves else "a move")
             play.play(opinion.move)
             if not play.game.has_secrets:
                 lines = _option_lines(opinion.options)

@@ -11,7 +11,8 @@ from walker_tui.engine.policy import Policy
 from walker_tui.engine.training.trainer import Check, Iteration, Trainer
 from walker_tui.envs.transition import Episode
 from walker_tui.tasks.games.config import GamesConfig
-from walker_tui.tasks.games.game import FIXED_OPPONENTS, RECORD, Game, random_moves
+from walker_tui.tasks.games.game import EXPLOITABILITY, FIXED_OPPONENTS, RECORD, Game, random_moves
+from walker_tui.tasks.games.game_tree import GameTree
 from walker_tui.tasks.games.matches import Anchor, Matches
 from walker_tui.tasks.games.one_seat import OneSeat, Opponent
 
@@ -19,6 +20,14 @@ OPPONENT_STREAM, MATCH_STREAM = 300, 301
 PAST_POLICIES_PER_UPDATE = 2
 SLOW_GAME_DIVISOR = 5  # of `match_games`, for a game that its library plays
 MATCH_GROUP, ANCHOR_GROUP = "last_match", "elo_anchor"  # of a checkpoint's tensors
+EXACT_RECORD = (EXPLOITABILITY, "training_return", "training_return_std")
+
+
+def _exact_record(tree: GameTree, policy: Policy) -> dict[str, float]:
+    """A game that is small enough needs no matches."""
+    probabilities = policy.flat_probabilities(tree.observations, tree.legal)
+    figures = tree.exploitability(probabilities), tree.against_random(probabilities), 0.0
+    return dict(zip(EXACT_RECORD, figures, strict=True))
 
 
 class SelfPlay(Trainer[GamesConfig]):
@@ -46,6 +55,11 @@ class SelfPlay(Trainer[GamesConfig]):
                 self._pool = [*self._pool, newest][-settings.pool_size :]
             self._seat.opponent = self._opponents(newest, self.random(OPPONENT_STREAM, number))
             self._seat.lead_coef = settings.material_coef
+        if tree := self._game.tree:
+            iteration = self._trainer.iterate(number, budget_used)
+            if not self._record or self._is_due(number, settings.match_interval):
+                self._record = _exact_record(tree, self.policy())
+            return replace(iteration, episodes=[], metrics=iteration.metrics | self._record)
         games = []  # first, since a stop may cut them short
         if not self._anchor or self._is_due(number, settings.match_interval):
             anchor = self._anchor or Anchor(newest, 0.0)
@@ -124,7 +138,8 @@ class SelfPlay(Trainer[GamesConfig]):
         self._trainer.load(state, with_envs)
         match = group(MATCH_GROUP, state)
         names = (f"{result}_{opponent}" for opponent in FIXED_OPPONENTS for result in RECORD)
-        self._record = {name: float(match[name]) for name in (*names, "elo") if name in match}
+        known = EXACT_RECORD if self._game.tree else (*names, "elo")
+        self._record = {name: float(match[name]) for name in known if name in match}
         self._pool, self._anchor, recipe = [], None, self.policy().recipe
         if tensors := group(ANCHOR_GROUP, state):
             policy = Policy.from_tensors(tensors, self.config, recipe)

@@ -40,6 +40,14 @@ class StockGame(ABC):
     def result(self, player: int) -> float:
         """1, 0 or -1, by who has earned more."""
 
+    def payoff(self, player: int) -> float:
+        """What the game was worth to the player."""
+        return self.result(player)
+
+    def reward(self, player: int) -> float:
+        """The payoff on a scale from -1 to 1."""
+        return self.result(player)
+
     @abstractmethod
     def look(self) -> tuple[Array, Array]:
         """The mover's observation, and a mask of the legal moves."""

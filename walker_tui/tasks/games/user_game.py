@@ -86,7 +86,9 @@ class UserGame:
         if not self.no_search:
             return policy.think(seen, legal, LEVELS[self.level], self._player.env)
         prior = policy.probabilities(seen.reshape(self.stock.observation_space.shape), legal)
-        return Thoughts(np.array(prior.argmax()), prior, prior * math.nan, np.array(math.nan))
+        # With hidden cards, always making the likeliest move would give them away.
+        move = policy.act(seen, legal, self._random) if self.game.has_secrets else prior.argmax()
+        return Thoughts(np.array(move), prior, prior * math.nan, np.array(math.nan))
 
     def play(self, move: int) -> None:
         self._moves.append((self.stock.mover, move))

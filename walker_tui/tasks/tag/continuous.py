@@ -97,7 +97,7 @@ class ContinuousTag(TagField):
         return _unit(np.where(nearest[:, -1:] > 0, nearest[:, :2], -observations[:, :2]))
 
     def _flee(self, observations: Array) -> Array:
-        """Away from the taggers in sight and from the walls. With none in sight, it stands still."""
+        """Away from the taggers in sight and from the walls. If it sees none, it stands still."""
         others = observations[:, OWN_NUMBERS:].reshape(-1, NEIGHBOURS, NEIGHBOUR_NUMBERS)
         softened = np.linalg.norm(others[..., :2], axis=-1, keepdims=True)
         fear = np.where(others[..., -1:] > 0, (1 / np.maximum(softened, 1e-3) - 1) ** 2, 0)

@@ -1,0 +1,26 @@
+"""NFSP's config keys."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from walker_tui.config.optimiser_keys import OptimiserKeys
+from walker_tui.config.schema import Fraction, Positive, Section, Size
+
+
+class NFSPSection(Section):
+    anticipation: Annotated[float, Field(gt=0, le=1)] = 0.1
+    epsilon: Fraction = 0.06
+    buffer_size: Size = 200_000
+    reservoir_size: Size = 1_000_000
+    recency: Annotated[float, Field(ge=0, le=100)] = 0.0
+    value_scale: Positive = 4.0
+
+
+class NFSPConfig(OptimiserKeys):
+    nfsp: NFSPSection = NFSPSection()
+
+    @property
+    def minibatches_per_update(self) -> int:
+        replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
+        return -(-replayed // self.mini_batch_size)

@@ -1,0 +1,13 @@
+# What NFSP starts from.
+algorithm: nfsp
+normalise_observations: false
+activation: relu
+optimiser: adam
+gamma: 1
+lr: 1e-3
+max_grad_norm: 10
+nfsp:
+  anticipation: 0.25
+  recency: 1
+  buffer_size: 100k
+  reservoir_size: 200k
