@@ -29,7 +29,7 @@ lr_schedule: null  # it takes the place of anneal_lr
 gamma: 0.99
 max_grad_norm: 0.5
 
-# PPO's learning. AlphaZero and MuZero read the first five keys too, and vf_coef.
+# PPO's learning. NFSP reads the first four keys too. AlphaZero and MuZero also read lam and vf_coef.
 # adam, adamw, sgd, or muon for the hidden layers' weights, which needs fewer steps. auto takes muon
 # if a minibatch has at least 16 samples for each unit of the widest layer, and else adamw.
 optimiser: auto
@@ -44,6 +44,7 @@ value_clip_schedule: null
 target_kl: null  # an update ends early at a minibatch whose KL is 1.5 times this
 normalise_advantages: true  # over the whole rollout
 entropy_coef: 0
+entropy_schedule: null
 vf_coef: 0.5
 bootstrap_time_outs: true  # else PPO's returns end at the env's time limit, as the score does
 
@@ -122,6 +123,24 @@ zero:
   model_depth: 1  # MuZero's model has the first of the `hidden` layers, up to this many
   model_coef: 4  # the weight of its loss for rewards and endings
   state_coef: 16  # the weight of its loss for the next state
+
+# NFSP
+nfsp:
+  anticipation: 0.1  # the share of its hands in which a player follows the best response
+  epsilon: 0.06  # the share of that one's moves that are random
+  buffer_size: 200k  # the latest moves, from which the best response learns
+  reservoir_size: 1M  # moves of all the best responses, from which the average policy learns
+  recency: 0  # the n-th of those counts n to this power; 0 gives the plain average
+  value_scale: 4  # on rewards, which lie between -1 and 1
+
+# PPO in an env with many agents
+agents:
+  policies: {}  # from an agent's name, kind or pattern to a policy; by default each kind has one
+  frozen: []  # policies that do not learn
+  start_from: {}  # from a policy to the run or checkpoint whose weights it starts with
+  are_rivals: null  # they are scored against scripts; null means if the env has any
+  match_interval: 200k  # steps between two matches against those
+  match_episodes: 8  # for each policy in a match
 
 # Board games
 self_play:

@@ -43,6 +43,10 @@ PRESETS = (
     "rainbow-cartpole",
     "tictactoe",
     "connect-four",
+    "nfsp-leduc",
+    "tag",
+    "tag-continuous",
+    "spread",
 )
 CLANG = ["clang-19", "-x", "cl", "-cl-std=CL1.2", "-cl-denorms-are-zero", "-O3", "-w", "-S"]
 AMD = ["-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-mcode-object-version=4"]
@@ -87,7 +91,8 @@ def all_programs() -> dict[str, str]:
         with closing(
             UncheckedChain(request, describe(request.recipe()), lambda _: device)
         ) as chain:
-            if (kind := chain.first().resources.device_env) and not kind.is_compiled:
+            kind = chain.first().resources.device_env
+            if kind and not (kind.is_compiled or kind.facts.agents):
                 SeededEnvs(device, kind, 1, None)
         programs |= {text: name for text in device.texts if text not in programs}
     layer_kernels(device, request.config())

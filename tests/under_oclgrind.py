@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 import pyopencl
 
+from walker_tui.algorithms.nfsp import NFSP
 from walker_tui.algorithms.ppo import PPO
 from walker_tui.algorithms.ppo import checks as ppo_checks
 from walker_tui.algorithms.rainbow import Rainbow
@@ -64,6 +65,15 @@ cases = {
 }
 if part == "alphazero":
     cases[part] = zero(AlphaZero(), describe(EnvRecipe("tictactoe_v3")))
+if part == "nfsp":
+    settings = {"hidden": [3], "mini_batch_size": 5, "normalise_observations": False}
+    settings |= {"nfsp.anticipation": 1}
+    poker = describe(EnvRecipe("open_spiel/leduc_poker"))
+    cases[part] = NFSP(), LearnerCase(poker, 2, 5, "opencl", settings)
+if part == "crowd":
+    kwargs = {"taggers": 2, "runners": 15, "side": 3, "max_cycles": 2}
+    crowd = describe(EnvRecipe("walker_tui/TagContinuous-v0", kwargs))
+    cases[part] = ppo(crowd, 2, 3, optimiser="adam", **{"agents.are_rivals": False})
 if part == "play":
     algorithm, case = cases["cartpole"]
     config = case.config(algorithm.name)

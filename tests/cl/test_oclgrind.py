@@ -7,7 +7,7 @@ import pytest
 from helpers import ROOT
 
 pytestmark = pytest.mark.slow
-ALPHAZERO = pytest.param("alphazero", marks=pytest.mark.exhaustive)
+LONG = [pytest.param(part, marks=pytest.mark.exhaustive) for part in ("alphazero", "nfsp", "crowd")]
 
 
 def under_oclgrind(*arguments):
@@ -19,7 +19,7 @@ def under_oclgrind(*arguments):
 
 
 @pytest.mark.parametrize(
-    "part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn", "muzero", ALPHAZERO]
+    "part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn", "muzero", *LONG]
 )
 def test_oclgrind_finds_no_race_and_no_overrun(part):
     assert under_oclgrind(part).communicate() == ("True\n", "")

@@ -85,6 +85,16 @@ def _loading_arguments(policy: Policy, config: Config) -> str:
     return arguments.replace(f"{UNIMPORTABLE}:", "FILE.py:")
 
 
+def _score_remark(policy: Policy) -> str:
+    if exact := task_for(policy.env).exact_score(policy.recipe):
+        return (
+            f" Drawn by their probabilities, they have an {exact.name} of {exact.of(policy):.3g}."
+        )
+    if policy.lineup and policy.lineup.roster.are_rivals:
+        return " A score is how much more one policy's agents earn than the env's script for them."
+    return ""
+
+
 def card_text(policy: Policy, config: Config, results: Results, files: Collection[str]) -> str:
     metadata = yaml.safe_dump(
         _metadata(policy, config, results), sort_keys=False, allow_unicode=True
@@ -95,7 +105,9 @@ def card_text(policy: Policy, config: Config, results: Results, files: Collectio
         if policy.recipe.kwargs
         else ""
     )
-    rows = "\n".join(f"| `{name}` | {text} |" for name, text in FILES.items() if name in files)
+    of_each = {f"policy.{name}.onnx": FILES[ONNX] for name in policy.policy_names}
+    known = (FILES | of_each).items()
+    rows = "\n".join(f"| `{name}` | {text} |" for name, text in known if name in files)
     return f"""\
 ---
 {metadata}---
@@ -104,7 +116,7 @@ def card_text(policy: Policy, config: Config, results: Results, files: Collectio
 
 This policy scores **{results.text("±")}**. That is the mean and the standard deviation of
 {results.n_eval_episodes} episodes of {env}, from seed {results.first_seed}.{changed}
-Its actions are deterministic.
+Its actions are deterministic.{_score_remark(policy)}
 It was trained with walker-tui for {results.training_steps:,} steps, from seed {config.seed}.
 
 ```python
