@@ -127,10 +127,12 @@ zero:
 # NFSP
 nfsp:
   anticipation: 0.1  # the share of its hands in which a player follows the best response
+  anticipation_schedule: null
   epsilon: 0.06  # the share of that one's moves that are random
   buffer_size: 200k  # the latest moves, from which the best response learns
   reservoir_size: 1M  # moves of all the best responses, from which the average policy learns
   recency: 0  # the n-th of those counts n to this power; 0 gives the plain average
+  smoothing: 0  # the policy's weights are averaged over about this share of the updates so far
   value_scale: 4  # on rewards, which lie between -1 and 1
 
 # PPO in an env with many agents

@@ -1,5 +1,6 @@
 """One Gymnasium env as a policy sees it: flat observations, and the actions that are legal."""
 
+from collections.abc import Iterable
 from typing import Any, cast
 
 import gymnasium
@@ -44,10 +45,19 @@ class FlatSpaces:
         action = np.asarray(action, self._action_type)
         return action[()] if self.choices else action  # a number, which an env can use as a key
 
+    def each_as_the_env_takes(self, rows: Array) -> Iterable[Any]:
+        """The same for many agents' actions, each at the start of a row."""
+        rows, shape = rows[:, : self._actions.width], self.action_space.shape
+        if isinstance(self._actions, CompositeActions):
+            return map(self._actions.unflatten, rows)
+        return rows.astype(self._action_type).reshape(len(rows), *shape or ())
+
+    def is_plain(self, seen: Any) -> bool:
+        """Whether it is just the array that was declared, and so needs no checking."""
+        return isinstance(seen, np.ndarray) and (seen.shape, seen.dtype) == self._box_format
+
     def checked(self, seen: Any) -> Any:
-        if isinstance(seen, np.ndarray) and (seen.shape, seen.dtype) == self._box_format:
-            return seen
-        return checked_observation(self._space, seen)
+        return seen if self.is_plain(seen) else checked_observation(self._space, seen)
 
     def flat(self, checked: Any) -> Array:
         """It may be a view of the env's own array."""

@@ -51,6 +51,7 @@ class JointEnv(gymnasium.Env[Array, Array]):
         if not 0 < len(set(names)) == len(names) <= MOST_AGENTS:
             wanted = f"from 1 to {MOST_AGENTS:,} different names"
             raise ContractError(f"possible_agents has {len(names):,}, but should have {wanted}")
+        self._acting: list[int] = []
         self._numbers = {agent: number for number, agent in enumerate(self._ids)}
         self._flat, described_spaces = zip(*self._read_spaces(), strict=True)
         self._scripts: Mapping[str, Callable[[Array], Any]] = getattr(env.unwrapped, "scripts", {})
@@ -96,9 +97,8 @@ class JointEnv(gymnasium.Env[Array, Array]):
         return self._table(), {}
 
     def step(self, action: Array) -> tuple[Array, float, bool, bool, dict[str, Any]]:
-        actions = {self._ids[n]: self._own_action(n, action[n]) for n in self._acting}
         observations, *figures, infos = checked_results(
-            "step", self.parallel.step(actions), STEP_RESULTS
+            "step", self.parallel.step(self._own_actions(action)), STEP_RESULTS
         )
         self.rows = rows = np.zeros_like(self.rows)
         rewards, terminated, truncated = (
@@ -116,11 +116,18 @@ class JointEnv(gymnasium.Env[Array, Array]):
         is_over, is_cut = not self._acting, bool(rows["truncated"].any())
         return self._table(), rewards.mean(), is_over and not is_cut, is_over and is_cut, {}
 
-    def _own_action(self, number: int, row: Array) -> Any:
-        flat = self._flat[number]
-        own, shape = row[: self.agents.spaces[number].actions.width], flat.action_space.shape
-        is_one_array = isinstance(flat.action_space, (spaces.Box, spaces.Discrete))
-        return flat.as_the_env_takes(own.reshape(shape) if is_one_array else own)
+    def _by_spaces(self, numbers: list[int]) -> dict[FlatSpaces, list[int]]:
+        """A crowd is converted a group at a time, which is several times quicker."""
+        groups: dict[FlatSpaces, list[int]] = {}
+        for number in numbers:
+            groups.setdefault(self._flat[number], []).append(number)
+        return groups
+
+    def _own_actions(self, table: Array) -> dict[Any, Any]:
+        actions: dict[int, Any] = {}
+        for flat, numbers in self._by_spaces(self._acting).items():
+            actions.update(zip(numbers, flat.each_as_the_env_takes(table[numbers]), strict=True))
+        return {self._ids[number]: actions[number] for number in self._acting}
 
     def _by_agent(self, name: str, values: Any) -> Mapping[Any, Any]:
         if not isinstance(values, Mapping):
@@ -133,32 +140,37 @@ class JointEnv(gymnasium.Env[Array, Array]):
         column = np.zeros(len(self._ids))
         for agent, value in self._by_agent(name, values).items():
             if value is not False:
-                column[self._numbers[agent]] = one_number(name[:-1], value)
+                number = value if type(value) is float else one_number(name[:-1], value)
+                column[self._numbers[agent]] = number
         return column
 
     def _observe(self, observations: Mapping[Any, Any], infos: Mapping[Any, Any]) -> None:
-        rows, present = self.rows, self._by_agent("agents", dict.fromkeys(self.parallel.agents))
-        seen, forbidden = rows["observation"], rows["forbidden"]
-        terminated, truncated = rows["terminated"].tolist(), rows["truncated"].tolist()
-        self._acting = []
-        for number, agent in enumerate(self._ids):
-            acts = agent in present and not (terminated[number] or truncated[number])
-            if acts and agent not in observations:
-                raise ContractError(f"{agent} is among its agents, but has no observation")
-            if acts:
-                self._acting.append(number)
-            if acts or (truncated[number] and agent in observations):
-                flat = self._flat[number]
-                try:
-                    checked = flat.checked(observations[agent])
-                    legal = flat.legal(infos.get(agent, {}).get(MASK_KEY), checked, not acts)
-                except ContractError as error:
-                    raise ContractError(f"for {agent}, {error}") from error
-                values = flat.flat(checked)
-                seen[number, : len(values)] = values
-                if legal is not None and acts:
-                    forbidden[number, : len(legal)] = ~legal
-        rows["is_present"][self._acting] = 1
+        rows, ids = self.rows, self._ids
+        listed = self._by_agent("agents", dict.fromkeys(self.parallel.agents))
+        rows["is_present"][[self._numbers[agent] for agent in listed]] = 1
+        rows["is_present"][rows["terminated"] + rows["truncated"] > 0] = 0
+        self._acting = np.flatnonzero(rows["is_present"]).tolist()
+        for agent in (ids[number] for number in self._acting if ids[number] not in observations):
+            raise ContractError(f"{agent} is among its agents, but has no observation")
+        cut_off = [n for n in np.flatnonzero(rows["truncated"]).tolist() if ids[n] in observations]
+        for flat, numbers in self._by_spaces(self._acting + cut_off).items():
+            seen = [observations[ids[number]] for number in numbers]
+            if any(infos.values()) or not all(map(flat.is_plain, seen)):
+                seen = [self._read(n, each, infos) for n, each in zip(numbers, seen, strict=True)]
+            values = np.reshape(seen, (len(seen), -1))
+            rows["observation"][numbers, : values.shape[1]] = values
+
+    def _read(self, number: int, observation: Any, infos: Mapping[Any, Any]) -> Array:
+        """Checks and flattens one agent's observation, and notes its mask."""
+        flat, agent, row = self._flat[number], self._ids[number], self.rows[number]
+        try:
+            checked, mask = flat.checked(observation), infos.get(agent, {}).get(MASK_KEY)
+            legal = flat.legal(mask, checked, has_ended=not row["is_present"])
+        except ContractError as error:
+            raise ContractError(f"for {agent}, {error}") from error
+        if legal is not None and row["is_present"]:
+            row["forbidden"][: len(legal)] = ~legal
+        return flat.flat(checked)
 
     def seed_random_actions(self, seed: int) -> None:
         for number, flat in enumerate(dict.fromkeys(self._flat)):

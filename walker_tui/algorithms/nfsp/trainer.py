@@ -24,19 +24,36 @@ from walker_tui.algorithms.nfsp.data import (
 from walker_tui.algorithms.nfsp.device_learner import DeviceLearner
 from walker_tui.algorithms.nfsp.memories import Replay, Reservoir
 from walker_tui.algorithms.nfsp.validation import CHECKED_SAMPLES, compare, record_step
-from walker_tui.arrays import Tensors, group, grouped
+from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.cl.envs import ResidentEnvs
+from walker_tui.config.schema import Config
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
 from walker_tui.engine.validation.comparison import CHECKING_LR
+from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.transition import Restorable
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.initialisation import orthogonal_weights
+from walker_tui.plugins import task_for
+from walker_tui.schedules import factor_at
 
 # Each use of random numbers has its own stream.
 WEIGHTS_STREAM, RESERVOIR_STREAM, SAMPLING_STREAM, CHECK_STREAM = range(4)
 HEAD_GAINS = (0.01, 0.01)
+
+
+def _alike_inputs(facts: EnvFacts) -> Array | None:
+    """A matrix that averages over the game's symmetries which leave every move as it is."""
+    rules, identity = (
+        task_for(facts.recipe.id).rules(facts.recipe),
+        np.eye(facts.observations.size, dtype="f4"),
+    )
+    assert rules
+    swaps = [
+        s.sources for s in rules.symmetries() if (s.actions == np.arange(len(s.actions))).all()
+    ]
+    return np.mean([identity[each] for each in swaps], axis=0) if swaps[1:] else None
 
 
 class NFSPTrainer(ModelTrainer[NFSPConfig]):
@@ -58,15 +75,18 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
         )
         self._replay = Replay(config.nfsp.buffer_size, self._packing.words, config.num_envs)
         self._reservoir = Reservoir(config.nfsp.reservoir_size, self._packing.words)
+        self._live = weights  # the model's; the policy's own follow them smoothly
+        self._alike = None if config.has_own_torso else _alike_inputs(resources.facts)
         self._responding = random.random((config.num_envs, 2)) < config.nfsp.anticipation
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         config, lr, started = self.config, self.learning_rate(budget_used), time.perf_counter()
-        mixture = Mixture(config.nfsp.anticipation, config.nfsp.epsilon)
+        factor = factor_at(config.nfsp.anticipation_schedule, budget_used)
+        mixture = Mixture(config.nfsp.anticipation * factor, config.nfsp.epsilon)
         moves = self._collector.collect(self._responding, mixture, number)
         self._replay.add(moves)
         self._reservoir.add(moves, config.nfsp.recency, self.random(RESERVOIR_STREAM, number))
-        self._latest, collected = (number, moves, self.weights), time.perf_counter()
+        self._latest, collected = (number, moves, self._live), time.perf_counter()
 
         losses, count = (
             Losses(np.nan, np.nan),
@@ -75,7 +95,9 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
         if samples := self._samples(count, self.random(SAMPLING_STREAM, number)):
             settings = config.optimiser_settings(lr)
             losses = self._learner.learn(samples, config.mini_batch_size, settings)
-            self.weights = self.model.weights()
+            self._live = live = self._tied(self.model.weights())
+            rate = 1 / (1 + config.nfsp.smoothing * number)
+            self.weights = {k: old + rate * (live[k] - old) for k, old in self.weights.items()}
             check_finite(losses._asdict() | self.weights, number)
         return Iteration(
             steps=moves.action.size,
@@ -84,6 +106,15 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
             collecting_seconds=collected - started,
             learning_seconds=time.perf_counter() - collected,
         )
+
+    def _tied(self, weights: Tensors) -> Tensors:
+        """Inputs that mean the same, such as two suits, share their weights and so their data."""
+        if self._alike is not None:
+            for network in self.model.architecture.networks:
+                name = network.layers[0].weight
+                weights[name] = weights[name] @ self._alike
+            self.model.set_weights(weights)
+        return weights
 
     def _samples(self, count: int, random: np.random.Generator) -> Samples | None:
         """None until both memories hold something."""
@@ -108,17 +139,23 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
         step = record_step(self._learner, self._packing, samples, settings)
         return partial(compare, step, Moves(*(each[-1] for each in moves)), acting_weights)
 
+    def start_from(self, state: Tensors, trained_with: Config) -> None:
+        super().start_from(state, trained_with)
+        self._live = self.weights
+
     def light_state(self) -> Tensors:
-        return super().state()
+        return super().state() | grouped("live", self._live)
 
     def state(self) -> Tensors:
         memories = grouped("replay", self._replay.state()) | grouped(
             "reservoir", self._reservoir.state()
         )
-        return super().state() | memories | {"responding": self._responding.copy()}
+        return self.light_state() | memories | {"responding": self._responding.copy()}
 
     def load(self, state: Tensors, with_envs: bool = True) -> None:
         super().load(state, with_envs)
+        self._live = group("live", state)
+        self.model.set_weights(self._live)
         if reservoir := group("reservoir", state):  # a file in history/ has only the policy
             goes_on = with_envs and isinstance(self._saved_envs, ResidentEnvs)
             self._reservoir.load(reservoir)

@@ -1,7 +1,12 @@
 """Kuhn and Leduc poker. OpenSpiel plays them on the host, and this only draws the table."""
 
+from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, cast
 
+import numpy as np
+
+from walker_tui.envs.rules import Symmetry
 from walker_tui.tasks.games.game import Game
 from walker_tui.tasks.games.in_open_spiel import OpenSpielGame
 from walker_tui.tasks.games.stock import StockGame
@@ -16,6 +21,16 @@ FOLDS = {KUHN: ("Bet", "Pass"), LEDUC: ("Raise", "Fold")}  # the last two moves 
 
 class Poker(Game):
     observes_bytes = shows_moves = True
+
+    def symmetries(self) -> Sequence[Symmetry]:
+        """Suits do not count. In Leduc poker the seat comes first, and then two cards, one-hot."""
+        if self.name == KUHN:
+            return ()
+        places, moves = np.arange(self.open().observation_space.shape[0]), np.arange(3)
+        return [
+            Symmetry(places ^ np.pad(np.repeat(swaps, 2), (2, len(places) - 14)), moves)
+            for swaps in product((0, 1), repeat=2 * len(RANKS))
+        ]
 
     def _card(self, number: int) -> str:
         return f"{RANKS[number]} " if self.name == KUHN else RANKS[number // 2] + SUITS[number % 2]

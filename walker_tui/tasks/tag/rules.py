@@ -17,7 +17,7 @@ OWN_NUMBERS, NEIGHBOUR_NUMBERS = 4, 5  # of an observation
 TAG_DISTANCE = 0.3
 AREA_PER_AGENT = 400 / 110
 # In a step. A tagger is faster, but a runner turns more sharply.
-TAGGER_SPEED, RUNNER_SPEED = 0.12, 0.11
+TAGGER_SPEED, RUNNER_SPEED = 0.14, 0.11
 TAGGER_AGILITY, RUNNER_AGILITY = 0.15, 0.4  # the share of a wanted change in velocity that is made
 
 

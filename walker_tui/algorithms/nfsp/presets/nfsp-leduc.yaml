@@ -1,11 +1,17 @@
 # Leduc poker by NFSP.
 env: open_spiel/leduc_poker
 algorithm: nfsp
-steps: 100M
-num_envs: 1024
+steps: 180M
+num_envs: 2048
 update_interval: 16384
-mini_batch_size: 1024
+mini_batch_size: 4096
 epochs_per_update: 1
+optimiser: muon
 lr: 2e-3
+lr_schedule: [1, 0.35, 0.2, 0.15, 0.12, 0.1, 0.08]
 nfsp:
-  reservoir_size: 1M
+  recency: 0.7
+  buffer_size: 40k
+  reservoir_size: 4M
+self_play:
+  match_interval: 250k

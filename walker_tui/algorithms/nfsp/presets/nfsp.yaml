@@ -8,6 +8,8 @@ lr: 1e-3
 max_grad_norm: 10
 nfsp:
   anticipation: 0.25
+  epsilon: 0.15
   recency: 1
+  smoothing: 0.15
   buffer_size: 100k
   reservoir_size: 200k
