@@ -8,14 +8,12 @@ from gymnasium import spaces
 from walker_tui.arrays import Array
 from walker_tui.tasks.tag.field import TagField
 from walker_tui.tasks.tag.rules import (
+    AGILITY,
     NEIGHBOUR_NUMBERS,
     NEIGHBOURS,
     OWN_NUMBERS,
-    RUNNER_AGILITY,
-    RUNNER_SPEED,
+    SPEED,
     TAG_DISTANCE,
-    TAGGER_AGILITY,
-    TAGGER_SPEED,
     ContinuousRules,
 )
 
@@ -44,8 +42,6 @@ class ContinuousTag(TagField):
         seen = spaces.Box(-1, 1, (OWN_NUMBERS + NEIGHBOURS * NEIGHBOUR_NUMBERS,), np.float32)
         super().__init__(rules, seen, spaces.Box(-1, 1, (2,), np.float32), render_mode)
         self.width = rules.width
-        self._speed = np.where(self.is_tagger, TAGGER_SPEED, RUNNER_SPEED)[:, None]
-        self._agility = np.where(self.is_tagger, TAGGER_AGILITY, RUNNER_AGILITY)[:, None]
         self.scripts = {"tagger": self._chase, "runner": self._flee}
 
     def _place(self) -> None:
@@ -56,7 +52,7 @@ class ContinuousTag(TagField):
         """An action is the velocity that the agent wants, as a share of its top speed."""
         wanted = actions / np.maximum(np.linalg.norm(actions, axis=1, keepdims=True), 1)
         velocity = self.velocity[numbers]
-        velocity += self._agility[numbers] * (self._speed[numbers] * wanted - velocity)
+        velocity += AGILITY * (SPEED * wanted - velocity)
         free = self.position[numbers] + velocity
         self.position[numbers] = inside = self.width - np.abs(self.width - np.abs(free))
         self.velocity[numbers] = np.where(np.abs(inside - free) > 1e-9, -velocity, velocity)
@@ -73,7 +69,7 @@ class ContinuousTag(TagField):
     def _observations(self) -> Array:
         """Its place and velocity, and then its nearest neighbours, with its rivals first."""
         free = np.flatnonzero(self.is_free)
-        position, velocity = self.position[free], self.velocity[free] / TAGGER_SPEED
+        position, velocity = self.position[free], self.velocity[free] / SPEED
         squares = _squared_distances(position, position)
         np.fill_diagonal(squares, np.inf)
         count, rows = min(NEIGHBOURS, len(free) - 1), np.arange(len(free))[:, None]

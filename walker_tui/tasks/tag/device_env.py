@@ -65,7 +65,7 @@ class ContinuousTagKernel(DeviceEnv):
     def defines(self) -> dict[str, object]:
         return {
             **_constants("NEIGHBOURS", "OWN_NUMBERS", "NEIGHBOUR_NUMBERS", "TAG_DISTANCE"),
-            **_constants("TAGGER_SPEED", "RUNNER_SPEED", "TAGGER_AGILITY", "RUNNER_AGILITY"),
+            **_constants("SPEED", "AGILITY"),
             "TAGGERS": self._rules.taggers,
             "SIDE": float(self._rules.width),
             "AGENTS_PER_CELL": AGENTS_PER_CELL,

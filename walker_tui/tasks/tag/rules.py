@@ -16,9 +16,8 @@ NEIGHBOURS = 10
 OWN_NUMBERS, NEIGHBOUR_NUMBERS = 4, 5  # of an observation
 TAG_DISTANCE = 0.3
 AREA_PER_AGENT = 400 / 110
-# In a step. A tagger is faster, but a runner turns more sharply.
-TAGGER_SPEED, RUNNER_SPEED = 0.14, 0.11
-TAGGER_AGILITY, RUNNER_AGILITY = 0.15, 0.4  # the share of a wanted change in velocity that is made
+SPEED = 0.25  # the most in a step, for both sides, so a tagger needs a wall or a partner
+AGILITY = 0.5  # the share of a wanted change in velocity that a step makes
 
 
 def _check(name: str, value: Any, least: float, most: float, kind: Any = int) -> None:

@@ -13,8 +13,8 @@ INLINE void reset_env(__global State *state, mask chosen, Stream *stream) {
 }
 
 // Along one axis. An agent bounces off a wall.
-INLINE void move(__global real *place, __global real *velocity, real wanted, float agility) {
-    real next = *velocity + agility * (wanted - *velocity), free = *place + next;
+INLINE void move(__global real *place, __global real *velocity, real wanted) {
+    real next = *velocity + AGILITY * (wanted - *velocity), free = *place + next;
     *place = where(free > SIDE, 2.0f * SIDE - free, absolute(free));
     *velocity = where((free < 0.0f) | (free > SIDE), -next, next);
 }
@@ -41,11 +41,9 @@ OUTLINED void tag_runners(__global State *state, __global Agent *agents, int lan
 INLINE void step_agents(__global State *state, __global Agent *agents) {
     for (int agent = 0; agent < AGENTS; agent++) {
         Vec action = vec(agents[agent].action[0], agents[agent].action[1]);
-        float speed = agent < TAGGERS ? TAGGER_SPEED : RUNNER_SPEED;
-        float agility = agent < TAGGERS ? TAGGER_AGILITY : RUNNER_AGILITY;
-        Vec wanted = scaled(action, speed / sqrt(larger(vec_dot(action, action), 1.0f)));
-        move(&state->x[agent], &state->vx[agent], wanted.x, agility);
-        move(&state->y[agent], &state->vy[agent], wanted.y, agility);
+        Vec wanted = scaled(action, SPEED / sqrt(larger(vec_dot(action, action), 1.0f)));
+        move(&state->x[agent], &state->vx[agent], wanted.x);
+        move(&state->y[agent], &state->vy[agent], wanted.y);
     }
     for (int lane = 0; lane < LANES; lane++) {
         sort_into_cells(state, lane);
@@ -86,8 +84,8 @@ INLINE void list_neighbours(__global const State *state, int lane, int agent, fl
 INLINE void observe_agent(__global const State *state, int agent, real *observation) {
     observation[0] = state->x[agent] * (2.0f / SIDE) - 1.0f;
     observation[1] = state->y[agent] * (2.0f / SIDE) - 1.0f;
-    observation[2] = state->vx[agent] * (1.0f / TAGGER_SPEED);
-    observation[3] = state->vy[agent] * (1.0f / TAGGER_SPEED);
+    observation[2] = state->vx[agent] * (1.0f / SPEED);
+    observation[3] = state->vy[agent] * (1.0f / SPEED);
     real *others = observation + OWN_NUMBERS;
     for (int lane = 0; lane < LANES; lane++)
         if (LANE(state->is_free[agent]) != 0.0f) list_neighbours(state, lane, agent, (float *)others);
@@ -95,7 +93,7 @@ INLINE void observe_agent(__global const State *state, int agent, real *observat
         real softening = 1.0f / (1.0f + sqrt(own[0] * own[0] + own[1] * own[1]));
         own[0] *= softening;
         own[1] *= softening;
-        own[2] *= 1.0f / TAGGER_SPEED;
-        own[3] *= 1.0f / TAGGER_SPEED;
+        own[2] *= 1.0f / SPEED;
+        own[3] *= 1.0f / SPEED;
     }
 }

@@ -1,18 +1,21 @@
 # Tag in the plane: 10 taggers against 100 runners.
 env: walker_tui/TagContinuous-v0
-steps: 100M
+steps: 80M
 num_envs: 32
 update_interval: 1024
-mini_batch_size: 2048
+mini_batch_size: 1024
 epochs_per_update: 1
+hidden: [32, 32]
 activation: relu
-lr: 1e-3
-gamma: 0.98
+normalise_observations: false
+lr: 2e-3
+max_grad_norm: 5
+gamma: 0.97
+lam: 0.8
 entropy_coef: 0
 bootstrap_time_outs: true
-initial_log_std: -0.5
-min_log_std: -1.5
-max_log_std: -1
+min_log_std: -0.9
+max_log_std: -0.7
 agents:
-  match_interval: 10M
-  match_episodes: 4
+  match_interval: 15M
+  match_episodes: 6
