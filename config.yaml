@@ -129,6 +129,7 @@ nfsp:
   anticipation: 0.1  # the share of its hands in which a player follows the best response
   anticipation_schedule: null
   epsilon: 0.06  # the share of that one's moves that are random
+  epsilon_schedule: null
   buffer_size: 200k  # the latest moves, from which the best response learns
   reservoir_size: 1M  # moves of all the best responses, from which the average policy learns
   recency: 0  # the n-th of those counts n to this power; 0 gives the plain average
@@ -140,7 +141,7 @@ agents:
   policies: {}  # from an agent's name, kind or pattern to a policy; by default each kind has one
   frozen: []  # policies that do not learn
   start_from: {}  # from a policy to the run or checkpoint whose weights it starts with
-  are_rivals: null  # they are scored against scripts; null means if the env has any
+  are_rivals: null  # they are scored against scripts; null leaves it to the env
   match_interval: 200k  # steps between two matches against those
   match_episodes: 8  # for each policy in a match
 

@@ -76,6 +76,7 @@ def test_an_env_that_breaks_the_api_is_refused_before_a_run_is_written(spoil, co
         ({"agents.frozen": "pickers"}, "The policies are picker, aimer"),
         ({"agents.start_from": {"aimer": "nowhere"}}, r"agents\.start_from: aimer: nowhere"),
         ({"env": "mpe2.simple_v3:env"}, "its agents take turns"),
+        ({"env": "walker_tui/Tag-v1"}, "did you mean walker_tui/Tag-v0"),
         ({"env": "mpe/simple_sprad-v4"}, "simple_sprad"),
         ({"env": "walker_tui/Tag-v0", "env_kwargs": {"side": 1}}, "side is 1, but should be"),
     ],

@@ -25,7 +25,7 @@ SMALL_TAG = {"env": GRID, "env_kwargs": {"side": 8, "max_cycles": 12}, "hidden":
 @pytest.fixture(scope="session")
 def tag_run(shared_run):
     return shared_run(
-        "tag", SMALL_TAG | {"steps": 1_000_000, "num_envs": 256, "update_interval": 4096}
+        "tag", SMALL_TAG | {"steps": 2_000_000, "num_envs": 256, "update_interval": 4096}
     )
 
 
@@ -59,9 +59,11 @@ def test_a_policy_is_loaded_and_frozen_while_the_other_learns(tag_run):
     source.write_bytes((tag_run / "last.safetensors").read_bytes())
     agents = {"start_from": {"runner": source, "chief": source}, "frozen": ["runner"]}
     agents["policies"] = {"tagger_0": "chief"}
-    walker_tui.train(SMALL_TAG | BRIEF, agents=agents, lr=1e-4, run_dir="run")
+    walker_tui.train(**SMALL_TAG | BRIEF, agents=agents, lr=1e-4, run_dir="run")
     source.unlink()  # a resumed run does not look for it
     walker_tui.train(resume="run", steps=2000)
+    with pytest.raises(InputError, match=r"agents\.start_from cannot change"):
+        walker_tui.train(resume="run", agents={"start_from": {"runner": tag_run}})
     ours, theirs = last("run"), last(tag_run)
     assert same_tensors(weights(ours, "runner"), weights(theirs, "runner"))
     moved = {
@@ -73,17 +75,25 @@ def test_a_policy_is_loaded_and_frozen_while_the_other_learns(tag_run):
     assert 0 < moved["chief"] < 0.02 < moved["tagger"]
 
 
+@pytest.mark.usefixtures("short_stock_tests")
+def test_after_a_fault_in_the_kernels_the_policies_go_on_in_torch(plant_fault):
+    plant_fault("samples->log_prob = sample_action", "samples->log_prob = 0.5f + sample_action")
+    summary = walker_tui.train(SMALL_TAG, num_envs=8, update_interval=64, steps=1000, device="0")
+    assert (summary["state"], summary["backend"]) == ("finished", "torch")
+    assert "log-probability" in summary["warnings"][0]
+
+
 def test_a_start_whose_spaces_differ_is_refused(tag_run):
     settings = SMALL_TAG | BRIEF | {"env_kwargs": {"taggers": 2}}
     with pytest.raises(InputError, match=r"cannot start from .* 10 observations .* has 6"):
-        walker_tui.train(settings, start_from=tag_run)
+        walker_tui.train(**settings, start_from=tag_run)
 
 
 @pytest.mark.usefixtures("short_stock_tests")
 def test_a_file_and_an_instance_train_in_workers():
     settings = BRIEF | {"vector": "async", "env_backend": "gymnasium"}
     for name, env in {"file": EXAMPLE, "instance": errands_class()()}.items():
-        assert walker_tui.train(settings, env=env, run_dir=name)["steps"] >= BRIEF["steps"]
+        assert walker_tui.train(**settings, env=env, run_dir=name)["steps"] >= BRIEF["steps"]
 
 
 def test_rivals_are_scored_against_scripts(tag_run, capsys):
@@ -96,7 +106,7 @@ def test_rivals_are_scored_against_scripts(tag_run, capsys):
     own = alone["policies"]["tagger"]
     assert alone["mean"] == pytest.approx(4 * (own["return"] - own["script_return"]))
     rows, snapshot = read_rows(tag_run / "progress.csv"), read_snapshot(tag_run)
-    assert float(rows[0]["policy/tagger/lead"]) < -5 and own["return"] > 8
+    assert float(rows[0]["policy/tagger/lead"]) < -15 and own["lead"] > -15
     tabs = [spec.tab for spec in charts.policy_charts(snapshot.metrics)]
     assert tabs == ["Policy tagger"] * 2 + ["Policy runner"] * 2
 

@@ -70,7 +70,11 @@ def test_the_crowd_agrees_in_a_gpus_shape():
 @pytest.mark.parametrize(
     ("right", "wrong", "complaint"),
     [
-        ("observation[0] = state->number", "observation[0] = 1.0f", "observations before.* aimer"),
+        (
+            "observation[0] = state->number",
+            "observation[0] = 2 - state->number",
+            "observations before.* aimer",
+        ),
         ("reward = 1.0f - ", "reward = (agent == 1 ? 1.1f : 1.0f) - ", "rewards.* picker_1"),
         ("if (agent != AIMER) agents", "if (agent == 0) agents", "picker_1|terminations"),
     ],

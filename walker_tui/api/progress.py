@@ -87,8 +87,11 @@ class LivePlot(Display):
         self._output = show({"text/plain": "Starting"}, raw=True, display_id=True)
 
     def _draw(self, snapshot: Snapshot) -> None:
-        specs = [charts.RETURN, *charts.info_charts(snapshot.metrics)]
-        plots = [plot_as_svg(charts.plot_of(spec, snapshot), spec.title) for spec in specs]
+        specs = [charts.scored_chart(snapshot), *charts.policy_charts(snapshot.metrics)]
+        specs += charts.info_charts(snapshot.metrics)
+        plots = [
+            plot_as_svg(charts.plot_of(spec, snapshot), charts.whole_title(spec)) for spec in specs
+        ]
         notes = [readable(each.text) for each in snapshot.notices if not each.is_warning]
         state = _result_lines(snapshot) if snapshot.is_over else [progress_line(snapshot)]
         text = "\n".join([*notes[-NOTES_SHOWN:], "", *state])

@@ -97,6 +97,7 @@ def _run_data(run: Run) -> dict[str, object]:
         "state": run.state,
         "steps": run.steps,
         "best_score": best and best.mean,
+        "lower_is_better": bool(best and best.measure),
         "best_steps": best and best.steps,
         "solved": solved is not None,
         "solved_seconds": solved and solved.seconds,

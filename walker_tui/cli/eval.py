@@ -84,7 +84,8 @@ def run(
         print(f"{path}: {episodes} episodes of {stock_env}, from seed {seed}")
         spread = score_with_spread(mean, std, policy.env, facts.solved_score)
         ends = f"worst {score_text(low, policy.env)}, best {score_text(high, policy.env)}"
-        print(f"mean {spread}, {ends}, {np.mean(lengths):.0f} steps an episode")
+        mean_of = "mean lead over the scripts" if sides else "mean"
+        print(f"{mean_of} {spread}, {ends}, {np.mean(lengths):.0f} steps an episode")
         endings = ", ".join(f"{number} {ending}" for ending, number in tally.items())
         print(f"{endings} ({cut} were cut, since the env has no time limit)" if cut else endings)
         for name, side in sides.items():

@@ -37,6 +37,7 @@ from walker_tui.experiments.stored_run import find_runs
 from walker_tui.host.making import describe
 from walker_tui.host.output import stdout_to_stderr
 from walker_tui.report import command_text
+from walker_tui.report.charts import scored_chart
 from walker_tui.runs.directory import check_vacant, dated_directory
 from walker_tui.runs.folder import Folder
 from walker_tui.runs.snapshot import Snapshot
@@ -135,7 +136,8 @@ def run_seeds(
 
 
 def _curve(snapshot: Snapshot) -> Curve | None:
-    history = np.array([snapshot.history.get(name, ()) for name in ("steps", "training_return")])
+    names = ("steps", scored_chart(snapshot).metric)
+    history = np.array([snapshot.history.get(name, ()) for name in names])
     steps, returns = history[:, np.isfinite(history).all(axis=0)]
     tests = np.array([(score.steps, score.mean) for score in snapshot.scores]).reshape(-1, 2)
     if not steps.size:

@@ -10,6 +10,7 @@ from rich.text import Text
 from walker_tui.experiments.comparison import Group
 from walker_tui.experiments.stored_run import Run
 from walker_tui.report import MISSING, count, score_text
+from walker_tui.report.facts import score_title
 from walker_tui.runs.snapshot import Snapshot
 from walker_tui.screens.overlay import colour_of
 
@@ -68,7 +69,8 @@ def runs_table(group: Group) -> Table:
         ]
         for run in group.runs
     )
-    return table(("Seed", "State", "Steps", "Stock score", "Solved after", "Run"), rows)
+    title = score_title(next((run.best for run in group.runs if run.best), None))
+    return table(("Seed", "State", "Steps", title, "Solved after", "Run"), rows)
 
 
 def groups_table(groups: list[Group]) -> Table:

@@ -32,7 +32,7 @@ class Lineup:
         return Agents(self.roster.agents, tuple(spaces[name] for name in self.roster.policies))
 
     def alone(self, name: str) -> "Lineup":
-        """With one policy's score. Its rivals follow scripts, but its partners play on."""
+        """With one policy's score. Between rivals, all the other policies follow scripts."""
         name = self.roster.policy_for(name)
         others = frozenset(self.policies) - {name} if self.roster.are_rivals else frozenset()
         return replace(self, scored=name, scripted=others)

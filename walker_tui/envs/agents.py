@@ -60,7 +60,7 @@ class Agents:
 
     names: tuple[str, ...]
     spaces: tuple[AgentSpaces, ...]
-    has_scripts: bool = False
+    are_rivals: bool = False  # unless the config says otherwise
 
     def __len__(self) -> int:
         return len(self.names)
@@ -138,9 +138,7 @@ def assign_policies(agents: Agents, wishes: Mapping[str, str], are_rivals: bool 
             f"these agents would have {count} policies, but the limit is {MOST_POLICIES}: "
             "let some share one in agents.policies"
         )
-    roster = Roster(
-        agents.names, policies, agents.has_scripts if are_rivals is None else are_rivals
-    )
+    roster = Roster(agents.names, policies, agents.are_rivals if are_rivals is None else are_rivals)
     for name, (first, *others) in roster.members.items():
         for other in (each for each in others if agents.spaces[each] != agents.spaces[first]):
             pair = (f"{agents.names[n]} ({agents.spaces[n]})" for n in (first, other))

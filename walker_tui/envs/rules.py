@@ -11,7 +11,7 @@ MOVES_AGAIN = "moves_again"
 
 class Moved(NamedTuple):
     positions: Array
-    reward: Array  # the mover's: 1, 0 or -1 as the game ends
+    reward: Array  # the mover's: 1, 0 or -1 as the game ends, or a hidden game's stakes
     # What the new position's value counts for to the mover: -1 if the other player moves next,
     # 1 if the same one does, and 0 if the game is over.
     sign: Array

@@ -170,7 +170,7 @@ class JointEnv(gymnasium.Env[Array, Array]):
             raise ContractError(f"for {agent}, {error}") from error
         if legal is not None and row["is_present"]:
             row["forbidden"][: len(legal)] = ~legal
-        return flat.flat(checked)
+        return np.asarray(flat.flat(checked))
 
     def seed_random_actions(self, seed: int) -> None:
         for number, flat in enumerate(dict.fromkeys(self._flat)):

@@ -17,6 +17,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from walker_tui.config.stored_values import arguments_for_env
+from walker_tui.envs.agents import Agents, kind_of
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.user_code import split_name
@@ -172,7 +173,11 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
             refuse_unsaved(env)
             threshold = None if may_change_rewards(env) else threshold
     is_one_hot = all(part.categories for part in layout.parts)
-    features = task.features(recipe)
+    features, agents = task.features(recipe), None
+    if isinstance(env.unwrapped, JointEnv):
+        agents = env.unwrapped.agents
+        if any(kind_of(name) in task.rival_kinds for name in agents.names):
+            agents = replace(agents, are_rivals=True)
     return EnvFacts(
         recipe,
         layout,
@@ -186,18 +191,20 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         repeats=(task.repeats or task.needs_fresh_env or _is_known_to_repeat(spec))
         and all(call.gymnasium_name for call in recipe.wrappers),
         step_seconds=step_seconds,
-        notes=_notes(recipe, seen),
-        agents=env.unwrapped.agents if isinstance(env.unwrapped, JointEnv) else None,
+        notes=_notes(recipe, seen, agents),
+        agents=agents,
     )
 
 
-def _notes(recipe: EnvRecipe, seen: gymnasium.Space[Any]) -> list[str]:
+def _notes(recipe: EnvRecipe, seen: gymnasium.Space[Any], agents: Agents | None) -> list[str]:
     notes = [
         f"The {name} is left out, because a {kind} cannot be turned into numbers"
         for name, kind in left_out(usable(seen)).items()
     ]
     if names := [split_name(call.name)[1] for call in recipe.wrappers]:
         notes.append(f"Training and every score use the env inside {', '.join(names)}")
+    if agents and not agents.are_rivals and len(set(map(kind_of, agents.names))) > 1:
+        notes.append("The kinds of agent are scored as partners, unless agents.are_rivals is true")
     return notes
 
 

@@ -17,7 +17,7 @@ from walker_tui.envs.user_code import load_module
 from walker_tui.errors import UNIMPORTABLE, InputError, as_typed, unnamed_module
 from walker_tui.host.global_random import seed_global_random
 from walker_tui.host.joint_env import is_pettingzoo
-from walker_tui.plugins import task_for
+from walker_tui.plugins import all_tasks, task_for
 
 Source = str | EnvSpec | Callable[..., Any]  # for `gymnasium.make`, or what makes the env itself
 
@@ -99,7 +99,12 @@ def _is_registered_by_a_user(name: str) -> bool:
 def _import_family(name: str) -> None:
     if name.endswith(".py"):
         raise InputError(f"env {name!r} is a file: name it with --env, or as {name}:Class")
-    own = {"pettingzoo": ""} if name in task_for(name).parallel_envs else {}
+    ours = [each for task in all_tasks() for each in task.parallel_envs]
+    for other in (
+        each for each in ours if each != name and each.startswith(f"{name.partition('-v')[0]}-v")
+    ):
+        raise InputError(f"env {name!r} does not exist: did you mean {other}?")
+    own = {"pettingzoo": ""} if name in ours else {}
     for module, beginning in (FAMILIES | own).items() if name not in gymnasium.registry else ():
         if re.match(beginning, name):
             if not find_spec(module):

@@ -88,6 +88,8 @@ class Task(Plugin[ConfigT]):
         """If there is one, it takes the place of the mean of stock episodes."""
         return None
 
+    rival_kinds: Sequence[str] = ()  # kinds of agent whose presence makes the policies rivals
+
     def with_opponent(self, recipe: EnvRecipe, strength: int) -> EnvRecipe:
         """For `eval --opponent`."""
         raise InputError(f"--opponent is for envs with an opponent, which {recipe.id} is not")

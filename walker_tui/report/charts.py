@@ -54,6 +54,12 @@ def plugin_charts() -> list[Spec]:
     return list(charts.values())
 
 
+def scored_chart(snapshot: Snapshot) -> ChartSpec:
+    """That of the metric which the run's stock scores measure."""
+    exact = (spec for spec in plugin_charts() if isinstance(spec, ChartSpec) and spec.is_score)
+    return next((spec for spec in exact if spec.metric in snapshot.metrics), RETURN)
+
+
 def info_charts(metrics: Iterable[str]) -> list[ChartSpec]:
     """One for each of the env's own numbers."""
     names = [readable(name) for name in metrics if name.startswith(INFO_PREFIX)]

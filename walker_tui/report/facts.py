@@ -55,15 +55,17 @@ def with_spread(snapshot: Snapshot, score: StockScore) -> str:
     return score_with_spread(score.mean, score.std, snapshot.env, *_goals(snapshot))
 
 
-def record_rows(snapshot: Snapshot) -> Rows:
-    leads = [
-        (name.split("/")[1], f"{significant(lead)} ahead of its script")
-        if lead >= 0
-        else (name.split("/")[1], f"{significant(-lead)} behind its script")
+def lead_rows(snapshot: Snapshot) -> Rows:
+    """How each of several rival policies did in its latest match against the scripts."""
+    return [
+        (name.split("/")[1], f"lead {significant(lead)}")
         for name, lead in snapshot.metrics.items()
         if name.startswith(POLICY_PREFIX) and name.endswith("/lead")
     ]
-    return leads or task_for(snapshot.env).record_rows(snapshot.metrics)
+
+
+def record_rows(snapshot: Snapshot) -> Rows:
+    return lead_rows(snapshot) or task_for(snapshot.env).record_rows(snapshot.metrics)
 
 
 def unsolved(snapshot: Snapshot) -> str:

@@ -15,12 +15,13 @@ from walker_tui.runs.snapshot import Snapshot, Validation
 def progress_line(snapshot: Snapshot) -> str:
     record = "  ".join(f"{label} {text}" for label, text in facts.record_rows(snapshot))
     training_return = facts.run_score(snapshot, snapshot.metrics.get("training_return"))
+    best = "lowest tested" if snapshot.best and snapshot.best.measure else "stock score"
     parts = [
         f"{duration(facts.elapsed(snapshot)):>5}",
         f"{count(snapshot.steps):>5} steps ({percent_done(snapshot.budget_used):>3})",
         f"{count(facts.speed(snapshot)):>5} steps/s",
         record or f"training return {training_return:>6}",
-        f"stock score {facts.best_score(snapshot)}",
+        f"{best} {facts.best_score(snapshot)}",
         "paused" if snapshot.state == "paused" else snapshot.activity,
     ]
     return "  ".join(parts).rstrip()
@@ -42,6 +43,8 @@ def _score_rows(snapshot: Snapshot) -> Rows:
     if best.measure:
         return [(facts.score_title(best), f"{score}, exactly, in {stock_env}. Lower is better")]
     rows = [("Stock score", f"{score} over {best.episodes} episodes of {stock_env}")]
+    if facts.lead_rows(snapshot):
+        rows.append(("", "It is the policies' mean lead over their scripts"))
     if cut := facts.cut_episodes(snapshot):
         rows.append(("", cut))
     if best.device_mean is not None:

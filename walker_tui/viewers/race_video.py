@@ -73,7 +73,12 @@ def _panel(story: Story, racers: list[Racer]) -> Image.Image:
     draw.text((20, 48), "One run's policies, by their age", QUIET, font(13), "ls")
     if best := story.best:
         draw.text((20, 92), score_text(best.mean, recipe.id), TEXT, font(36), "ls")
-        draw.text((20, 114), f"best score over {best.episodes} episodes", QUIET, font(13), "ls")
+        what = (
+            f"lowest {best.measure}"
+            if best.measure
+            else f"best score over {best.episodes} episodes"
+        )
+        draw.text((20, 114), what, QUIET, font(13), "ls")
     else:
         draw.text((20, 92), "No stock score yet", TEXT, font(18), "ls")
     if len(story.curve):

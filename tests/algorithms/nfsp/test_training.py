@@ -78,6 +78,14 @@ def test_kuhn_poker_is_learned_until_its_exploitability_is_low_enough(capsys):
 
 
 @pytest.mark.slow
+def test_after_a_fault_in_the_kernels_it_goes_on_in_torch(plant_fault):
+    plant_fault("= 2.0f * error;", "= 3.0f * error;")
+    summary = walker_tui.train(SETTINGS, steps=30_000, device="0")
+    assert (summary["state"], summary["backend"]) == ("finished", "torch")
+    assert "gradient of response" in summary["warnings"][0]
+
+
+@pytest.mark.slow
 def test_a_resumed_run_is_the_same_as_an_unbroken_one():
     settings = SETTINGS | {"steps": 200_000, "nfsp.reservoir_size": 5000}
     walker_tui.train(settings, run_dir="whole")
@@ -92,7 +100,7 @@ def test_a_resumed_run_is_the_same_as_an_unbroken_one():
     ("kwargs", "is_exact"), [({"dice_sides": 3}, True), ({"numdice": 2}, False)]
 )
 def test_another_game_trains_on_the_host(kwargs, is_exact):
-    summary = walker_tui.train(SETTINGS | BRIEF, env="open_spiel/liars_dice", env_kwargs=kwargs)
+    summary = walker_tui.train(SETTINGS, **BRIEF, env="open_spiel/liars_dice", env_kwargs=kwargs)
     assert (summary["env_backend"], summary["lower_is_better"]) == ("gymnasium", is_exact)
 
 

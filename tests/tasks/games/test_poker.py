@@ -42,7 +42,9 @@ def test_exploitability_is_open_spiels(name):
     assert tree.against_random(ours) == pytest.approx((first + second) / 2)
 
 
-@pytest.mark.parametrize("name", ["open_spiel/phantom_ttt", "open_spiel/tic_tac_toe"])
+@pytest.mark.parametrize(
+    "name", ["open_spiel/phantom_ttt", "open_spiel/gin_rummy", "open_spiel/tic_tac_toe"]
+)
 def test_a_game_that_is_large_or_hides_nothing_has_no_exact_score(name):
     assert game_named(name, {}).tree is None
 
@@ -65,16 +67,17 @@ def test_a_deck_that_repeats_a_card_is_found_out(plant_fault):
     assert "how many are not from the deck" in failures(check_poker(opened(), on_device(KUHN)))
 
 
+@pytest.mark.parametrize("seat", [0, 1])
 @pytest.mark.parametrize("name", [KUHN, LEDUC])
-def test_the_other_card_makes_no_difference_to_the_picture_until_a_showdown(name):
+def test_the_other_card_makes_no_difference_to_the_picture_until_a_showdown(name, seat):
     game, showdowns = game_named(name, {}), 0
 
     def picture(state):
-        game.paint(sketch := Sketch(), OpenSpielGame(state), 0, None)
+        game.paint(sketch := Sketch(), OpenSpielGame(state), seat, None)
         return sketch.shapes
 
-    root = game.open().state.child(0)
-    waiting = [(root.child(1), root.child(2))]
+    root, deals = game.open().state, [(other, 0) if seat else (0, other) for other in (1, 2)]
+    waiting = [[root.child(first).child(second) for first, second in deals]]
     while waiting:
         first, second = waiting.pop()
         moves = str(first).replace("pbp", "Fold").replace("bp", "Fold")
@@ -95,4 +98,5 @@ async def test_a_hand_of_leduc_is_played_to_its_end():
             await press(pilot, "enter")
             await pilot.app.workers.wait_for_complete()
         await shown(pilot, "chips won")
-        await shown(pilot, "Press n for a new game")
+        await press(pilot, "u")
+        await shown(pilot, "No move can be taken back")

@@ -12,6 +12,7 @@ class NFSPSection(Section):
     anticipation: Annotated[float, Field(gt=0, le=1)] = 0.1
     anticipation_schedule: Schedule | None = None
     epsilon: Fraction = 0.06
+    epsilon_schedule: Schedule | None = None
     buffer_size: Size = 200_000
     reservoir_size: Size = 1_000_000
     recency: Annotated[float, Field(ge=0, le=100)] = 0.0

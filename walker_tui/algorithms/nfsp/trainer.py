@@ -81,8 +81,10 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         config, lr, started = self.config, self.learning_rate(budget_used), time.perf_counter()
-        factor = factor_at(config.nfsp.anticipation_schedule, budget_used)
-        mixture = Mixture(config.nfsp.anticipation * factor, config.nfsp.epsilon)
+        mixture = Mixture(
+            config.nfsp.anticipation * factor_at(config.nfsp.anticipation_schedule, budget_used),
+            config.nfsp.epsilon * factor_at(config.nfsp.epsilon_schedule, budget_used),
+        )
         moves = self._collector.collect(self._responding, mixture, number)
         self._replay.add(moves)
         self._reservoir.add(moves, config.nfsp.recency, self.random(RESERVOIR_STREAM, number))
@@ -156,7 +158,7 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
         super().load(state, with_envs)
         self._live = group("live", state)
         self.model.set_weights(self._live)
-        if reservoir := group("reservoir", state):  # a file in history/ has only the policy
+        if reservoir := group("reservoir", state):  # a light state has no memories
             goes_on = with_envs and isinstance(self._saved_envs, ResidentEnvs)
             self._reservoir.load(reservoir)
             self._replay.load(group("replay", state), goes_on)

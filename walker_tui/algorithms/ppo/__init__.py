@@ -28,7 +28,13 @@ class PPO(Algorithm[PPOConfig]):
     learns_many_agents = True
     config_keys = PPOConfig
     network_keys = ("squash_actions",)
-    fixed_keys = ("initial_log_std", "agents.policies", "agents.are_rivals", *network_keys)
+    fixed_keys = (
+        "initial_log_std",
+        "agents.policies",
+        "agents.are_rivals",
+        "agents.start_from",
+        *network_keys,
+    )
     later_keys = ("bootstrap_time_outs", "compensate_normaliser", "max_log_std")
     stable_baselines_preset = "sb3"
     format_1_config = {  # noqa: RUF012

@@ -24,9 +24,11 @@ def time_limit(config: PPOConfig, facts: EnvFacts) -> TimeLimit | None:
     return None if config.bootstrap_time_outs or cuts_short else TimeLimit(config.gamma)
 
 
-def build_learner(resources: Resources, architecture: Architecture, envs: int) -> Learner:
+def build_learner(
+    resources: Resources, architecture: Architecture, envs: int, padding: int = 0
+) -> Learner:
     if device := resources.learner_device:
-        return DeviceLearner(device, architecture, resources.config.rollout_steps, envs)
+        return DeviceLearner(device, architecture, resources.config.rollout_steps, envs, padding)
     from walker_tui.algorithms.ppo.torch_learner import TorchLearner
 
     return TorchLearner(resources.torch_model(architecture))

@@ -68,8 +68,12 @@ def report_of(sums: Sequence[float], pooled: Array) -> UpdateReport:
 
 
 class DeviceLearner:
-    def __init__(self, device: Device, architecture: Architecture, steps: int, envs: int) -> None:
-        self.rollout = DeviceRollout(device, architecture, steps, envs)
+    def __init__(
+        self, device: Device, architecture: Architecture, steps: int, envs: int, padding: int = 0
+    ) -> None:
+        """`padding` more columns hold no env, though they lie among those that do."""
+        self._samples = steps * envs
+        self.rollout = DeviceRollout(device, architecture, steps, envs + padding)
         blocks = steps * self.rollout.blocks
         self.model = DeviceModel(device, architecture, _loss_program(architecture), blocks)
         self._moments = device.buffer("scratch", MOMENTS.dtype(), self.rollout.blocks)
@@ -96,7 +100,7 @@ class DeviceLearner:
         """It takes the order of the update numbered `slot`, and leaves the model's statistics."""
         rollout = self.rollout
         blocks = rollout.steps * rollout.blocks
-        bounds = minibatch_bounds(blocks, rollout.steps * rollout.envs, settings.mini_batch_size)
+        bounds = minibatch_bounds(blocks, self._samples, settings.mini_batch_size)
         minibatches = [
             range(epoch * blocks + start, epoch * blocks + end)
             for epoch in range(slot * settings.epochs, (slot + 1) * settings.epochs)

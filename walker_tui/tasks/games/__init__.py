@@ -30,6 +30,7 @@ from walker_tui.tasks.games.device_env import (
     TicTacToe,
 )
 from walker_tui.tasks.games.game import EXPLOITABILITY, FIXED_OPPONENTS, RECORD
+from walker_tui.tasks.games.poker import Poker
 
 if TYPE_CHECKING:
     from gymnasium.envs.registration import EnvSpec
@@ -165,6 +166,8 @@ class BoardGames(Task[GamesConfig]):
 
         recipe = resources.facts.recipe
         game, boards = playable_game(recipe), resources.envs(replace(recipe, variant=()))
+        if config.max_episodes and game.tree:
+            raise InputError(f"max_episodes is set, but {recipe.id} counts none: use steps")
         seat = None if algorithm.plays_both_sides else OneSeat(boards, game)
         resources.task_envs = seat or boards
         return SelfPlay(algorithm.trainer(config, resources), seat, game)
@@ -173,7 +176,9 @@ class BoardGames(Task[GamesConfig]):
         from walker_tui.tasks.games.checks import check_game
         from walker_tui.tasks.games.poker_checks import check_poker
 
-        return (check_poker if isinstance(kind, KuhnPoker) else check_game)(device, kind)
+        return (check_poker if isinstance(game_of(kind.facts.recipe), Poker) else check_game)(
+            device, kind
+        )
 
     # Reports
 

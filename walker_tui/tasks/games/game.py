@@ -123,7 +123,7 @@ class Game:
             mover = game.mover
             game.play(action)
             if game.is_over:
-                rewards[index] = game.result(mover)
+                rewards[index] = game.payoff(mover)
             else:
                 signs[index] = 1 if game.mover == mover else -1
         return Moved(positions, rewards, signs)

@@ -9,6 +9,7 @@ from walker_tui.arrays import Array
 from walker_tui.tasks.games.in_open_spiel import OpenSpielGame
 
 MOST_HISTORIES = 100_000
+TRIAL_HANDS, SURELY_TOO_LARGE = 20, 100 * MOST_HISTORIES
 NO_TURN = -1
 
 
@@ -74,7 +75,21 @@ class GameTree:
         return None if NO_TURN in found else self.legal[found].reshape(*observations.shape[:-1], -1)
 
 
+def _estimated_size(root: Any) -> float:
+    """From the numbers of moves along some random hands (Knuth, 1975)."""
+    random, sizes = np.random.default_rng(0), []
+    for _ in range(TRIAL_HANDS):
+        state, size = root.clone(), 1.0
+        while (moves := state.legal_actions()) and size < SURELY_TOO_LARGE * TRIAL_HANDS:
+            size *= len(moves)
+            state.apply_action(moves[random.integers(len(moves))])
+        sizes.append(size)
+    return float(np.mean(sizes))
+
+
 def _is_small(root: Any) -> bool:
+    if _estimated_size(root) >= SURELY_TOO_LARGE:  # counting would take many seconds
+        return False
     waiting, count = [root], 1
     while waiting and count <= MOST_HISTORIES:
         state = waiting.pop()

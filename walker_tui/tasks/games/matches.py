@@ -58,7 +58,7 @@ class Matches:
         """The policy's rating, and the next anchor. Both sample their moves, so games differ."""
         games = self._play(self._sampling(policy), self._sampling(anchor.policy), count, 0)
         # One draw more keeps the rating finite.
-        share = 0.5 + 0.5 * sum(each.score for each in games) / (count + 1)
+        share = 0.5 + 0.5 * float(np.sign([each.score for each in games]).sum()) / (count + 1)
         rating = anchor.rating + ELO_SCALE * math.log10(share / (1 - share))
         return rating, Anchor(policy, rating) if share > NEW_ANCHOR_SHARE else anchor
 
@@ -69,7 +69,7 @@ class Matches:
         """Half from each seat, after `openings` random moves. A game that never ends is a draw."""
         game, playing = self.game, np.arange(count)
         positions, is_ours = game.start(count, self.random), playing % 2 == 0
-        scores, lengths = np.zeros((2, count), np.int64)
+        scores, lengths = np.zeros(count), np.zeros(count, np.int64)
         for ply in range(ENDLESS_STEPS):
             self.before_move()
             seen, legal = game.observe(positions)
@@ -85,4 +85,4 @@ class Matches:
             positions, playing, is_ours = positions[goes_on], playing[goes_on], is_ours[goes_on]
             if not playing.size:
                 break
-        return list(map(Episode, scores.astype(float).tolist(), lengths.tolist()))
+        return list(map(Episode, (scores + 0.0).tolist(), lengths.tolist()))

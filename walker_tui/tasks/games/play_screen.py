@@ -133,7 +133,9 @@ class GameScreen(Screen[None]):
             self._think(self._hint())
 
     def action_undo(self) -> None:
-        if not self._is_thinking:
+        if self._play.game.has_secrets:
+            self._show("No move can be taken back, since you may have seen what was hidden.")
+        elif not self._is_thinking:
             self._thoughts = []
             self._await_user("Taken back. " if self._play.undo() else "You have not moved. ")
 

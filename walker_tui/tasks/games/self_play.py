@@ -78,7 +78,8 @@ class SelfPlay(Trainer[GamesConfig]):
         games = matches.against_fixed_opponents(policy, opponents * count)
         rating, self._anchor = matches.rate(policy, anchor, count)
         self._record = {
-            f"{result}_{opponent}": [g.score for g in games[first::opponents]].count(score) / count
+            f"{result}_{opponent}": [np.sign(g.score) for g in games[first::opponents]].count(score)
+            / count
             for first, opponent in enumerate(FIXED_OPPONENTS[:opponents])
             for result, score in RECORD.items()
         }

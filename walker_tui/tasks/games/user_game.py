@@ -83,11 +83,12 @@ class UserGame:
 
     def _thoughts(self) -> Thoughts:
         policy, seen, legal = self._policy, self._player.observation, self._player.legal()
-        if not self.no_search:
-            return policy.think(seen, legal, LEVELS[self.level], self._player.env)
-        prior = policy.probabilities(seen.reshape(self.stock.observation_space.shape), legal)
         # With hidden cards, always making the likeliest move would give them away.
-        move = policy.act(seen, legal, self._random) if self.game.has_secrets else prior.argmax()
+        random = self._random if self.game.has_secrets else None
+        if not self.no_search:
+            return policy.think(seen, legal, LEVELS[self.level], self._player.env, random)
+        prior = policy.probabilities(seen.reshape(self.stock.observation_space.shape), legal)
+        move = policy.act(seen, legal, random) if random else prior.argmax()
         return Thoughts(np.array(move), prior, prior * math.nan, np.array(math.nan))
 
     def play(self, move: int) -> None:

@@ -19,6 +19,7 @@ class Particles(Task[Config]):
     device_envs = (Spread,)
     tuned_presets = (TunedPreset("spread", "opencl"),)
     repeats = True
+    rival_kinds = ("adversary", "eve")
     score_decimals = 2
 
     def owns(self, env_id: str) -> bool:

@@ -1,7 +1,7 @@
 # Leduc poker by NFSP.
 env: open_spiel/leduc_poker
 algorithm: nfsp
-steps: 180M
+steps: 130M
 num_envs: 2048
 update_interval: 16384
 mini_batch_size: 4096
@@ -10,8 +10,7 @@ optimiser: muon
 lr: 2e-3
 lr_schedule: [1, 0.35, 0.2, 0.15, 0.12, 0.1, 0.08]
 nfsp:
-  recency: 0.7
   buffer_size: 40k
-  reservoir_size: 4M
+  reservoir_size: 2M
 self_play:
   match_interval: 250k

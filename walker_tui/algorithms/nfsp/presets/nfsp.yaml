@@ -7,8 +7,10 @@ gamma: 1
 lr: 1e-3
 max_grad_norm: 10
 nfsp:
-  anticipation: 0.25
-  epsilon: 0.15
+  anticipation: 0.35
+  anticipation_schedule: [1, 0.6, 0.35, 0.2, 0.12]
+  epsilon: 0.2
+  epsilon_schedule: [1, 0.6, 0.4]
   recency: 1
   smoothing: 0.15
   buffer_size: 100k

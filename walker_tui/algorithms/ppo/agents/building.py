@@ -24,11 +24,11 @@ def build_joint_trainer(config: PPOConfig, resources: Resources) -> JointTrainer
     if device and kind and shaping.kernel_file:
         envs = AgentEnvs(device, kind, config.num_envs, config.seed, config.max_steps)
 
-    members = {}
+    members, spare_lanes = {}, -envs.count % envs.lanes if envs else 0
     for place, (name, numbers) in enumerate(roster.members.items()):
         own = facts.of_agent(numbers[0])
-        columns = len(numbers) * (envs.blocks * envs.lanes if envs else config.num_envs)
-        learner = build_learner(resources, actor_and_critic(own, config), columns)
+        columns, padding = len(numbers) * config.num_envs, len(numbers) * spare_lanes
+        learner = build_learner(resources, actor_and_critic(own, config), columns, padding)
         members[name] = Member(config, replace(resources, facts=own), learner, NoEnvs(), place)
 
     learners = {name: member.learner for name, member in members.items()}
