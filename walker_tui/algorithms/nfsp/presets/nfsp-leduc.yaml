@@ -1,15 +1,16 @@
 # Leduc poker by NFSP.
 env: open_spiel/leduc_poker
 algorithm: nfsp
-steps: 130M
+steps: 120M
 num_envs: 2048
 update_interval: 16384
 mini_batch_size: 4096
 epochs_per_update: 1
 optimiser: muon
 lr: 2e-3
-lr_schedule: [1, 0.35, 0.2, 0.15, 0.12, 0.1, 0.08]
+lr_schedule: [1, 0.7, 0.55, 0.45, 0.4, 0.35]  # any lower, and the best response lags
 nfsp:
+  recency: 0.7
   buffer_size: 40k
   reservoir_size: 2M
 self_play:
