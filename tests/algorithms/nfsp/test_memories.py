@@ -5,10 +5,10 @@ from walker_tui.algorithms.nfsp.data import NO_MOVE, Moves, Packing
 from walker_tui.algorithms.nfsp.memories import Replay, Reservoir
 
 
-def moves_of(numbers, signs, rewards, best=0):
-    """In one env. A position is its move's number."""
+def moves_of(numbers, signs, rewards, best=None):
+    """In one env. A position is its move's number, and so by default is the best move there."""
     numbers, signs, rewards = (np.array(each)[:, None] for each in (numbers, signs, rewards))
-    labels = np.full(numbers.shape, best, np.int32)
+    labels = np.int32(numbers if best is None else np.broadcast_to(best, numbers.T.shape).T)
     return Moves(numbers[..., None].astype(np.uint32), numbers, labels, rewards, signs)
 
 
@@ -30,6 +30,17 @@ def test_a_move_leads_to_its_own_players_next_and_both_players_get_the_result():
     again.load(replay.state(), with_envs=True)
     again.add(moves_of([6], [0], [1]))
     assert transitions_in(again) == expected | {(5, -1, NO_MOVE), (6, 1, NO_MOVE)}
+
+
+def test_nothing_is_learned_about_an_opponent_that_has_explored_in_that_hand():
+    replay, numbers = Replay(100, 1, 1), range(7)
+    best = [0, 1, 9, NO_MOVE, 4, 5, 6]  # the first player explores at its second move
+    off_policy = replay.add(
+        moves_of(numbers, [-1, -1, -1, -1, 0, -1, 0], [0, 0, 0, 0, 1, 0, 2], best)
+    )
+    assert np.flatnonzero(off_policy).tolist() == [4]
+    own = {(0, 0, 2), (2, 0, 4), (4, 1, NO_MOVE)}
+    assert transitions_in(replay) == own | {(5, -2, NO_MOVE), (6, 2, NO_MOVE)}
 
 
 def test_a_result_does_not_go_to_the_move_that_took_an_old_ones_place():

@@ -9,7 +9,11 @@ ENDED, UNKNOWN = -1, -2  # in place of the number of the same player's next move
 
 
 class Replay:
-    """A ring of moves. Each is linked to its player's next one, once that has been made."""
+    """A ring of moves. Each is linked to its player's next one, once that has been made.
+
+    Once a player has explored, the other's moves in that hand stay unlinked, and are never drawn.
+    So the best response learns to answer the opponent's policy, and not its random moves.
+    """
 
     def __init__(self, capacity: int, words: int, envs: int) -> None:
         self._position = np.zeros((capacity, words), np.uint32)
@@ -21,11 +25,16 @@ class Replay:
     def _forget_open_hands(self, envs: int) -> None:
         # The last move of the player who moves next, and of the other, as counts of `_added`.
         self._open = np.full((2, envs), NO_MOVE, np.int64)
+        self._has_explored = np.zeros((2, envs), bool)
 
-    def add(self, moves: Moves) -> None:
+    def add(self, moves: Moves) -> Array:
+        """Returns [step, env]: whether the mover had already explored in that hand."""
         capacity, envs = len(self._next), np.arange(moves.sign.shape[1])
         own, other = self._open
-        for position, action, _, reward, sign in zip(*moves, strict=True):
+        (own_explored, other_explored), off_policy = self._has_explored, []
+        for position, action, best_action, reward, sign in zip(*moves, strict=True):
+            off_policy.append(own_explored)
+            own_explored = own_explored | ((best_action != NO_MOVE) & (action != best_action))
             counts = self._added + envs
             slots, self._added = counts % capacity, self._added + len(envs)
             oldest, ended = max(0, self._added - capacity), sign == 0
@@ -34,15 +43,19 @@ class Replay:
                 action,
                 reward,
             )
-            self._next[slots] = np.where(ended, ENDED, UNKNOWN)
-            waits = own >= oldest
+            self._next[slots] = np.where(ended & ~other_explored, ENDED, UNKNOWN)
+            waits = (own >= oldest) & ~other_explored
             self._next[own[waits] % capacity] = slots[waits]
-            waits = ended & (other >= oldest)
+            waits = ended & (other >= oldest) & ~own_explored
             answered = other[waits] % capacity
             self._next[answered], self._reward[answered] = ENDED, -reward[waits]
             own, other = np.where(sign > 0, [counts, other], [other, counts])
             own[ended] = other[ended] = NO_MOVE
+            both = np.array([own_explored, other_explored]) & ~ended
+            own_explored, other_explored = np.where(sign > 0, both, both[::-1])
         self._open = np.array([own, other])
+        self._has_explored = np.array([own_explored, other_explored])
+        return np.array(off_policy)
 
     def sample(self, count: int, random: np.random.Generator) -> tuple[Array, ...] | None:
         """Positions, actions, rewards, whether the game goes on, and the next positions."""
@@ -64,7 +77,8 @@ class Replay:
 
     def state(self) -> Tensors:
         filled = {name: array[: self._added].copy() for name, array in self._arrays().items()}
-        return filled | {"added": np.array(self._added), "open": self._open}
+        hands = {"open": self._open, "has_explored": self._has_explored}
+        return filled | hands | {"added": np.array(self._added)}
 
     def load(self, state: Tensors, with_envs: bool) -> None:
         self._added, self._next[:] = int(state["added"]), UNKNOWN
@@ -72,7 +86,7 @@ class Replay:
             array[: self._added] = state[name]
         self._forget_open_hands(self._open.shape[1])
         if with_envs:
-            self._open = state["open"].copy()
+            self._open, self._has_explored = state["open"].copy(), state["has_explored"].copy()
 
 
 class Reservoir:

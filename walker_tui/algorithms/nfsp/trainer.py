@@ -13,6 +13,7 @@ import numpy as np
 from walker_tui.algorithms.nfsp.collectors import DeviceCollector, HostCollector
 from walker_tui.algorithms.nfsp.config import NFSPConfig
 from walker_tui.algorithms.nfsp.data import (
+    NO_MOVE,
     Collector,
     Learner,
     Losses,
@@ -86,8 +87,10 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
             config.nfsp.epsilon * factor_at(config.nfsp.epsilon_schedule, budget_used),
         )
         moves = self._collector.collect(self._responding, mixture, number)
-        self._replay.add(moves)
-        self._reservoir.add(moves, config.nfsp.recency, self.random(RESERVOIR_STREAM, number))
+        # A position that only exploring leads to is no part of the best response.
+        on_policy = np.where(self._replay.add(moves), np.int32(NO_MOVE), moves.best_action)
+        remembered = moves._replace(best_action=on_policy)
+        self._reservoir.add(remembered, config.nfsp.recency, self.random(RESERVOIR_STREAM, number))
         self._latest, collected = (number, moves, self._live), time.perf_counter()
 
         losses, count = (

@@ -1,7 +1,7 @@
 # Leduc poker by NFSP.
 env: open_spiel/leduc_poker
 algorithm: nfsp
-steps: 120M
+steps: 170M
 num_envs: 2048
 update_interval: 16384
 mini_batch_size: 4096
@@ -10,6 +10,9 @@ optimiser: muon
 lr: 2e-3
 lr_schedule: [1, 0.7, 0.55, 0.45, 0.4, 0.35]  # any lower, and the best response lags
 nfsp:
+  anticipation: 0.3
+  anticipation_schedule: [1, 1, 0.9, 0.6]  # any less, and the policy circles for longer
+  epsilon: 0.6
   recency: 0.7
   buffer_size: 40k
   reservoir_size: 2M
