@@ -114,9 +114,11 @@ class Child:
 class RestartingChild:
     """A child whose calls return at once and run in turn. If it dies, another takes its place."""
 
-    def __init__(self, listener: Listener | None = None) -> None:
-        self._listener = listener
-        self._child = Child(listener=listener)
+    def __init__(
+        self, listener: Listener | None = None, variables: dict[str, str] | None = None
+    ) -> None:
+        self._listener, self._variables = listener, variables
+        self._child = Child(variables, listener)
         self._thread = ThreadPoolExecutor(1, "child")
         self._replacing, self._is_closed = Lock(), False
 
@@ -132,7 +134,7 @@ class RestartingChild:
                 if self._is_closed:
                     raise
                 child.close()
-                self._child = Child(listener=self._listener)
+                self._child = Child(self._variables, self._listener)
             if not child.was_killed or attempts == 1:
                 raise
         if self._listener:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 VECTOR_TYPES = {"f4": "real", "i4": "whole", "u4": "bits"}
-SCALAR_TYPES = {"f4": "float", "i4": "int", "u4": "uint"}
+SCALAR_TYPES = {"f4": "float", "i4": "int", "u4": "uint", "u1": "uchar"}
 
 
 class Field(NamedTuple):
@@ -57,8 +57,8 @@ class Struct:
 
     def nbytes(self, lanes: int = 1) -> int:
         """Also for a struct that is too large for a NumPy type."""
-        numbers = sum(math.prod(field.shape) for field in self.fields)
-        return 4 * numbers * (lanes if self.has_lanes else 1)
+        sizes = (math.prod(field.shape) * np.dtype(field.dtype).itemsize for field in self.fields)
+        return sum(sizes) * (lanes if self.has_lanes else 1)
 
     @cached_property
     def _scalar_dtype(self) -> np.dtype[Any]:

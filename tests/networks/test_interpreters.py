@@ -54,12 +54,14 @@ DENSE = {
         (mlp("a", 3, (65,), MANY_OUTPUTS, "tanh"), mlp("b", 3, (65,), 1, "tanh")), CategoricalHead()
     ),
 }
+RESIDUAL = ("5x3/2 padded", "residual", "40x2", "residual")
 ALL = DENSE | {
     "small picture": with_heads(
-        convolutional_torso("dense", Image((9, 12, 3), (2, 0, 1)), (6, 5), "tanh"), 14, 7
+        convolutional_torso("dense", Image(1, 9, 12, 3), (6, 5), "sigmoid"), 14, 7
     ),
-    "large picture": with_heads(
-        convolutional_torso("dense", Image((2, 40, 37), (0, 1, 2)), (6,), "relu"), 2
+    "large picture": with_heads(convolutional_torso("dense", Image(2, 40, 37, 1), (6,), "relu"), 2),
+    "residual, on frames in colour and more": with_heads(
+        convolutional_torso("dense", Image(2, 13, 9, 3), (6,), "silu", RESIDUAL, other_inputs=3), 2
     ),
 }
 
@@ -148,6 +150,9 @@ def test_numpy_and_onnx_agree_with_torch(name):
         "two networks",
         "noisy, with many outputs",
         pytest.param("just enough for many outputs", marks=pytest.mark.slow),
+        pytest.param("residual, on frames in colour and more", marks=pytest.mark.slow),
+        pytest.param("small picture", marks=pytest.mark.exhaustive),
+        pytest.param("large picture", marks=pytest.mark.exhaustive),
     ],
 )
 @pytest.mark.parametrize(
@@ -156,7 +161,7 @@ def test_numpy_and_onnx_agree_with_torch(name):
 )
 def test_opencl_agrees_with_torch_forward_and_backward(lanes, name):
     """On one runtime: the algorithms' tests take the same kernels to the others."""
-    architecture, random = DENSE[name], np.random.default_rng(1)
+    architecture, random = ALL[name], np.random.default_rng(1)
     given = sample(architecture)
     model, references = in_torch(architecture, *given)
     coefficients = [random.standard_normal(each.shape, np.float32) for each in references]

@@ -16,7 +16,7 @@ from walker_tui.engine.validation.comparison import TOLERANCE
 from walker_tui.engine.validation.finding import Finding
 from walker_tui.envs.actions import Actions, CompositeActions
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.envs.observations import ObservationLayout
+from walker_tui.envs.observations import ObservationLayout, Part
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Transition
 from walker_tui.plugins.algorithm import Algorithm
@@ -67,12 +67,22 @@ def noise_facts(observations: int, actions: Actions) -> EnvFacts:
     return EnvFacts(EnvRecipe(NOISE), ObservationLayout.flat(observations), actions)
 
 
+def picture_facts(shape: tuple[int, ...], actions: Actions, is_bytes: bool = True) -> EnvFacts:
+    layout = ObservationLayout((Part((), shape),))
+    return EnvFacts(EnvRecipe(NOISE), layout, actions, observes_bytes=is_bytes)
+
+
 class NoiseEnvs:
     """Envs of any size, which reward matching the first observation and end at random."""
 
     def __init__(self, facts: EnvFacts, count: int) -> None:
         self._actions, self._random = facts.actions, np.random.default_rng(0)
-        self._observations = self._random.normal(size=(count, facts.inputs))
+        self._is_bytes = facts.observes_bytes
+        self._observations = self._draw(count, facts.inputs)
+
+    def _draw(self, *shape: int) -> Array:
+        random = self._random
+        return random.integers(4, size=shape) if self._is_bytes else random.normal(size=shape)
 
     def observe(self) -> Array:
         return self._observations
@@ -87,7 +97,7 @@ class NoiseEnvs:
     def step(self, actions: Array) -> Transition:
         count = len(actions)
         reward = -np.abs(np.cos(actions).reshape(count, -1) - self._observations[:, :1]).mean(1)
-        final, self._observations = self._random.normal(size=(2, *self._observations.shape))
+        final, self._observations = self._draw(2, *self._observations.shape)
         draws = self._random.integers(EPISODE_STEPS, size=count)
         return Transition(
             observation=self._observations,

@@ -5,6 +5,25 @@ import numpy as np
 from walker_tui.arrays import Array
 
 
+def write_field(blocks: Array, name: str, array: Array, lanes: int) -> None:
+    """Fills one field of [row, block] of structs from [row, sample, ...]."""
+    field = blocks[name]
+    if field.dtype != np.uint8:
+        field[...] = to_lanes(array, lanes, axis=1)
+        return
+    for block in range(blocks.shape[1]):  # pictures, which lie whole and are padded
+        pictures = array[:, block * lanes : (block + 1) * lanes]
+        field[:, block, : pictures.shape[1], : pictures.shape[2]] = pictures
+
+
+def read_field(blocks: Array, name: str, samples: int) -> Array:
+    """The inverse of `write_field`, but that pictures keep their padding."""
+    field = blocks[name]
+    if field.dtype != np.uint8:
+        return from_lanes(field, samples, axis=1)
+    return field.reshape(len(field), -1, field.shape[-1])[:, :samples]
+
+
 def from_lanes(blocks: Array, envs: int, axis: int = 0) -> Array:
     """[..., block, fields..., lane] to [..., env, fields...], with the block at `axis`."""
     moved = np.moveaxis(blocks, -1, axis + 1)

@@ -97,7 +97,7 @@ class DeviceActor:
         shape = self._device.shape
         if not shape.is_gpu:
             return steps
-        rows = shape.rows_per_launch(2 * self._layout.size + ENV_STEP_FLOPS)
+        rows = shape.rows_per_launch(self._layout.flops + ENV_STEP_FLOPS)
         return max(1, min(rows // max(envs.count, FILLING_ROWS), MOST_GPU_STEPS_PER_LAUNCH))
 
     def set_normaliser(self, normaliser: Normaliser) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from walker_tui.cli.options import Count, Env, PolicyName, Seed, Trust
+from walker_tui.engine.evaluation.device_scores import TEST_EPISODES
 from walker_tui.engine.evaluation.episodes import EpisodeResult, cut_remark, read_playable
 from walker_tui.engine.evaluation.stock_players import StockPlayers
 from walker_tui.engine.run.info_means import mean_infos
@@ -23,7 +24,7 @@ def run(
     checkpoint: Path | None = None,
     /,
     *,
-    episodes: Count = 100,
+    episodes: Count | None = None,
     seed: Seed = 0,
     env: Env = None,
     trust: Trust = (),
@@ -39,7 +40,7 @@ def run(
     checkpoint
         A file, or a run directory for its best checkpoint. By default the newest run.
     episodes
-        How many to play. By default 100.
+        How many to play. By default as many as a stock test has, which is 100 in most envs.
     seed
         The first episode's seed; each next one adds 1. By default 0.
     opponent
@@ -54,6 +55,7 @@ def run(
         policy, facts = read_playable(path, env, trusting(trust))
     policy = policy.scoring(policy_name)
     task = task_for(policy.env)
+    episodes = episodes or task.test_episodes or TEST_EPISODES
     if opponent is not None:
         policy = replace(policy, recipe=task.with_opponent(policy.recipe, opponent))
     if simulations is not None:

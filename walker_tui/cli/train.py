@@ -70,7 +70,7 @@ def run(
     minutes
         A time limit. It is the budget if --steps is not given.
     until
-        Stop once a checkpoint averages this score over 100 stock episodes.
+        Stop once a checkpoint averages this score in a stock test.
     run_dir
         Where the run is saved. By default runs/DATE_TIME.
     resume

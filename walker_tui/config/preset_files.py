@@ -60,9 +60,10 @@ def over_presets(asked: Settings, config: Config, physics: Physics, on_gpu: bool
     task, algorithm = task_for(config.env), all_algorithms()[config.algorithm]
     backend = "gymnasium" if physics == "gymnasium" else "opencl"
     is_short = (config.steps or math.inf) <= SHORT_RUN_STEPS
+    candidates = (*task.tuned_presets, *algorithm.tuned_presets)
     fitting = (
         each
-        for each in (*task.tuned_presets, *algorithm.tuned_presets)
+        for each in sorted(candidates, key=lambda each: not each.is_foremost)
         if each.physics in (None, backend)
         and _fits(preset(each.name), config, each.also_for)
         and each.suits(config)

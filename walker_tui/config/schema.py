@@ -18,7 +18,8 @@ from pydantic import (
 from walker_tui.config.stored_values import stored_arguments
 from walker_tui.config.wrappers import Wrappers, wrapper_calls
 from walker_tui.envs.recipe import EnvRecipe
-from walker_tui.networks.description import AUTOMATIC, Activation
+from walker_tui.networks.convolutions import PLAIN, RESIDUAL
+from walker_tui.networks.description import AUTOMATIC, BUILT_IN_TORSOS, Activation
 from walker_tui.plugins import DEFAULT_ALGORITHM, DEFAULT_ENV, all_algorithms, task_for
 
 MULTIPLIERS = {"k": 10**3, "m": 10**6, "g": 10**9, "b": 10**9}
@@ -151,7 +152,8 @@ class Config(Section):
 
     hidden: Annotated[tuple[Width, ...], Field(min_length=1, max_length=16)] = (64, 64)
     activation: Activation = "relu"
-    torso: Annotated[str, Field(pattern=f"^{AUTOMATIC}$|[.:]")] = AUTOMATIC
+    torso: str = AUTOMATIC
+    convolutions: Annotated[Names, Field(max_length=12)] = ()
     normalise_observations: bool = True
     reward: Reward = Reward()
 
@@ -177,6 +179,22 @@ class Config(Section):
             raise ValueError(f"should be {' or '.join(map(repr, all_algorithms()))}")
         return name
 
+    @field_validator("torso")
+    @classmethod
+    def _is_built_in_or_a_module(cls, name: str) -> str:
+        if name not in BUILT_IN_TORSOS and not {".", ":"} & set(name):
+            raise ValueError(f"should be {', '.join(BUILT_IN_TORSOS)} or module:Class")
+        return name
+
+    @field_validator("convolutions")
+    @classmethod
+    def _is_a_stack(cls, stack: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(entry == RESIDUAL or PLAIN.fullmatch(entry) for entry in stack):
+            raise ValueError(f"each should be FILTERSxSIZE/STRIDE, as 32x8/4 is, or {RESIDUAL}")
+        if stack[:1] == (RESIDUAL,):
+            raise ValueError(f"should begin with a plain convolution, and not with {RESIDUAL}")
+        return stack
+
     @field_validator("hidden", mode="before")
     @classmethod
     def _one_width_means_two_layers(cls, hidden: Any) -> Any:
@@ -199,7 +217,7 @@ class Config(Section):
 
     @property
     def has_own_torso(self) -> bool:
-        return self.torso != AUTOMATIC
+        return self.torso not in BUILT_IN_TORSOS
 
     @property
     def backends(self) -> list[Backend]:

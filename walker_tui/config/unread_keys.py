@@ -6,6 +6,7 @@ from typing import Any
 from walker_tui.config.keys import all_keys
 from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import Settings
+from walker_tui.networks.description import AUTOMATIC, CONVOLUTIONAL
 from walker_tui.plugins import all_algorithms, all_plugins, task_for
 from walker_tui.plugins.base import Plugin
 
@@ -33,6 +34,8 @@ def unread_keys(settings: Settings, config: Config) -> list[str]:
         reasons |= dict.fromkeys(_own_keys(plugin) - _own_keys(task) - _own_keys(algorithm), reason)
     if config.lr_schedule:
         reasons["anneal_lr"] = "lr has a schedule"
+    if config.torso not in (AUTOMATIC, CONVOLUTIONAL):
+        reasons["convolutions"] = f"torso is {config.torso}"
     reasons |= dict([*task.idle_keys(config), *algorithm.idle_keys(config)])
 
     unread = defaultdict(list)

@@ -24,7 +24,7 @@ from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.distributions import Categorical
-from walker_tui.networks.in_numpy import action_distribution
+from walker_tui.networks.in_numpy import distribution_from, encode, state_in
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.plugins import DEFAULT_ALGORITHM, all_algorithms, env_title, task_for
 from walker_tui.runs.checkpoint import Checkpoint
@@ -109,12 +109,13 @@ class Policy:
         simulations: int | None = None,
         game: Any = None,
         agent: object = None,
-    ) -> tuple[Any, None]:
+    ) -> tuple[Any, Array | None]:
         """Actions for raw observations, single or batched, as Stable-Baselines3 returns them.
 
         `obs` is another name for `observation`. With `simulations`, it searches first. `game` is
         the env or OpenSpiel state to move in, and it takes the place of the observation and mask.
         In an env with many agents, `agent` names whose they are, unless they are a dict by agent.
+        A policy with memory returns its next `state`, and clears it where `episode_start` is true.
         """
         if self.lineup or agent is not None:
             given = observation if obs is None else obs
@@ -137,10 +138,25 @@ class Policy:
         random = None if deterministic else np.random.default_rng()
         if simulations:
             return self.think(flat, legal, simulations, game, random).action[()], None
-        action = self.act(flat, legal, random)
+        action, state = self.step(flat, legal, random, self._state(flat, state, episode_start))
         if isinstance(self.actions, CompositeActions):
-            return self.actions.unflatten(action), None
-        return action, None
+            return self.actions.unflatten(action), state
+        return action, state
+
+    def _state(self, flat: Array, state: Any, episode_start: Any) -> Array | None:
+        width = self.architecture.memory_width
+        if state is None or not width:
+            return None
+        shape = (*flat.shape[:-1], width)
+        try:
+            state = np.asarray(state, np.float32).reshape(shape)
+            is_new = np.asarray(False if episode_start is None else episode_start, bool)
+            return np.where(
+                is_new.reshape(*shape[:-1], 1) if is_new.size > 1 else is_new.all(), 0, state
+            )
+        except (TypeError, ValueError) as error:
+            wanted = f"state should have the shape {shape}, and episode_start {shape[:-1]}"
+            raise InputError(f"{wanted}: {error}") from error
 
     def _predict_for(self, agent: object, seen: Any, deterministic: bool, masks: Any) -> Any:
         names = self._needed_lineup().roster.agents
@@ -152,17 +168,20 @@ class Policy:
         return self.of(agent).predict(seen, deterministic=deterministic, action_masks=masks)[0]
 
     def probabilities(
-        self, observation: Any, action_masks: Any = None, *, agent: object = None
+        self, observation: Any, action_masks: Any = None, *, agent: object = None, state: Any = None
     ) -> Array:
         """The network's, for each discrete action, without a search."""
         if self.lineup or agent is not None:
             return self.of(agent).probabilities(observation, action_masks)
         self._need_choices("probabilities")
-        return self.flat_probabilities(*self._read(observation, action_masks))
+        flat, legal = self._read(observation, action_masks)
+        return self.flat_probabilities(flat, legal, self._state(flat, state, None))
 
-    def flat_probabilities(self, flat: Array, legal: Array | None) -> Array:
-        inputs = self.inputs(flat)
-        distribution = action_distribution(self.architecture, self.weights, inputs, legal)
+    def flat_probabilities(
+        self, flat: Array, legal: Array | None, state: Array | None = None
+    ) -> Array:
+        features = encode(self.architecture.actor.torso, self.weights, self.inputs(flat), state)
+        distribution = distribution_from(self.architecture, self.weights, features, legal)
         return cast(Categorical, distribution).probabilities()
 
     def _need_choices(self, purpose: str) -> None:
@@ -228,20 +247,34 @@ class Policy:
         self, flat: Array, legal: Array | None = None, random: np.random.Generator | None = None
     ) -> Array:
         """The env's actions for flattened observations. Without `random`, the mode."""
-        inputs = self.inputs(flat)
-        distribution = action_distribution(self.architecture, self.weights, inputs, legal)
+        return self.step(flat, legal, random)[0]
+
+    def step(
+        self,
+        flat: Array,
+        legal: Array | None = None,
+        random: np.random.Generator | None = None,
+        state: Array | None = None,
+    ) -> tuple[Array, Array | None]:
+        """The same, and the memory's next state. None stands for a blank memory, or for none."""
+        torso = self.architecture.actor.torso
+        features = encode(torso, self.weights, self.inputs(flat), state)
+        distribution = distribution_from(self.architecture, self.weights, features, legal)
         actions = self.actions.to_env(
             distribution.sample(random) if random else distribution.mode()
         )
-        return actions[()]  # a single choice as a number, which an env can use as a key
+        # A single choice as a number, which an env can use as a key.
+        return actions[()], state_in(torso, features) if torso.memory else None
 
-    def act_in(self, env: Any, flat: Array, legal: Array | None) -> Array:
-        """As in a test, which searches if the run's settings say so."""
+    def act_in(
+        self, env: Any, flat: Array, legal: Array | None, state: Array | None = None
+    ) -> tuple[Array, Array | None]:
+        """`step` as in a test, which searches if the run's settings say so."""
         if self.lineup:
-            return self.lineup.act(flat, env.unwrapped)
+            return self.lineup.act(flat, env.unwrapped), None
         if not self.search.simulations or (legal is not None and legal.sum() == 1):
-            return self.act(flat, legal)
-        return self.think(flat, legal, self.search.simulations, env).action[()]
+            return self.step(flat, legal, None, state)
+        return self.think(flat, legal, self.search.simulations, env).action[()], None
 
     def with_simulations(self, simulations: int) -> "Policy":
         """For `act_in`. It is refused here if the policy cannot search."""

@@ -51,6 +51,14 @@ class Transition(NamedTuple):
         return list(map(Episode, scores, lengths, self.last_infos or [{}] * len(scores)))
 
 
+def in_bytes(after: Transition) -> Transition:
+    """For an env whose observations fit them. Pictures then take a quarter of the memory."""
+    return after._replace(
+        observation=after.observation.astype(np.uint8, copy=False),
+        final_observation=after.final_observation.astype(np.uint8, copy=False),
+    )
+
+
 class Restorable(Protocol):
     def state(self) -> Tensors: ...
 
@@ -65,6 +73,13 @@ class Envs(Restorable, Protocol):
 
     def step(self, actions: Array) -> Transition:
         """Takes the env's own actions."""
+
+
+class HostEnvs(Envs, Protocol):
+    """Their state is `episodes`, the number that each has begun."""
+
+    def close(self) -> None:
+        """If they are observed again, new ones are made, and each starts its next episode."""
 
 
 def finite(values: Array, what: str) -> Array:

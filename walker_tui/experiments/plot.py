@@ -53,7 +53,7 @@ def _figure(groups: list[Group], curves: list[Curve | None], over: Over, metric:
         lines += 1
         axes.plot([], [], ":", color="0.4", lw=1, label="a change (upright line)")
     if metric == scored_metric(groups):
-        axes.plot([], [], "D", color="0.4", markersize=4, label="stock score (100 episodes)")
+        axes.plot([], [], "D", color="0.4", markersize=4, label="stock score")
     for score in solved_scores(groups, metric):
         solved = f"solved ({score_text(score, '', score)})"
         axes.axhline(score, color="0.4", ls=(0, (4, 3)), lw=0.8, label=solved)

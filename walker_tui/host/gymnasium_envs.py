@@ -17,6 +17,11 @@ from walker_tui.plugins import task_for
 FIRST_SEED = 2**30
 
 
+def episode_seed(seed: int, env: int, episode: int) -> int:
+    (word,) = np.random.SeedSequence([seed, env, episode]).generate_state(1).tolist()
+    return int(FIRST_SEED + word % FIRST_SEED)
+
+
 class GymnasiumEnvs:
     """Envs stepped in turn, and reset in the step that ends their episode."""
 
@@ -39,9 +44,7 @@ class GymnasiumEnvs:
         self._cut_off_masks: dict[int, Array | None] = {}
 
     def _next_seed(self, index: int) -> int:
-        occasion = [self._seed, self._numbers[index], self._episodes[index]]
-        (word,) = np.random.SeedSequence(occasion).generate_state(1).tolist()
-        return int(FIRST_SEED + word % FIRST_SEED)
+        return episode_seed(self._seed, self._numbers[index], self._episodes[index])
 
     def _open(self) -> None:
         task = task_for(self._recipe.id)
@@ -108,7 +111,6 @@ class GymnasiumEnvs:
         self._observations = None
 
     def close(self) -> None:
-        """If they are observed again, new ones are made, and each starts its next episode."""
         self._observations = None
         with env_errors(self._recipe):
             while self._envs:

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
@@ -17,7 +18,8 @@ Activation = Literal[
     "tanh", "relu", "leaky_relu", "elu", "sigmoid", "silu", "gelu"
 ]  # torch's names
 
-AUTOMATIC = "auto"  # as the config key `torso`; any other value names the user's module
+# Values of the config key `torso`. Any other names the user's module.
+AUTOMATIC, DENSE, CONVOLUTIONAL = BUILT_IN_TORSOS = ("auto", "dense", "conv")
 SIGMA = "sigma."  # before the name of a noisy tensor, it names the scale of that tensor's noise
 
 
@@ -29,6 +31,8 @@ class Layer:
     shape: tuple[int, ...]  # outputs and inputs, then a filter's rows and columns
     is_noisy: bool = False
     stride: int = 1
+    padding: int = 0  # zeros around a convolution's input
+    ends_block: bool = False  # a convolution that adds the input of the one before it
 
     @cached_property
     def weight(self) -> str:
@@ -51,23 +55,55 @@ class Layer:
 
 
 class Image(NamedTuple):
-    """How a flat input is read as a picture."""
+    """The axes of a flat picture. Channels that come before the rows count as frames."""
 
-    shape: tuple[int, int, int]  # as the env gives it
-    order: tuple[int, int, int]  # of its axes, to make it [channel, row, column]
-
-    @property
-    def planes(self) -> tuple[int, ...]:
-        return tuple(self.shape[axis] for axis in self.order)
+    frames: int
+    rows: int
+    columns: int
+    channels: int
 
     @property
-    def batch_order(self) -> tuple[int, ...]:
-        return (0, *(axis + 1 for axis in self.order))
+    def size(self) -> int:
+        return math.prod(self)
+
+    @property
+    def planes(self) -> tuple[int, int, int]:
+        """Its shape for a convolution, after a batch's axes are put in `PLANES_ORDER`."""
+        return self.frames * self.channels, self.rows, self.columns
+
+    def after(self, layer: Layer) -> "Image":
+        rows, columns = (
+            (side + 2 * layer.padding - size) // layer.stride + 1
+            for side, size in zip((self.rows, self.columns), layer.shape[2:], strict=True)
+        )
+        return Image(1, rows, columns, layer.outputs)
+
+
+PLANES_ORDER = (0, 1, 4, 2, 3)
+
+
+class Memory(NamedTuple):
+    """A gated recurrent unit (Cho and others, 2014), in the form of torch's `GRUCell`.
+
+    Each layer's outputs are the reset gate's, the update gate's and the candidate's, in turn.
+    """
+
+    from_input: Layer
+    from_state: Layer
+
+    @property
+    def width(self) -> int:
+        return self.from_state.fan_in
 
 
 @dataclass(frozen=True)
 class Torso:
-    """Convolutions, if the input is a picture, and then dense layers. Each has the activation."""
+    """Convolutions, if the input begins with a picture, then any memory, and then dense layers.
+
+    The dense layers read the *features*: the last convolution's output as [filter, row, column],
+    the rest of the input, and the memory's new state. The first two are the memory's input.
+    Networks whose torsos have convolutions or memory share them.
+    """
 
     inputs: int
     activation: Activation
@@ -76,6 +112,29 @@ class Torso:
     image: Image | None = None
     module: "OwnModule | None" = None  # the user's, in place of convolutions
     is_residual: bool = False  # the dense layers after the first are blocks of two
+    memory: Memory | None = None
+
+    @property
+    def has_encoder(self) -> bool:
+        """Whether its features are anything but its input."""
+        return bool(self.convolutions or self.memory)
+
+    @property
+    def pixels(self) -> int:
+        return self.image.size if self.image else 0
+
+    @cached_property
+    def maps(self) -> list[Image]:
+        """The picture, and each convolution's output."""
+        if not self.image:
+            return []
+        return list(accumulate(self.convolutions, Image.after, initial=self.image))
+
+    @property
+    def convolution_products(self) -> int:
+        """The multiplications that one picture takes."""
+        outputs = zip(self.convolutions, self.maps[1:], strict=True)
+        return sum(layer.fan_in * output.size for layer, output in outputs)
 
     @cached_property
     def skips(self) -> list[bool]:
@@ -100,7 +159,8 @@ class Network:
 
     @property
     def layers(self) -> tuple[Layer, ...]:
-        return self.torso.convolutions + self.torso.dense + self.heads
+        torso = self.torso
+        return (*torso.convolutions, *(torso.memory or ()), *torso.dense, *self.heads)
 
     @property
     def outputs(self) -> int:
@@ -124,7 +184,16 @@ class Architecture:
 
     @cached_property
     def layers(self) -> list[Layer]:
-        return [layer for network in self.networks for layer in network.layers]
+        return list(dict.fromkeys(layer for each in self.networks for layer in each.layers))
+
+    def takes_bytes(self, observes_bytes: bool) -> bool:
+        """Whether samples are kept as raw pictures, and normalised only when they are used."""
+        return observes_bytes and self.actor.torso.pixels == self.inputs
+
+    @property
+    def memory_width(self) -> int:
+        memory = self.actor.torso.memory
+        return memory.width if memory else 0
 
     @cached_property
     def hidden_layers(self) -> list[Layer]:
@@ -161,6 +230,11 @@ class Architecture:
     @property
     def parameter_count(self) -> int:
         return sum(map(math.prod, self.shapes().values()))
+
+    @property
+    def flops(self) -> int:
+        """Of all the networks' forward passes, for one sample."""
+        return 2 * (self.parameter_count + self.actor.torso.convolution_products)
 
     def zeros(self) -> Tensors:
         return {name: np.zeros(shape, np.float32) for name, shape in self.shapes().items()}

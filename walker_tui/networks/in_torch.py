@@ -9,7 +9,7 @@ from torch.optim.adam import adam
 from torch.optim.sgd import sgd
 
 from walker_tui.arrays import Tensors
-from walker_tui.networks.description import Activation, Architecture, Network
+from walker_tui.networks.description import PLANES_ORDER, Activation, Architecture, Network, Torso
 from walker_tui.networks.optimiser import (
     ADAM_BETAS,
     ADAM_EPSILON,
@@ -44,6 +44,37 @@ def dense_in_torch(
     x: Tensor, weight: Tensor, bias: Tensor | None, activation: Activation | None
 ) -> Tensor:
     return activate_in_torch(functional.linear(x, weight, bias), activation)
+
+
+def convolve(torso: Torso, weights: TorchTensors, inputs: Tensor) -> Tensor:
+    """A batch of inputs, with the convolutions' output in place of any picture."""
+    if not torso.image:
+        return inputs
+    picture = inputs[:, : torso.pixels].reshape(-1, *torso.image).permute(PLANES_ORDER)
+    earlier = planes = picture.reshape(-1, *torso.image.planes)
+    for layer in torso.convolutions:
+        weight, bias = weights[layer.weight], weights[layer.bias]
+        output = functional.conv2d(planes, weight, bias, layer.stride, layer.padding)
+        output = output + earlier if layer.ends_block else output
+        earlier, planes = planes, activate_in_torch(output, torso.activation)
+    return torch.hstack([planes.flatten(1), inputs[:, torso.pixels :]])
+
+
+def remember(
+    torso: Torso, weights: TorchTensors, inputs: Tensor, state: Tensor, continues: Tensor
+) -> Tensor:
+    """The features along sequences, from `convolve`'s output as [step, sequence, input].
+
+    `state` is the memory's before the first step. It is cleared wherever `continues` is 0.
+    """
+    assert torso.memory
+    tensors = [weights[each.weight] for each in torso.memory]
+    tensors += [weights[each.bias] for each in torso.memory]
+    states = []
+    for step_inputs, goes_on in zip(inputs, continues, strict=True):
+        states.append(torch.gru_cell(step_inputs, state, *tensors))
+        state = states[-1] * goes_on[:, None]
+    return torch.cat([inputs, torch.stack(states)], -1)
 
 
 def newton_schulz(matrix: Tensor) -> Tensor:
@@ -86,17 +117,14 @@ class TorchModel:
 
     def forward(self, network: Network, weights: TorchTensors, inputs: Tensor) -> list[Tensor]:
         """Each head's outputs, for a batch. `weights` are `parameters`, or others like them."""
+        return self.forward_dense(network, weights, convolve(network.torso, weights, inputs))
+
+    def forward_dense(
+        self, network: Network, weights: TorchTensors, features: Tensor
+    ) -> list[Tensor]:
+        """With memory, `features` must come from `remember`."""
         torso = network.torso
-        if torso.module:
-            inputs = torso.module.forward(weights, inputs)
-        if torso.image:
-            planes = inputs.reshape(-1, *torso.image.shape).permute(torso.image.batch_order)
-            for layer in torso.convolutions:
-                weight, bias = weights[layer.weight], weights[layer.bias]
-                filtered = functional.conv2d(planes, weight, bias, layer.stride)
-                planes = activate_in_torch(filtered, torso.activation)
-            inputs = planes.flatten(1)
-        earlier = inputs
+        earlier = inputs = torso.module.forward(weights, features) if torso.module else features
         for layer, skips in zip(torso.dense, torso.skips, strict=True):
             weight, bias = weights[layer.weight], weights[layer.bias]
             output = self._dense(inputs, weight, bias, None if skips else torso.activation)

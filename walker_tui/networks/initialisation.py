@@ -8,6 +8,8 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.networks.description import SIGMA, Architecture
 
 HIDDEN_GAIN = 2**0.5
+BLOCK_GAIN = 0.1  # so that a residual block starts near the identity
+LONGEST_MEMORY = 32  # steps, of a new unit's
 
 
 def orthogonal_weights(
@@ -20,6 +22,21 @@ def orthogonal_weights(
             gain = head_gain if layer in network.heads else HIDDEN_GAIN
             matrix = _orthogonal(random, layer.outputs, layer.fan_in)
             weights[layer.weight][:] = gain * matrix.reshape(layer.shape)
+    return _with_encoder_adjusted(architecture, weights, 1 / HIDDEN_GAIN)
+
+
+def _with_encoder_adjusted(architecture: Architecture, weights: Tensors, gain: float) -> Tensors:
+    """`gain` is for the memory's weights."""
+    torso = architecture.actor.torso
+    for layer in torso.convolutions:
+        weights[layer.weight] *= BLOCK_GAIN if layer.ends_block else 1
+    if memory := torso.memory:
+        for layer in memory:
+            weights[layer.weight] *= gain
+        # Units start with time scales of all lengths (Tallec and Ollivier, 2018).
+        update_gate = slice(memory.width, 2 * memory.width)
+        biases = np.linspace(0, np.log(LONGEST_MEMORY), memory.width)
+        weights[memory.from_state.bias][update_gate] = biases
     return weights
 
 
@@ -40,4 +57,4 @@ def uniform_weights(
             weights[name][:] = random.uniform(-bound, bound, shape)
             if layer.is_noisy:
                 weights[SIGMA + name][:] = noise * bound
-    return weights
+    return _with_encoder_adjusted(architecture, weights, 1.0)

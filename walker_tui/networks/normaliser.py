@@ -9,6 +9,7 @@ from walker_tui.arrays import Array
 
 OBSERVATION_CLIP = 10.0
 VARIANCE_FLOOR = 1e-6
+MOST_SUMMED = 2**19  # numbers; of a larger batch, such as pictures, a sample will do
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,10 @@ class Normaliser:
 
     def apply(self, observations: Array) -> Array:
         shift, scale = self.shift_and_scale
-        scaled, clip = (observations.astype(np.float32, copy=False) - shift) * scale, self.clip
-        return np.asarray(np.minimum(np.maximum(scaled, -clip), clip))
+        scaled, clip = observations.astype(np.float32), np.float32(self.clip)
+        scaled -= shift
+        scaled *= scale
+        return np.asarray(scaled.clip(-clip, clip, out=scaled))
 
     def carry_over(self, weight: Array, bias: Array, old: "Normaliser") -> tuple[Array, Array]:
         """A first layer's tensors, such that it gives from these inputs what it gave from `old`'s.
@@ -50,8 +53,18 @@ class Normaliser:
 
     def centred_sums(self, observations: Array) -> Array:
         """Over a batch: the sum of (observation - mean), and the sum of its square."""
-        centred = observations.reshape(-1, observations.shape[-1]) - self.mean
-        return np.array([centred.sum(0), (centred**2).sum(0)])
+        rows = observations.reshape(-1, observations.shape[-1])
+        centred = rows[:: rows.size // MOST_SUMMED | 1] - self.mean
+        share = max(len(centred), 1) / max(len(rows), 1)
+        return np.array([centred.sum(0) / share, (centred**2).sum(0) / share])
+
+    def pooled(self, pixels: int) -> "Normaliser":
+        """The first inputs share one variance, so that a filter finds one scale everywhere."""
+        if not (pixels and self.is_on):
+            return self
+        variance = self.variance.copy()
+        variance[:pixels] = variance[:pixels].mean()
+        return replace(self, variance=variance)
 
     def updated(self, count: int, sums: Array, squares: Array) -> "Normaliser":
         """Takes in `count` observations, given their `centred_sums`."""

@@ -1,29 +1,74 @@
 """Torsos and whole networks that any algorithm can use."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 from zlib import crc32
 
-import numpy as np
-
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.envs.observations import ObservationLayout
-from walker_tui.networks.description import AUTOMATIC, Activation, Image, Layer, Network, Torso
+from walker_tui.errors import InputError
+from walker_tui.networks.convolutions import convolutions_for, image_of, is_picture, usual_stack
+from walker_tui.networks.description import (
+    AUTOMATIC,
+    BUILT_IN_TORSOS,
+    CONVOLUTIONAL,
+    Activation,
+    Image,
+    Layer,
+    Memory,
+    Network,
+    Torso,
+)
 
 if TYPE_CHECKING:
     from walker_tui.networks.own_module import OwnModule
 
-SMALLEST_IMAGE, LARGE_IMAGE, MOST_CHANNELS = 8, 36, 16
-# Filters, size and stride. The large ones are DQN's (Mnih and others, 2015).
-LARGE_CONVOLUTIONS = ((32, 8, 4), (64, 4, 2), (64, 3, 1))
-SMALL_CONVOLUTIONS = ((16, 3, 1), (16, 3, 2))
+
+class TorsoKeys(Protocol):
+    """The config's."""
+
+    @property
+    def torso(self) -> str: ...
+    @property
+    def convolutions(self) -> Sequence[str]: ...
+    @property
+    def hidden(self) -> Sequence[int]: ...
+    @property
+    def activation(self) -> Activation: ...
+    @property
+    def seed(self) -> int: ...
+
+
+def torso_for(
+    name: str, facts: EnvFacts, config: TorsoKeys, memory: int = 0, module_name: str = ""
+) -> Torso:
+    """The one that the config asks for. `memory` is a width."""
+    hidden, activation = config.hidden, config.activation
+    module = own_module(module_name or name, facts, config.torso, config.seed)
+    if image := image_to_convolve(facts, config):
+        stack, others = config.convolutions, facts.inputs - image.size
+        torso = convolutional_torso(name, image, hidden, activation, stack, others)
+    else:
+        torso = dense_torso(name, facts.inputs, hidden, activation, module)
+    return with_memory(torso, memory) if memory else torso
+
+
+def image_to_convolve(facts: EnvFacts, config: TorsoKeys) -> Image | None:
+    image = image_of(facts.observations)
+    if config.torso == CONVOLUTIONAL or (config.torso == AUTOMATIC and config.convolutions):
+        if not image:
+            raise InputError(
+                "convolutions need an observation that is one array with rows and columns, "
+                f"which that of {facts.recipe.id} is not: set torso to dense"
+            )
+        return image
+    return image if config.torso == AUTOMATIC and image and is_picture(image) else None
 
 
 def own_module(network: str, facts: EnvFacts, torso: str, seed: int) -> "OwnModule | None":
     """It gets an observation in its own shape if that is one array of numbers, and else flat."""
-    if torso == AUTOMATIC:
+    if torso in BUILT_IN_TORSOS:
         return None
     source = facts.recipe.code.find("torso", torso)
     from walker_tui.networks.own_module import OwnModule
@@ -50,6 +95,34 @@ def dense_torso(
     return Torso(inputs, activation, layers, module=module)
 
 
+def convolutional_torso(
+    name: str,
+    image: Image,
+    hidden: Sequence[int],
+    activation: Activation,
+    stack: Sequence[str] = (),
+    other_inputs: int = 0,
+) -> Torso:
+    layers = convolutions_for(image, stack or usual_stack(image))
+    torso = Torso(image.size + other_inputs, activation, (), layers, image)
+    features = torso.maps[-1].size + other_inputs
+    return replace(torso, dense=dense_torso(name, features, hidden, activation).dense)
+
+
+def with_memory(torso: Torso, width: int) -> Torso:
+    first, *later = torso.dense
+    memory = Memory(
+        Layer("memory.input", (3 * width, first.fan_in)), Layer("memory.state", (3 * width, width))
+    )
+    first = replace(first, shape=(first.outputs, first.fan_in + width))
+    return replace(torso, memory=memory, dense=(first, *later))
+
+
+def with_head(name: str, torso: Torso, outputs: int) -> Network:
+    """The head is numbered after the hidden layers."""
+    return Network(torso, (Layer(f"{name}.{len(torso.dense)}", (outputs, torso.outputs)),))
+
+
 def mlp(
     name: str,
     inputs: int,
@@ -58,34 +131,4 @@ def mlp(
     activation: Activation,
     module: "OwnModule | None" = None,
 ) -> Network:
-    """A dense torso with one head, which is numbered after the hidden layers."""
-    torso = dense_torso(name, inputs, hidden, activation, module)
-    return Network(torso, (Layer(f"{name}.{len(hidden)}", (outputs, torso.outputs)),))
-
-
-def image_of(layout: ObservationLayout) -> Image | None:
-    """None unless the observation is one array that could be a picture."""
-    part, *others = layout.parts
-    if others or part.categories or len(part.shape) not in (2, 3):
-        return None
-    shape = (part.shape[0], part.shape[1], part.shape[2] if len(part.shape) == 3 else 1)
-    has_channels_last = shape[2] <= shape[0]
-    image = Image(shape, (2, 0, 1) if has_channels_last else (0, 1, 2))
-    channels, *sides = image.planes
-    return image if channels <= MOST_CHANNELS and min(sides) >= SMALLEST_IMAGE else None
-
-
-def convolutional_torso(
-    name: str, image: Image, hidden: Sequence[int], activation: Activation
-) -> Torso:
-    channels, sides = image.planes[0], np.array(image.planes[1:])
-    plan = LARGE_CONVOLUTIONS if min(sides) >= LARGE_IMAGE else SMALL_CONVOLUTIONS
-    layers = []
-    for depth, (filters, size, stride) in enumerate(plan):
-        # A filter grows by what its strides leave over, so that no edge goes unseen.
-        strides, spare = np.divmod(sides - size, stride)
-        shape = (filters, channels, *(size + spare).tolist())
-        layers.append(Layer(f"convolution.{depth}", shape, stride=stride))
-        channels, sides = filters, strides + 1
-    dense = dense_torso(name, channels * int(sides.prod()), hidden, activation).dense
-    return Torso(math.prod(image.shape), activation, dense, tuple(layers), image)
+    return with_head(name, dense_torso(name, inputs, hidden, activation, module), outputs)

@@ -17,6 +17,8 @@ TASKS = [
     "walker_tui.tasks.games:BoardGames",
     "walker_tui.tasks.tag:Tag",
     "walker_tui.tasks.particles:Particles",
+    "walker_tui.tasks.atari:Atari",
+    "walker_tui.tasks.minatar:MinAtar",
 ]
 ALGORITHMS = [
     "walker_tui.algorithms.ppo:PPO",
@@ -24,6 +26,7 @@ ALGORITHMS = [
     "walker_tui.algorithms.zero:AlphaZero",
     "walker_tui.algorithms.zero:MuZero",
     "walker_tui.algorithms.nfsp:NFSP",
+    "walker_tui.algorithms.ppo.a3c:A3C",
 ]
 
 TASK_FOR_OTHER_ENVS = "walker_tui.tasks.gymnasium:AnyGymnasiumEnv"

@@ -48,6 +48,7 @@ class TunedPreset(NamedTuple):
     on_gpu: str | None = None  # the preset that takes the place of the task's `gpu_preset`
     suits: Callable[[Any], bool] = lambda config: True  # a further condition
     also_for: Sequence[str] = ()  # other envs that it applies to
+    is_foremost: bool = False  # an algorithm's that is taken before any of the task's
 
 
 class Plugin(Generic[ConfigT]):

@@ -13,6 +13,7 @@ from walker_tui.envs.features import Features
 from walker_tui.envs.recipe import EnvRecipe, registered_name
 from walker_tui.envs.rules import Rules
 from walker_tui.envs.shaping import Shaping
+from walker_tui.envs.transition import HostEnvs
 from walker_tui.errors import InputError
 from walker_tui.plugins.base import ConfigT, Plugin
 from walker_tui.structs import Field
@@ -72,6 +73,7 @@ class Task(Plugin[ConfigT]):
 
     needs_fresh_env = False  # for each episode, because a reset would not repeat a seed's exactly
     repeats = False  # its episodes depend on their seeds and actions alone, so tests can be shared
+    test_episodes: int | None = None  # for a score, where the usual 100 would take too long
 
     def register_envs(self, gymnasium: Any) -> None:
         """Called when Gymnasium is imported, with that module."""
@@ -108,6 +110,12 @@ class Task(Plugin[ConfigT]):
 
     def rules(self, recipe: EnvRecipe) -> Rules | None:
         """For a game of two players, which a search can look ahead in."""
+        return None
+
+    def vector_envs(
+        self, recipe: EnvRecipe, numbers: range, seed: int, step_limit: int | None
+    ) -> HostEnvs | None:
+        """Those with these `numbers`, if its library can step many quicker than one by one."""
         return None
 
     def wrap_for_training(self, env: Env) -> Env:

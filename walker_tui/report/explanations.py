@@ -12,7 +12,7 @@ ENV = Explanation(
 )
 PROGRESS = Explanation(
     "A step is one action in one env, and the bar shows how much of the step budget is used. The "
-    "stock score is the best policy's mean over 100 episodes of the real env, and the number "
+    "stock score is the best policy's mean over a test's episodes in the real env, and the number "
     "after ± is their standard deviation. Only that score counts. Some envs have a quick copy "
     "that runs in our kernels, and the device score is the same policy's mean in that copy.",
     "The stock score is empty at first, because a test takes seconds and runs only when the "

@@ -67,7 +67,7 @@ class TrainingScreen(Screen[None]):
             "e",
             "ask('evaluate', 'Evaluating')",
             "Eval",
-            tooltip="Evaluate now, over 100 stock episodes",
+            tooltip="Evaluate now, in the stock env",
         ),
         Binding(
             "v",

@@ -22,8 +22,8 @@ from walker_tui.envs.actions import (
 from walker_tui.envs.observations import Part
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.networks.distributions import Categorical, Product
-from walker_tui.networks.in_numpy import action_distribution
-from walker_tui.networks.in_onnx import add_network
+from walker_tui.networks.in_numpy import distribution_from, encode, state_in
+from walker_tui.networks.in_onnx import NEXT_STATE, STATE, add_network
 from walker_tui.networks.onnx_graph import INPUT, Graph
 
 OPSET = 13
@@ -135,6 +135,9 @@ def to_onnx(policy: Policy, with_mask: bool = False) -> bytes:
         inputs.append(
             describe(MASK, TensorProto.BOOL, ["batch", sum(policy.actions.choice_counts)])
         )
+    if width := architecture.memory_width:
+        inputs.append(describe(STATE, TensorProto.FLOAT, ["batch", width]))
+        actions.append(describe(NEXT_STATE, TensorProto.FLOAT, ["batch", width]))
     whole = helper.make_graph(graph.nodes, "policy", inputs, actions, graph.constants)
     opsets = [helper.make_opsetid("", OPSET)]
     model = helper.make_model_gen_version(whole, opset_imports=opsets, producer_name="walker-tui")
@@ -180,16 +183,25 @@ def largest_error(model: bytes, policy: Policy) -> float:
     session = onnxruntime.InferenceSession(model, providers=["CPUExecutionProvider"])
     feed, space = {INPUT: _test_observations(policy, random)}, _as_composite(policy)
     counts, legal = space.choice_counts, None
-    if len(session.get_inputs()) > 1 or _mask_columns(policy):
+    takes_mask = MASK in [each.name for each in session.get_inputs()]
+    if takes_mask or _mask_columns(policy):
         drawn = random.random((TEST_OBSERVATIONS, sum(counts))) < 0.5
         legal = drawn | has_no_option(drawn, counts)
-        if len(session.get_inputs()) > 1:
+        if takes_mask:
             feed[MASK] = legal
         else:
             feed[INPUT][:, _mask_columns(policy)] = drawn
+    torso = policy.architecture.actor.torso
+    if torso.memory:
+        feed[STATE] = random.uniform(-1, 1, (TEST_OBSERVATIONS, torso.memory.width)).astype("f4")
     actions = session.run([part.name for part, _ in space.columns], feed)
     inputs = policy.inputs(_input_part(policy).flatten(feed[INPUT]))
-    distribution = action_distribution(policy.architecture, policy.weights, inputs, legal)
+    features = encode(torso, policy.weights, inputs, feed.get(STATE))
+    if torso.memory:
+        error = np.abs(session.run([NEXT_STATE], feed)[0] - state_in(torso, features)).max()
+        if not error <= TOLERANCE:
+            raise WalkerError(f"the ONNX graph's state differs from the policy's by {error:.1e}")
+    distribution = distribution_from(policy.architecture, policy.weights, features, legal)
     choices = distribution.choices if isinstance(distribution, Product) else [distribution]
     worst = 0.0
     for (part, columns), theirs in zip(space.columns, actions, strict=True):

@@ -7,16 +7,15 @@ from ppo_helpers import (
     NETWORK,
     UNIT,
     WALKER,
+    FromTheHost,
     OneAtATime,
     architecture_for,
     collected,
     fresh_learner,
 )
 
-from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
-from walker_tui.engine.data.env_groups import LocalEnvs
 from walker_tui.envs.shaping import Shaping
 from walker_tui.networks.in_numpy import forward
 from walker_tui.networks.normaliser import Normaliser
@@ -58,10 +57,7 @@ def test_the_finish_line_may_count_as_a_time_out(device, fused, bootstrap_finish
     state["bodies"][:, :, :2] += np.float32([[[84.5, 1]], [[-5, 1]]])  # off each end of the course
     walkers.load(state)
     shaping = WalkerShaping(fall=-7.0, bootstrap_finish=bootstrap_finish)
-    if fused:
-        collector = OneAtATime(learner, walkers, shaping)
-    else:
-        collector = HostCollector(learner, LocalEnvs(walkers), WALKER.facts.actions, 2, 1)
+    collector = OneAtATime(learner, walkers, shaping) if fused else FromTheHost(learner, walkers)
     collector.collect(UNIT, 0, shaping)
     rollout = learner.rollout.read()
     assert rollout.continues[0].tolist() == [0, 0]

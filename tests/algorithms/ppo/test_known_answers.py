@@ -51,6 +51,7 @@ class Rig:
         gymnasium.registry.pop("Scripted-v0", None)
         gymnasium.register("Scripted-v0", lambda: Scripted(observation, pay))
         usual = {"env": "Scripted-v0", "hidden": [16], "activation": "tanh", "reward": {"scale": 1}}
+        usual |= {"num_envs": ENVS, "update_interval": STEPS * ENVS}
         self.config = config = config_for(**usual | settings)
         facts = describe(config.recipe())
         self.architecture = actor_and_critic(facts, config)
@@ -59,7 +60,7 @@ class Rig:
         else:
             self.learner = DeviceLearner(opened(), self.architecture, STEPS, ENVS)
         envs = LocalEnvs(GymnasiumEnvs(facts.recipe, range(ENVS), 1, LIMIT))
-        self.collector = HostCollector(self.learner, envs, facts.actions, STEPS, config.seed)
+        self.collector = HostCollector(config, self.architecture, envs, facts)
         resources = Resources(config, facts, backend)
         self.trainer = HostTrainer(config, resources, self.learner, self.collector)
 
@@ -68,7 +69,10 @@ class Rig:
             self.trainer.iterate(number, number / updates)
 
     def collect(self):
-        self.collector.collect(Normaliser.identity(1), 0, Shaping())
+        played = self.collector.collect(
+            self.learner.model.weights(), Normaliser.identity(1), 0, Shaping()
+        )
+        self.learner.set_rollout(played.rollout)
         return self.learner.get_rollout()
 
     def advantages(self):

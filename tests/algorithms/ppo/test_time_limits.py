@@ -3,15 +3,22 @@
 import numpy as np
 import pytest
 from helpers import opened
-from ppo_helpers import NETWORK, UNIT, WALKER, OneAtATime, config_for, fresh_learner, settings_for
+from ppo_helpers import (
+    NETWORK,
+    UNIT,
+    WALKER,
+    FromTheHost,
+    OneAtATime,
+    config_for,
+    fresh_learner,
+    settings_for,
+)
 
 from walker_tui.algorithms.ppo.building import time_limit
 from walker_tui.algorithms.ppo.horizon import TimeLimit
-from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.algorithms.ppo.torch_learner import TorchLearner
 from walker_tui.cl.envs import SteppedEnvs
-from walker_tui.engine.data.env_groups import LocalEnvs
 from walker_tui.networks.in_torch import TorchModel
 from walker_tui.tasks.walker.shaping import WalkerShaping
 
@@ -30,8 +37,7 @@ def test_nothing_is_expected_after_a_time_out_and_less_as_it_nears(is_fused, gam
     if is_fused:
         collector = OneAtATime(learner, walkers, shaping, TimeLimit(gamma))
     else:
-        envs, actions = LocalEnvs(walkers), WALKER.facts.actions
-        collector = HostCollector(learner, envs, actions, STEPS, 1, TimeLimit(gamma))
+        collector = FromTheHost(learner, walkers, TimeLimit(gamma))
     collector.collect(UNIT, 0, shaping)
 
     rollout, horizons = learner.get_rollout(), np.array(HORIZONS[gamma] * 2)

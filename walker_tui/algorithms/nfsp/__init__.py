@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from walker_tui.algorithms.nfsp.charts import CHARTS
@@ -12,7 +13,7 @@ from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.policy_heads import CategoricalHead
-from walker_tui.networks.torsos import mlp, own_module
+from walker_tui.networks.torsos import torso_for, with_head
 from walker_tui.plugins import task_for
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds
 from walker_tui.plugins.base import TunedPreset
@@ -55,15 +56,9 @@ class NFSP(Algorithm[NFSPConfig]):
 
     def architecture(self, facts: EnvFacts, config: NFSPConfig) -> Architecture:
         """The average policy, which acts, and the action values of the best response."""
+        facts = replace(facts, extra_inputs=0)
         networks = (
-            mlp(
-                name,
-                facts.observations.size,
-                config.hidden,
-                facts.actions.size,
-                config.activation,
-                own_module(name, facts, config.torso, config.seed),
-            )
+            with_head(name, torso_for(name, facts, config), facts.actions.size)
             for name in ("average", "response")
         )
         return Architecture(tuple(networks), CategoricalHead())

@@ -77,7 +77,8 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
         self._replay = Replay(config.nfsp.buffer_size, self._packing.words, config.num_envs)
         self._reservoir = Reservoir(config.nfsp.reservoir_size, self._packing.words)
         self._live = weights  # the model's; the policy's own follow them smoothly
-        self._alike = None if config.has_own_torso else _alike_inputs(resources.facts)
+        torso = learner.model.architecture.actor.torso
+        self._alike = None if torso.module or torso.has_encoder else _alike_inputs(resources.facts)
         self._responding = random.random((config.num_envs, 2)) < config.nfsp.anticipation
 
     def iterate(self, number: int, budget_used: float) -> Iteration:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from walker_tui.algorithms.ppo.charts import CHARTS
@@ -10,9 +10,11 @@ from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.networks import actor_and_critic
 from walker_tui.arrays import Array
 from walker_tui.envs.facts import EnvFacts
+from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.in_numpy import forward
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds, Tunable
+from walker_tui.plugins.base import TunedPreset
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
@@ -24,10 +26,10 @@ if TYPE_CHECKING:
 
 class PPO(Algorithm[PPOConfig]):
     name = "ppo"
-    backends = ("opencl", "layers", "torch")
+    backends: Sequence[str] = ("opencl", "layers", "torch")
     learns_many_agents = True
     config_keys = PPOConfig
-    network_keys = ("squash_actions",)
+    network_keys = ("squash_actions", "memory")
     fixed_keys = (
         "initial_log_std",
         "agents.policies",
@@ -36,20 +38,32 @@ class PPO(Algorithm[PPOConfig]):
         *network_keys,
     )
     later_keys = ("bootstrap_time_outs", "compensate_normaliser", "max_log_std")
-    stable_baselines_preset = "sb3"
+    stable_baselines_preset: str | None = "sb3"
     format_1_config = {  # noqa: RUF012
         "algorithm": "ppo",
         "optimiser": "adam",
         "log_std_power": 1,
         "reward.normalise": False,
     }
-    tunables = (Tunable("entropy_coef", "b", "Entropy bonus"), Tunable("clip", "c", "Clip range"))
+    tunables: Sequence[Tunable] = (
+        Tunable("entropy_coef", "b", "Entropy bonus"),
+        Tunable("clip", "c", "Clip range"),
+    )
+    tuned_presets: Sequence[TunedPreset] = (
+        TunedPreset("memory", suits=lambda config: config.memory > 0, is_foremost=True),
+    )
     charts = CHARTS
 
     def idle_keys(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
         yield from config.idle_optimiser_keys()
         if config.value_clip is None:
             yield "value_clip_schedule", "value_clip is not set"
+        if not config.memory:
+            yield "sequence_steps", "memory is 0"
+
+    def config_problems(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
+        if config.memory and config.has_own_torso and config.algorithm == self.name:
+            yield "memory", "memory does not go with a torso of your own"
 
     def architecture(self, facts: EnvFacts, config: PPOConfig) -> Architecture:
         return actor_and_critic(facts, config)
@@ -57,7 +71,10 @@ class PPO(Algorithm[PPOConfig]):
     def trainer(self, config: PPOConfig, resources: Resources) -> Trainer[PPOConfig]:
         from walker_tui.algorithms.ppo.agents.building import build_joint_trainer
         from walker_tui.algorithms.ppo.building import build_trainer
+        from walker_tui.plugins import task_for
 
+        if config.memory and (resources.facts.agents or task_for(config.env).has_opponent):
+            raise InputError(f"memory is for envs with one agent, which {config.env} is not")
         return (build_joint_trainer if resources.facts.agents else build_trainer)(config, resources)
 
     def predictions(self, policy: Policy, inputs: Array, legal: Array) -> tuple[Array, Array]:

@@ -9,7 +9,7 @@ from walker_tui.algorithms.ppo.fused_collector import FusedCollector
 from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer, updates_at_once
 from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.host_collector import HostCollector
-from walker_tui.algorithms.ppo.host_trainer import HostTrainer
+from walker_tui.algorithms.ppo.host_trainer import HostTrainer, OverlappingTrainer
 from walker_tui.algorithms.ppo.networks import actor_and_critic
 from walker_tui.algorithms.ppo.trainer import PPOTrainer
 from walker_tui.engine.training.resources import Resources
@@ -25,10 +25,15 @@ def time_limit(config: PPOConfig, facts: EnvFacts) -> TimeLimit | None:
 
 
 def build_learner(
-    resources: Resources, architecture: Architecture, envs: int, padding: int = 0
+    resources: Resources,
+    architecture: Architecture,
+    envs: int,
+    padding: int = 0,
+    takes_bytes: bool = False,
 ) -> Learner:
     if device := resources.learner_device:
-        return DeviceLearner(device, architecture, resources.config.rollout_steps, envs, padding)
+        steps = resources.config.rollout_steps
+        return DeviceLearner(device, architecture, steps, envs, padding, takes_bytes)
     from walker_tui.algorithms.ppo.torch_learner import TorchLearner
 
     return TorchLearner(resources.torch_model(architecture))
@@ -38,18 +43,16 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
     facts = resources.facts
     if config.agents != AgentsSection() and resources.listener:
         resources.listener.warn(f"The keys of `agents` have no effect: {config.env} has one agent")
-    learner = build_learner(resources, actor_and_critic(facts, config), config.num_envs)
+    architecture = actor_and_critic(facts, config)
     shaping, limit = task_for(config.env).shaping(config, 0.0), time_limit(config, facts)
-    if (
-        isinstance(learner, DeviceLearner)
-        and shaping.kernel_file
-        and (resident := resources.resident_envs())
-    ):
-        slots = updates_at_once(config, learner.model.layout.size)
+    can_fuse = resources.learner_device and shaping.kernel_file and not config.memory
+    resident = resources.resident_envs() if can_fuse else None
+    takes_bytes = not resident and architecture.takes_bytes(facts.observes_bytes)
+    learner = build_learner(resources, architecture, config.num_envs, takes_bytes=takes_bytes)
+    if resident and isinstance(learner, DeviceLearner):
+        slots = updates_at_once(config, learner.model.layout.flops)
         fused = FusedCollector(learner, resident, shaping, limit, slots, config.reward.limit)
         return FusedTrainer(config, resources, learner, fused)
-    envs, steps = resources.env_groups(), config.rollout_steps
-    collector = HostCollector(
-        learner, envs, facts.actions, steps, config.seed, limit, config.reward.limit
-    )
-    return HostTrainer(config, resources, learner, collector)
+    collector = HostCollector(config, architecture, resources.env_groups(), facts, limit)
+    trainer = OverlappingTrainer if config.overlap else HostTrainer
+    return trainer(config, resources, learner, collector)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from walker_tui.checks.learner import LearnerCase, noise_facts
+from walker_tui.checks.learner import LearnerCase, noise_facts, picture_facts
 from walker_tui.config.request import checked
 from walker_tui.config.schema import Backend
 from walker_tui.envs.actions import ActionBounds, ActionPart, ChoiceArray, Choices, CompositeActions
@@ -11,6 +11,7 @@ from walker_tui.envs.facts import EnvFacts
 
 # A high rate and a tight clip, so that some ratios are clipped in every case.
 SETTINGS = {"mini_batch_size": 64, "lr": 3e-3, "clip": 0.05, "entropy_coef": 0.01}
+RECURRENT_STACK = {"convolutions": ("5x3/2", "residual"), "memory": 7, "sequence_steps": 4}
 MIXED = CompositeActions(
     (
         ActionPart(("push",), ActionBounds(-np.ones(2), np.ones(2))),
@@ -51,6 +52,10 @@ def cases_for(facts: EnvFacts) -> list[LearnerCase]:
         case(noise_facts(3, Choices(70)), 1000, 2, hidden=(16, 32, 16, 8), activation="tanh"),
         case(
             noise_facts(5, MIXED), 9, 21, "opencl", activation="gelu", value_clip=0.02, **decaying
+        ),
+        case(continuous(7, 3), 17, 21, hidden=(20, 9), memory=21, sequence_steps=8),
+        case(
+            picture_facts((2, 11, 9), Choices(3)), 5, 13, "opencl", hidden=(20,), **RECURRENT_STACK
         ),
         case(continuous(7, 3), 5, 13, "layers", hidden=(65, 130)),
     ]

@@ -50,7 +50,10 @@ class PPOConfig(OptimiserKeys):
     vf_coef: NonNegative = 0.5
     bootstrap_time_outs: bool = True
     compensate_normaliser: bool = False
+    overlap: bool = False
 
+    memory: Annotated[int, whole_range(0, 1024), Count] = 0
+    sequence_steps: Annotated[int, whole_range(1, 1024), Count] = 32
     orthogonal_init: bool = True
     squash_actions: bool = False
     initial_log_std: Annotated[float, Field(ge=-10, le=5)] = -0.5

@@ -8,8 +8,6 @@ import numpy as np
 
 from walker_tui.algorithms.ppo.networks import head_of
 from walker_tui.arrays import Array, Tensors
-from walker_tui.envs.shaping import Shaping
-from walker_tui.envs.transition import Episode, Restorable
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import Model, OptimiserSettings
@@ -22,7 +20,8 @@ KL_MARGIN = 1.5  # on `target_kl`, as in Stable-Baselines3
 class Rollout:
     """Arrays of [step, env, ...]."""
 
-    observation: Array  # normalised
+    observation: Array  # normalised, unless there is a `normaliser`
+    state: Array  # the memory's, before the step
     action: Array  # as sampled, before any clipping; a choice is its index
     log_prob: Array
     value: Array  # the critic's output
@@ -32,9 +31,14 @@ class Rollout:
     bootstrap_value: Array  # the value of the state that a time-out or the rollout's end cut off
     forbidden: Array  # a bit for each choice that was not legal: see `pack_forbidden`
     weight: Array  # 1, or 0 where the agent had left, and there is no sample
+    normaliser: Normaliser | None = None  # for observations that are kept as bytes
+
+    def inputs(self, observations: Array) -> Array:
+        """The networks', for some of `observation`."""
+        return self.normaliser.apply(observations) if self.normaliser else observations
 
 
-ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout))
+ROLLOUT_FIELDS = tuple(field.name for field in fields(Rollout) if field.name != "normaliser")
 
 
 def mask_words(architecture: Architecture) -> int:
@@ -53,9 +57,8 @@ class UpdateSettings:
     optimiser: OptimiserSettings
     value_clip: float = math.inf
     normalises_advantages: bool = True
-    kl_limit: float = (
-        math.inf
-    )  # a minibatch whose KL is above it takes no step, and ends the update
+    kl_limit: float = math.inf  # a minibatch whose KL is above it ends the update, with no step
+    sequence_steps: int = 1  # that the gradient goes back through; 1 without memory
 
 
 class Losses(NamedTuple):
@@ -93,18 +96,11 @@ class Learner(Protocol):
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport: ...
 
+    def whole_gradient(self, settings: UpdateSettings) -> tuple[UpdateReport, Tensors]:
+        """Of the rollout as one minibatch. It takes no step."""
+
     def step_on(self, chosen: Array, settings: UpdateSettings) -> MinibatchResult:
         """Takes one step on the `chosen` samples of [step, env]. This uses up the rollout."""
-
-
-class Collector(Protocol):
-    @property
-    def envs(self) -> Restorable: ...
-
-    def collect(
-        self, normaliser: Normaliser, number: int, shaping: Shaping
-    ) -> tuple[list[Episode], Normaliser]:
-        """Fills the learner's rollout. Returns the episodes that ended, and the next normaliser."""
 
 
 def minibatch_bounds(units: int, samples: int, mini_batch_size: int) -> list[int]:

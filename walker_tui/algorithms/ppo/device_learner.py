@@ -18,10 +18,11 @@ from walker_tui.algorithms.ppo.data import (
     minibatch_bounds,
 )
 from walker_tui.algorithms.ppo.device_rollout import DeviceRollout, samples_struct
-from walker_tui.arrays import Array
-from walker_tui.cl.device import Buffer, Device
+from walker_tui.arrays import Array, Tensors
+from walker_tui.cl.device import Argument, Buffer, Device
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.policy_heads import DISTRIBUTIONS, distribution_defines
+from walker_tui.cl.shape import BATCH
 from walker_tui.networks.description import Architecture
 from walker_tui.structs import Source, Struct
 
@@ -41,18 +42,20 @@ ADVANTAGE_SCALING = Struct.of_scalars("AdvantageScaling", mean="f4", scale="f4")
 COEFFICIENTS = Struct.of_scalars(
     "Coefficients", clip="f4", entropy="f4", value="f4", value_clip="f4"
 )
+# A sequence's steps, and the blocks of samples in one step and in the whole rollout.
+SEQUENCE_SIZES = Struct.of_scalars("SequenceSizes", steps="i4", blocks="i4", all_blocks="i4")
+KERNEL_FILES = ("advantages.cl", "objective.cl", "policy_loss.cl", "sequences.cl", "loss.cl")
 
 
-def _loss_program(architecture: Architecture) -> LossProgram:
+def _loss_program(architecture: Architecture, steps: int, takes_bytes: bool) -> LossProgram:
     sources: list[Source] = [
-        *(samples_struct(architecture), MOMENTS, ADVANTAGE_SCALING, COEFFICIENTS, DISTRIBUTIONS),
-        *(
-            KERNELS / name
-            for name in ("advantages.cl", "objective.cl", "policy_loss.cl", "loss.cl")
-        ),
+        *(samples_struct(architecture, takes_bytes), MOMENTS, ADVANTAGE_SCALING, COEFFICIENTS),
+        *(SEQUENCE_SIZES, DISTRIBUTIONS),
+        *(KERNELS / name for name in KERNEL_FILES),
     ]
     defines = distribution_defines(architecture) | {"ADVANTAGE_EPSILON": ADVANTAGE_EPSILON}
-    return LossProgram(sources, defines, Losses._fields)
+    repeats = steps if architecture.memory_width else 1
+    return LossProgram(sources, defines, Losses._fields, repeats, takes_bytes)
 
 
 def report_of(sums: Sequence[float], pooled: Array) -> UpdateReport:
@@ -69,50 +72,75 @@ def report_of(sums: Sequence[float], pooled: Array) -> UpdateReport:
 
 class DeviceLearner:
     def __init__(
-        self, device: Device, architecture: Architecture, steps: int, envs: int, padding: int = 0
+        self,
+        device: Device,
+        architecture: Architecture,
+        steps: int,
+        envs: int,
+        padding: int = 0,
+        takes_bytes: bool = False,
     ) -> None:
         """`padding` more columns hold no env, though they lie among those that do."""
         self._samples = steps * envs
-        self.rollout = DeviceRollout(device, architecture, steps, envs + padding)
+        self.rollout = DeviceRollout(device, architecture, steps, envs + padding, takes_bytes)
         blocks = steps * self.rollout.blocks
-        self.model = DeviceModel(device, architecture, _loss_program(architecture), blocks)
+        program = _loss_program(architecture, steps, takes_bytes)
+        self.model = DeviceModel(device, architecture, program, blocks)
         self._moments = device.buffer("scratch", MOMENTS.dtype(), self.rollout.blocks)
         self.pooled = device.buffer("scratch", MOMENTS.dtype())
         self._scaling = device.buffer("scratch", ADVANTAGE_SCALING.dtype())
 
     def set_rollout(self, rollout: Rollout) -> None:
         self.rollout.write(rollout)
+        if rollout.normaliser:
+            self.model.set_normaliser(rollout.normaliser)
 
     def get_rollout(self) -> Rollout:
         return self.rollout.read()
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
-        self.queue_update(settings, self.shuffled(settings.epochs, [random]), 0)
+        self.queue_update(
+            settings, self.shuffled(settings.epochs, [random], settings.sequence_steps), 0
+        )
         return report_of([1, *self.model.take_statistics()], self.pooled.read())
 
-    def shuffled(self, epochs: int, randoms: Sequence[np.random.Generator]) -> Buffer:
-        """The order of the blocks in each epoch, for one update from each generator."""
-        blocks = self.rollout.steps * self.rollout.blocks
+    def _first_blocks(self, sequence_steps: int) -> Array:
+        """The number of each sequence's."""
+        blocks = np.arange(self.rollout.steps * self.rollout.blocks)
+        return blocks.reshape(self.rollout.steps, -1)[::sequence_steps].ravel()
+
+    def shuffled(
+        self, epochs: int, randoms: Sequence[np.random.Generator], sequence_steps: int = 1
+    ) -> Buffer:
+        """The order of the sequences in each epoch, for one update from each generator."""
+        blocks = self._first_blocks(sequence_steps)
         orders = [random.permutation(blocks) for random in randoms for _ in range(epochs)]
         return self._uploaded(np.concatenate(orders))
 
     def queue_update(self, settings: UpdateSettings, order: Buffer, slot: int) -> None:
         """It takes the order of the update numbered `slot`, and leaves the model's statistics."""
-        rollout = self.rollout
-        blocks = rollout.steps * rollout.blocks
-        bounds = minibatch_bounds(blocks, self._samples, settings.mini_batch_size)
+        sequences = -(-self.rollout.steps // settings.sequence_steps) * self.rollout.blocks
+        bounds = minibatch_bounds(sequences, self._samples, settings.mini_batch_size)
         minibatches = [
-            range(epoch * blocks + start, epoch * blocks + end)
+            range(epoch * sequences + start, epoch * sequences + end)
             for epoch in range(slot * settings.epochs, (slot + 1) * settings.epochs)
             for start, end in pairwise(bounds)
         ]
         self._estimate_advantages(settings)
         self._learn(order, minibatches, settings)
 
+    def whole_gradient(self, settings: UpdateSettings) -> tuple[UpdateReport, Tensors]:
+        blocks, model = self._first_blocks(settings.sequence_steps), self.model
+        self._estimate_advantages(settings)
+        arguments = self._loss_arguments(self._uploaded(blocks), settings)
+        model.compute_gradient(model.kernels["ppo_loss"], range(len(blocks)), *arguments)
+        return report_of([1, *model.take_statistics()], self.pooled.read()), model.last_gradients()
+
     def step_on(self, chosen: Array, settings: UpdateSettings) -> MinibatchResult:
         self._estimate_advantages(settings)
         (advantages,) = self.rollout.read_fields("advantage")
-        blocks = self.rollout.set_weights(chosen)
+        step, block = np.divmod(self.rollout.set_weights(chosen), self.rollout.blocks)
+        blocks = np.unique((step - step % settings.sequence_steps) * self.rollout.blocks + block)
         self._learn(self._uploaded(blocks), [range(len(blocks))], settings)
         losses = Losses(*self.model.take_statistics())
         return MinibatchResult(advantages, losses, self.model.last_gradients())
@@ -141,7 +169,7 @@ class DeviceLearner:
         order.write(block_order.astype(np.int32))
         return order
 
-    def _learn(self, order: Buffer, minibatches: list[range], settings: UpdateSettings) -> None:
+    def _loss_arguments(self, order: Buffer, settings: UpdateSettings) -> tuple[Argument, ...]:
         model = self.model
         coefficients = COEFFICIENTS.value(
             clip=settings.clip,
@@ -149,7 +177,19 @@ class DeviceLearner:
             value=settings.vf_coef,
             value_clip=settings.value_clip,
         )
-        arguments = (self.rollout.buffer, order, self._scaling, coefficients)
+        rollout, steps = self.rollout, settings.sequence_steps
+        sizes = SEQUENCE_SIZES.value(
+            steps=steps, blocks=rollout.blocks, all_blocks=rollout.steps * rollout.blocks
+        )
+        states = None
+        if (encoder := model.layout.encoder) and encoder.memory:
+            states = model.device.buffer(
+                "scratch", "f4", model.slices, steps, encoder.memory, BATCH
+            )
+        return rollout.buffer, order, self._scaling, coefficients, sizes, states
+
+    def _learn(self, order: Buffer, minibatches: list[range], settings: UpdateSettings) -> None:
+        model, arguments = self.model, self._loss_arguments(order, settings)
         earlier = np.zeros(model.statistics.shape)
         for minibatch in minibatches:
             model.compute_gradient(model.kernels["ppo_loss"], minibatch, *arguments)

@@ -6,16 +6,19 @@ from walker_tui.algorithms.ppo.data import ROLLOUT_FIELDS, Rollout, mask_words
 from walker_tui.algorithms.ppo.networks import head_of
 from walker_tui.arrays import Array
 from walker_tui.cl.device import Device
-from walker_tui.cl.lanes import from_lanes, to_lanes
+from walker_tui.cl.lanes import read_field, to_lanes, write_field
+from walker_tui.cl.nn.layout import observation_field
 from walker_tui.networks.description import Architecture
+from walker_tui.networks.normaliser import Normaliser
 from walker_tui.structs import Field, Struct
 
 
-def samples_struct(architecture: Architecture) -> Struct:
+def samples_struct(architecture: Architecture, takes_bytes: bool = False) -> Struct:
     """One step of one block of envs, with `Rollout`'s fields. A rollout is [step][block] of it."""
     head = head_of(architecture)
     members = [
-        Field("observation", (architecture.inputs,)),
+        observation_field("observation", architecture, takes_bytes),
+        Field("state", (architecture.memory_width,)),
         Field("action", (len(head.choice_counts) + head.gaussian.size,)),
         Field("forbidden", (mask_words(architecture),), "u4"),
         *map(Field, ("log_prob", "value", "horizon", "reward", "continues", "bootstrap_value")),
@@ -26,24 +29,31 @@ def samples_struct(architecture: Architecture) -> Struct:
 
 
 class DeviceRollout:
-    def __init__(self, device: Device, architecture: Architecture, steps: int, envs: int) -> None:
+    def __init__(
+        self, device: Device, architecture: Architecture, steps: int, envs: int, takes_bytes: bool
+    ) -> None:
+        self._inputs = architecture.inputs
+        self._normaliser: Normaliser | None = None
         self.steps, self.envs, self.lanes = steps, envs, device.shape.lanes
         self.blocks = device.shape.blocks(envs)
-        self.struct = samples_struct(architecture)
+        self.struct = samples_struct(architecture, takes_bytes)
         self.buffer = device.buffer("rollout", self.struct.dtype(self.lanes), steps, self.blocks)
 
     def write(self, rollout: Rollout) -> None:
         samples = np.zeros(self.buffer.shape, self.buffer.dtype)
         for name in ROLLOUT_FIELDS:
-            samples[name] = to_lanes(getattr(rollout, name), self.lanes, axis=1)
+            write_field(samples, name, getattr(rollout, name), self.lanes)
         self.buffer.write(samples)
+        self._normaliser = rollout.normaliser
 
     def read(self) -> Rollout:
-        return Rollout(*self.read_fields(*ROLLOUT_FIELDS))
+        arrays = dict(zip(ROLLOUT_FIELDS, self.read_fields(*ROLLOUT_FIELDS), strict=True))
+        arrays["observation"] = arrays["observation"][..., : self._inputs]
+        return Rollout(**arrays, normaliser=self._normaliser)
 
     def read_fields(self, *names: str) -> list[Array]:
         samples = self.buffer.read()
-        return [from_lanes(samples[name], self.envs, axis=1) for name in names]
+        return [read_field(samples, name, self.envs) for name in names]
 
     def set_weights(self, weight: Array) -> Array:
         """Weights each sample, and returns the numbers of the blocks that still count."""

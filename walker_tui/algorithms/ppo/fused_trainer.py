@@ -23,10 +23,10 @@ MINIBATCH_FLOPS = 3e7  # what its launches and its optimiser's step are worth
 MOST_QUEUED = 16
 
 
-def updates_at_once(config: PPOConfig, parameters: int) -> int:
+def updates_at_once(config: PPOConfig, flops: int) -> int:
     """From sizes and not from the clock, so that a run's tests fall on the same steps each time."""
-    per_epoch = 6 * parameters + MINIBATCH_FLOPS / config.mini_batch_size
-    per_step = ENV_STEP_FLOPS + 2 * parameters + config.epochs_per_update * per_epoch
+    per_epoch = 3 * flops + MINIBATCH_FLOPS / config.mini_batch_size
+    per_step = ENV_STEP_FLOPS + flops + config.epochs_per_update * per_epoch
     affordable = QUEUED_FLOPS // (per_step * config.rollout_steps * config.num_envs)
     return max(1, min(int(affordable), MOST_QUEUED))
 
@@ -88,7 +88,7 @@ class FusedTrainer(PPOTrainer):
             slot=slot,
             per_observation=1 / (seen + steps),
             rollout_share=steps / (seen + steps) if is_on else 0,
-            compensates=config.compensate_normaliser and is_on and seen > 0,
+            compensates=self._compensates and is_on and seen > 0,
             gain_rate=self._gain_rate(number) if config.reward.normalise else 0,
             wanted_mean_square=config.reward.scale**2,
             is_head_new=self._reward_gain == 1 and not self.weights[head.weight].any(),

@@ -1,26 +1,23 @@
 """Collects rollouts step by step, acting with a NumPy copy of the policy."""
 
-import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from walker_tui.algorithms.ppo.data import (
-    ROLLOUT_FIELDS,
-    Learner,
-    Rollout,
-    mask_words,
-)
+from walker_tui.algorithms.ppo.config import PPOConfig
+from walker_tui.algorithms.ppo.data import ROLLOUT_FIELDS, Rollout, mask_words
 from walker_tui.algorithms.ppo.horizon import TimeLimit
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.env_groups import EnvGroups
 from walker_tui.envs.actions import Actions, pack_forbidden
+from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.shaping import Shaping
-from walker_tui.envs.transition import Envs, Episode, Transition, finite
+from walker_tui.envs.transition import Envs, Episode, Transition, finite, in_bytes
 from walker_tui.networks.description import Architecture
-from walker_tui.networks.in_numpy import action_distribution, forward
+from walker_tui.networks.in_numpy import distribution_from, encode, forward_dense, state_in
 from walker_tui.networks.normaliser import Normaliser
 
 ACTION_STREAM = 100
@@ -28,7 +25,8 @@ ACTION_STREAM = 100
 
 class Decision(NamedTuple):
     observation: Array
-    inputs: Array
+    state: Array  # the memory's, before it
+    features: Array
     action: Array
     log_prob: Array
     forbidden: Array
@@ -40,6 +38,7 @@ class Collected(NamedTuple):
     centred_sums: Array  # for the normaliser's update
     lengths: Array  # [step, env]: of the episodes so far
     timed_out: Array
+    state: Array  # the memory's, for the next rollout
 
 
 @dataclass(frozen=True)
@@ -54,55 +53,82 @@ class RolloutPlayer:
     steps: int
     seed: int
     number: int  # of the update
+    state: Array | None = None  # the memory's, in all of the run's envs
+    takes_bytes: bool = False
 
     def __call__(self, envs: Envs, first_env: int) -> Collected:
         random = np.random.default_rng([self.seed, ACTION_STREAM, self.number, first_env])
         observation = finite(envs.observe(), "an observation")
+        observation = observation.astype(np.uint8) if self.takes_bytes else observation
+        state = None if self.state is None else self.state[first_env:][: len(observation)]
         decisions, transitions = [], []
         for _ in range(self.steps):
-            decisions.append(self.decide(observation, envs.legal(), random))
-            transitions.append(envs.step(self.actions.to_env(decisions[-1].action)))
+            decisions.append(decision := self.decide(observation, envs.legal(), random, state))
+            after = envs.step(self.actions.to_env(decision.action))
+            transitions.append(in_bytes(after) if self.takes_bytes else after)
             observation = finite(transitions[-1].observation, "an observation")
+            if state is not None:
+                state = self._state_after(decision.features, after.ended)
         after = Transition.stacked(transitions)
         return self.collected(decisions, after, np.ones(after.reward.shape, bool))
 
     def decide(
-        self, observation: Array, legal: Array | None, random: np.random.Generator
+        self,
+        observation: Array,
+        legal: Array | None,
+        random: np.random.Generator,
+        state: Array | None = None,
     ) -> Decision:
-        inputs = self.normaliser.apply(observation)
-        distribution = action_distribution(self.architecture, self.weights, inputs, legal)
+        features = self._features(observation, state)
+        distribution = distribution_from(self.architecture, self.weights, features, legal)
         action = distribution.sample(random)
         shape = (len(observation), mask_words(self.architecture))
         forbidden = np.zeros(shape, np.uint32) if legal is None else pack_forbidden(legal)
-        return Decision(observation, inputs, action, distribution.log_prob(action), forbidden)
+        state = features[:, :0] if state is None else state
+        log_prob = distribution.log_prob(action)
+        return Decision(observation, state, features, action, log_prob, forbidden)
 
     def collected(self, decisions: list[Decision], after: Transition, acted: Array) -> Collected:
         """`after` and `acted` are [step, env]. Only an agent that acted gives a sample."""
-        raw, inputs, action, log_prob, forbidden = map(np.array, zip(*decisions, strict=True))
+        raw, state, features, action, log_prob, forbidden = map(
+            np.array, zip(*decisions, strict=True)
+        )
         finite(after.reward, "a reward")
-        terminal = self.shaping.is_terminal(after)
+        torso, terminal = self.architecture.actor.torso, self.shaping.is_terminal(after)
         cut_off = after.ended & ~terminal
         cut_off[-1] = ~terminal[-1]
-        cut_off_states = finite(after.final_observation[cut_off], "an observation")
+        last_seen = finite(after.final_observation[cut_off], "an observation")
         bootstrap_value = np.zeros(acted.shape, np.float32)
-        bootstrap_value[cut_off] = self._values(self.normaliser.apply(cut_off_states))
+        bootstrap_value[cut_off] = self._values(
+            self._features(last_seen, state_in(torso, features)[cut_off])
+        )
         rollout = Rollout(
-            observation=inputs,
+            observation=raw if self.takes_bytes else self.normaliser.apply(raw),
+            state=state,
             action=action,
             log_prob=log_prob,
-            value=acted * self._values(inputs),
+            value=acted * self._values(features),
             horizon=np.ones(acted.shape, np.float32),
             reward=acted * self.shaping.rewards(after),
             continues=(~(after.ended | cut_off)).astype(np.float32),
             bootstrap_value=bootstrap_value,
             forbidden=forbidden,
             weight=acted.astype(np.float32),
+            normaliser=self.normaliser if self.takes_bytes else None,
         )
-        sums = self.normaliser.centred_sums(raw[acted])
-        return Collected(rollout, after.episodes(), sums, after.length, after.truncated)
+        sums = self.normaliser.centred_sums(raw if acted.all() else raw[acted])
+        next_state = self._state_after(features[-1], after.ended[-1])
+        return Collected(rollout, after.episodes(), sums, after.length, after.truncated, next_state)
 
-    def _values(self, inputs: Array) -> Array:
-        (values,) = forward(critic_of(self.architecture), self.weights, inputs)
+    def _features(self, observation: Array, state: Array | None) -> Array:
+        inputs = self.normaliser.apply(observation)
+        return encode(self.architecture.actor.torso, self.weights, inputs, state)
+
+    def _state_after(self, features: Array, ended: Array) -> Array:
+        return np.asarray(state_in(self.architecture.actor.torso, features) * ~ended[:, None])
+
+    def _values(self, features: Array) -> Array:
+        (values,) = forward_dense(critic_of(self.architecture), self.weights, features)
         return values[..., 0]
 
 
@@ -110,8 +136,11 @@ def joined_rollout(
     parts: list[Collected], limit: TimeLimit | None, reward_clip: float
 ) -> tuple[Rollout, TimeLimit | None]:
     """Of all the groups of envs. They may have shown what the time limit is."""
-    by_field = ([getattr(part.rollout, name) for part in parts] for name in ROLLOUT_FIELDS)
-    rollout = Rollout(*(np.concatenate(arrays, axis=1) for arrays in by_field))
+    rollouts = [part.rollout for part in parts]
+    joined: dict[str, Any] = {
+        n: np.hstack([getattr(each, n) for each in rollouts]) for n in ROLLOUT_FIELDS
+    }
+    rollout = replace(rollouts[0], **joined)
     rollout = replace(rollout, reward=rollout.reward.clip(-reward_clip, reward_clip))
     if limit is None:
         return rollout, None
@@ -121,39 +150,51 @@ def joined_rollout(
     return limit.applied(rollout, lengths, timed_out), limit
 
 
+class Played(NamedTuple):
+    rollout: Rollout
+    episodes: list[Episode]
+    normaliser: Normaliser  # which has taken in the rollout's observations
+
+
 class HostCollector:
     def __init__(
         self,
-        learner: Learner,
+        config: PPOConfig,
+        architecture: Architecture,
         envs: EnvGroups,
-        actions: Actions,
-        steps: int,
-        seed: int,
+        facts: EnvFacts,
         limit: TimeLimit | None = None,
-        reward_clip: float = math.inf,
     ) -> None:
         """Without a `limit`, time-outs bootstrap."""
-        self._learner, self.envs, self._limit = learner, envs, limit
-        self._actions, self._steps, self._seed = actions, steps, seed
-        self._reward_clip = reward_clip
+        self._config, self._architecture, self.envs = config, architecture, envs
+        self._facts, self._limit = facts, limit
+        self.state = np.zeros((config.num_envs, architecture.memory_width), np.float32)
 
     def collect(
-        self, normaliser: Normaliser, number: int, shaping: Shaping
-    ) -> tuple[list[Episode], Normaliser]:
-        model = self._learner.model
+        self,
+        weights: Tensors,
+        normaliser: Normaliser,
+        number: int,
+        shaping: Shaping,
+        meanwhile: Callable[[], None] = lambda: None,
+    ) -> Played:
+        config, architecture = self._config, self._architecture
         player = RolloutPlayer(
-            model.architecture,
-            model.weights(),
-            self._actions,
+            architecture,
+            weights,
+            self._facts.actions,
             normaliser,
             shaping,
-            self._steps,
-            self._seed,
+            config.rollout_steps,
+            config.seed,
             number,
+            self.state if architecture.memory_width else None,
+            architecture.takes_bytes(self._facts.observes_bytes),
         )
-        parts = self.envs.map(player)
-        rollout, self._limit = joined_rollout(parts, self._limit, self._reward_clip)
-        self._learner.set_rollout(rollout)
+        parts = self.envs.map(player, meanwhile)
+        rollout, self._limit = joined_rollout(parts, self._limit, config.reward.limit)
+        self.state = np.concatenate([part.state for part in parts])
         sums, squares = np.sum([part.centred_sums for part in parts], axis=0)
+        normaliser = normaliser.updated(rollout.reward.size, sums, squares)
         episodes = [episode for part in parts for episode in part.episodes]
-        return episodes, normaliser.updated(rollout.reward.size, sums, squares)
+        return Played(rollout, episodes, normaliser.pooled(architecture.actor.torso.pixels))

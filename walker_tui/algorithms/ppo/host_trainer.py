@@ -3,11 +3,13 @@
 import math
 import time
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from walker_tui.algorithms.ppo.config import PPOConfig
-from walker_tui.algorithms.ppo.data import Collector, Learner
+from walker_tui.algorithms.ppo.data import Learner
+from walker_tui.algorithms.ppo.host_collector import HostCollector, Played
 from walker_tui.algorithms.ppo.networks import critic_of
 from walker_tui.algorithms.ppo.trainer import SHUFFLE_STREAM, PPOTrainer, update_settings
 from walker_tui.arrays import Tensors
@@ -17,6 +19,8 @@ from walker_tui.envs.shaping import Shaping
 from walker_tui.envs.transition import Episode
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.policy_heads import LOG_STD
+
+MEMORY_TENSOR = "envs_memory"
 
 
 class HostUpdates(PPOTrainer):
@@ -69,7 +73,7 @@ class HostUpdates(PPOTrainer):
     def _compensated_first_layers(self, old: Normaliser) -> Tensors:
         """Else the normaliser's drift moves the policy, and small updates cannot keep up."""
         changed: Tensors = {}
-        if self.config.compensate_normaliser and old.count and not self.config.has_own_torso:
+        if self._compensates and old.count:
             for network in self.model.architecture.networks:
                 names = network.layers[0].weight, network.layers[0].bias
                 weight, bias = (self.weights[name] for name in names)
@@ -87,12 +91,69 @@ class HostUpdates(PPOTrainer):
 
 class HostTrainer(HostUpdates):
     def __init__(
-        self, config: PPOConfig, resources: Resources, learner: Learner, collector: Collector
+        self, config: PPOConfig, resources: Resources, learner: Learner, collector: HostCollector
     ) -> None:
         super().__init__(config, resources, learner, collector.envs)
         self._collector = collector
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         started, shaping = time.perf_counter(), self.shaping(budget_used)
-        episodes, normaliser = self._collector.collect(self.normaliser, number, shaping)
-        return self.learn(number, budget_used, normaliser, episodes, time.perf_counter() - started)
+        played = self._collector.collect(self.weights, self.normaliser, number, shaping)
+        self.learner.set_rollout(played.rollout)
+        seconds = time.perf_counter() - started
+        return self.learn(number, budget_used, played.normaliser, played.episodes, seconds)
+
+    def state(self) -> Tensors:
+        """Only a device's envs go on with their episodes, so only they need the memory."""
+        is_kept = self.config.memory and self.resources.device_env
+        return super().state() | ({MEMORY_TENSOR: self._collector.state} if is_kept else {})
+
+    def load(self, state: Tensors, with_envs: bool = True) -> None:
+        super().load(state, with_envs)
+        if with_envs and MEMORY_TENSOR in state:
+            self._collector.state = state[MEMORY_TENSOR]
+
+
+class Waiting(NamedTuple):
+    """A rollout that is yet to be learned from, and what it was collected with."""
+
+    played: Played
+    weights: Tensors
+    reward_gain: float
+
+
+class OverlappingTrainer(HostTrainer):
+    """The envs play the next rollout while it learns, so their policy is one update behind."""
+
+    _waiting: Waiting | None = None
+
+    def iterate(self, number: int, budget_used: float) -> Iteration:
+        started, shaping = time.perf_counter(), self.shaping(budget_used)
+        weights, gain, collect = self.weights, self._reward_gain, self._collector.collect
+        waiting = self._waiting or Waiting(
+            collect(weights, self.normaliser, 2 * number, shaping), weights, gain
+        )
+        self._waiting, learned = None, list[Iteration]()
+
+        def learn() -> None:
+            learned.append(self._learn_from(waiting, number, budget_used))
+
+        played = collect(weights, waiting.played.normaliser, 2 * number + 1, shaping, learn)
+        self._waiting, (iteration,) = Waiting(played, weights, gain), learned
+        seconds = time.perf_counter() - started - iteration.learning_seconds
+        return replace(iteration, collecting_seconds=seconds)
+
+    def _learn_from(self, waiting: Waiting, number: int, budget_used: float) -> Iteration:
+        # The last update may have changed the unit of the rewards and the values.
+        rollout, factor = waiting.played.rollout, self._reward_gain / waiting.reward_gain
+        in_units = ("reward", "value", "bootstrap_value")
+        self.learner.set_rollout(
+            replace(rollout, **{name: factor * getattr(rollout, name) for name in in_units})
+        )
+        iteration = self.learn(
+            number, budget_used, waiting.played.normaliser, waiting.played.episodes, 0.0
+        )
+        (head,) = critic_of(self.model.architecture).heads
+        scaled = {name: factor * waiting.weights[name] for name in head.shapes()}
+        self._acting_weights = waiting.weights | scaled
+        return iteration

@@ -32,7 +32,8 @@ def _of_one_policy(
     architecture = actor_and_critic(facts, config)
     lanes = device.shape.lanes if device else 1
     blocks = agents * config.rollout_steps * -(-config.num_envs // lanes)
-    rollout = blocks * samples_struct(architecture).nbytes(lanes)
+    takes_bytes = architecture.takes_bytes(facts.observes_bytes)
+    rollout = blocks * samples_struct(architecture, takes_bytes).nbytes(lanes)
     minibatch = min(config.mini_batch_size, blocks * lanes) * 4 * sum(config.hidden)
     on_host = {
         "update_interval" if config.rollout_steps > 1 else "num_envs": ROLLOUT_COPIES * rollout,
@@ -42,5 +43,5 @@ def _of_one_policy(
     }
     if not device:
         return MemoryNeeds(on_host)
-    scratch = scratch_bytes(architecture, device.shape, blocks)
+    scratch = scratch_bytes(architecture, device.shape, blocks, takes_bytes)
     return MemoryNeeds(on_host, {"update_interval": rollout, "hidden": scratch})

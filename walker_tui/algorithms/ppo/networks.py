@@ -16,16 +16,16 @@ from walker_tui.networks.policy_heads import (
     ProductHead,
     as_product,
 )
-from walker_tui.networks.torsos import mlp, own_module
+from walker_tui.networks.torsos import torso_for, with_head
 
 ACTOR_HEAD_GAIN, CRITIC_HEAD_GAIN = 0.01, 1.0
 
 
 def actor_and_critic(facts: EnvFacts, config: PPOConfig) -> Architecture:
-    networks = []
-    for name, outputs in (("actor", facts.actions.size), ("critic", 1)):
-        module = own_module(name, facts, config.torso, config.seed)
-        networks.append(mlp(name, facts.inputs, config.hidden, outputs, config.activation, module))
+    networks = (
+        with_head(name, torso_for(name, facts, config, config.memory), outputs)
+        for name, outputs in (("actor", facts.actions.size), ("critic", 1))
+    )
     return Architecture(tuple(networks), _policy_head(facts.actions, config.squash_actions))
 
 

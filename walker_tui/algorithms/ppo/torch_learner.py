@@ -22,9 +22,16 @@ from walker_tui.algorithms.ppo.data import (
     minibatch_bounds,
 )
 from walker_tui.algorithms.ppo.networks import head_of
-from walker_tui.arrays import Array
+from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.actions import unpack_legal
-from walker_tui.networks.in_torch import TorchModel, TorchTensors, from_numpy, to_numpy
+from walker_tui.networks.in_torch import (
+    TorchModel,
+    TorchTensors,
+    convolve,
+    from_numpy,
+    remember,
+    to_numpy,
+)
 from walker_tui.networks.policy_heads import LOG_STD
 
 FORBIDDEN_LOGIT = -1e30  # minus infinity would make the entropy NaN
@@ -33,10 +40,17 @@ FORBIDDEN_LOGIT = -1e30  # minus infinity would make the entropy NaN
 def _minibatches(
     count: int, settings: UpdateSettings, random: np.random.Generator
 ) -> Iterator[Tensor]:
+    """Of `count` sequences."""
+    bounds = minibatch_bounds(count, count * settings.sequence_steps, settings.mini_batch_size)
     for _ in range(settings.epochs):
         order = torch.from_numpy(random.permutation(count))
-        for start, end in pairwise(minibatch_bounds(count, count, settings.mini_batch_size)):
-            yield order[start:end]
+        yield from (order[start:end] for start, end in pairwise(bounds))
+
+
+def sequences_of(numbers: Tensor, steps: int) -> Tensor:
+    """From [step, env] to [step, sequence]. The last sequences are filled with -1."""
+    padded = functional.pad(numbers, (0, 0, 0, -len(numbers) % steps), value=-1)
+    return padded.view(-1, steps, numbers.shape[1]).transpose(0, 1).flatten(1)
 
 
 class TorchLearner:
@@ -45,38 +59,72 @@ class TorchLearner:
 
     def set_rollout(self, rollout: Rollout) -> None:
         self._as_given, architecture = rollout, self.model.architecture
-        floats = (name for name in ROLLOUT_FIELDS if name != "forbidden")
+        floats = (name for name in ROLLOUT_FIELDS if name not in ("forbidden", "observation"))
         self._rollout = from_numpy({name: getattr(rollout, name) for name in floats})
         legal = unpack_legal(rollout.forbidden, head_of(architecture).logits)
         self._rollout["legal"] = torch.from_numpy(legal)
+        self._observations = rollout.observation.reshape(-1, architecture.inputs)
 
     def get_rollout(self) -> Rollout:
         return self._as_given
 
     def update(self, settings: UpdateSettings, random: np.random.Generator) -> UpdateReport:
-        samples = self.samples(settings)
-        samples = {name: tensor[samples["weight"] > 0] for name, tensor in samples.items()}
+        samples, exists = self.samples(settings), self._as_given.weight > 0
+        sequences = self._sequences_with(exists, settings)
         totals, count = np.zeros(len(Losses._fields)), 0
-        for chosen in _minibatches(len(samples["value"]), settings, random):
-            batch = {name: tensor[chosen] for name, tensor in samples.items()}
+        for chosen in _minibatches(sequences.shape[1], settings, random):
+            batch = self._batch(samples, sequences[:, chosen], exists)
             losses, gradients = self.gradients(batch, settings)
             totals, count = totals + np.array(losses) * len(chosen), count + len(chosen)
             if losses.approx_kl > settings.kl_limit:
                 break
             self.model.step(gradients, settings.optimiser)
-        variances = (float(samples[name].var(correction=0)) for name in ("advantage", "target"))
-        losses = Losses(*(totals / count).tolist())
-        target_mean_square = float(samples["target"].square().mean())
-        return UpdateReport(losses, explained_variance(*variances), target_mean_square)
+        return self._report(Losses(*(totals / count).tolist()), samples)
+
+    def whole_gradient(self, settings: UpdateSettings) -> tuple[UpdateReport, Tensors]:
+        samples = self.samples(settings)
+        batch = self.batch_of(samples, self._as_given.weight > 0, settings)
+        losses, gradients = self.gradients(batch, settings)
+        return self._report(losses, samples), to_numpy(gradients)
+
+    @staticmethod
+    def _report(losses: Losses, samples: TorchTensors) -> UpdateReport:
+        advantages, targets = (samples[n][samples["weight"] > 0] for n in ("advantage", "target"))
+        variances = (float(each.var(correction=0)) for each in (advantages, targets))
+        return UpdateReport(losses, explained_variance(*variances), float(targets.square().mean()))
 
     def step_on(self, chosen: Array, settings: UpdateSettings) -> MinibatchResult:
         samples = self.samples(settings)
-        batch = {name: tensor[chosen.ravel()] for name, tensor in samples.items()}
-        losses, gradients = self.gradients(batch, settings)
+        losses, gradients = self.gradients(self.batch_of(samples, chosen, settings), settings)
         advantages = samples["advantage"].numpy().reshape(chosen.shape)
         result = MinibatchResult(advantages, losses, to_numpy(gradients))
         self.model.step(gradients, settings.optimiser)
         return result
+
+    def batch_of(
+        self, samples: TorchTensors, chosen: Array, settings: UpdateSettings
+    ) -> TorchTensors:
+        """The `chosen` ones of [step, env]."""
+        return self._batch(samples, self._sequences_with(chosen, settings), chosen)
+
+    @staticmethod
+    def _sequences_with(chosen: Array, settings: UpdateSettings) -> Tensor:
+        """[step, sequence] of the samples' numbers, for the sequences that hold a chosen one."""
+        numbers = sequences_of(
+            torch.arange(chosen.size).view(chosen.shape), settings.sequence_steps
+        )
+        return numbers[:, (torch.tensor(chosen.ravel())[numbers] & (numbers >= 0)).any(0)]
+
+    def _batch(self, samples: TorchTensors, sequences: Tensor, chosen: Array) -> TorchTensors:
+        """The networks go through all of the `sequences`, but only the chosen samples count."""
+        counts = torch.tensor(chosen.ravel())[sequences] & (sequences >= 0)
+        inputs = self._as_given.inputs(self._observations[sequences.numpy()])
+        return {name: tensor[sequences[counts]] for name, tensor in samples.items()} | {
+            "observation": torch.from_numpy(inputs.astype(np.float32, copy=False)),
+            "state": samples["state"][sequences[0]],
+            "continues": samples["continues"][sequences],
+            "counts": counts,
+        }
 
     def advantages(self, settings: UpdateSettings) -> Tensor:
         """Generalised advantage estimates, as [step, env]."""
@@ -109,8 +157,14 @@ class TorchLearner:
     def outputs(self, batch: TorchTensors) -> tuple[Tensor, Tensor, Tensor]:
         """Each sample's log-probability, entropy and value."""
         model, head = self.model, head_of(self.model.architecture)
+        torso, weights, counts = model.architecture.actor.torso, model.parameters, batch["counts"]
+        features = convolve(torso, weights, batch["observation"].flatten(0, 1))
+        features = features.view(*counts.shape, -1)
+        if torso.memory:
+            features = remember(torso, weights, features, batch["state"], batch["continues"])
+        features = features[counts]
         (actor,), (critic,) = (
-            model.forward(network, model.parameters, batch["observation"])
+            model.forward_dense(network, weights, features)
             for network in model.architecture.networks
         )
         # An action's parts are independent, so their terms add up.

@@ -51,6 +51,7 @@ def update_settings(config: PPOConfig, lr: float, budget_used: float = 1.0) -> U
         value_clip=math.inf if value_clip is None else value_clip,
         normalises_advantages=config.normalise_advantages,
         kl_limit=KL_MARGIN * (config.target_kl or math.inf),
+        sequence_steps=min(config.sequence_steps, config.rollout_steps) if config.memory else 1,
     )
 
 
@@ -98,6 +99,12 @@ class PPOTrainer(ModelTrainer[PPOConfig]):
             learning_seconds=learning_seconds,
             diagnosis=KL_ADVICE if min(self._recent_kl) > KL_LIMIT else "",
         )
+
+    @property
+    def _compensates(self) -> bool:
+        """Only a first layer that is dense can make up for the normaliser's drift."""
+        torso = self.model.architecture.actor.torso
+        return self.config.compensate_normaliser and not (torso.module or torso.has_encoder)
 
     @staticmethod
     def _gain_rate(number: int) -> float:

@@ -13,17 +13,19 @@ from walker_tui.algorithms.ppo.data import (
 from walker_tui.algorithms.ppo.networks import critic_of, head_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.validation.comparison import (
-    clear_of_relu,
+    convolutions_clear_of_relu,
+    dense_clear_of_relu,
     gradient_errors,
     optimiser_errors,
     relative_error,
 )
 from walker_tui.envs.actions import unpack_legal
 from walker_tui.networks.description import Architecture
-from walker_tui.networks.in_numpy import action_distribution, forward
+from walker_tui.networks.in_numpy import distribution_from, encode, forward_dense, state_in
 from walker_tui.networks.optimiser import ModelState
 
 SAMPLES = 1024
+FEWEST_SAMPLES, MOST_NUMBERS = 128, 2**22  # for large observations
 CLIP_MARGIN = 1e-3
 
 
@@ -48,23 +50,27 @@ def record_step(
     """Takes a step and undoes it. Call it after an update, when some ratios are clipped."""
     model, rollout = learner.model, learner.get_rollout()
     before = model.state()
-    steps, envs = rollout.reward.shape
-    chosen, exists, order = (
-        np.zeros((steps, envs), bool),
-        rollout.weight > 0,
-        random.permutation(steps),
-    )
-    chosen[order[exists[order].any(axis=1)][: -(-SAMPLES // envs)]] = True
-    chosen &= exists & (exists.cumsum(axis=1) <= SAMPLES)
+    chosen = _some_sequences(rollout, settings.sequence_steps, random)
     smooth = _away_from_kinks(model.architecture, before.weights, rollout, chosen, settings)
-    if smooth.any():
-        chosen[chosen] = smooth
+    chosen = smooth if smooth.any() else chosen
     result = learner.step_on(chosen, settings)
     after = model.state()
     model.load(before)
     return RecordedStep(
         model.architecture, settings, rollout, acting_weights, chosen, before, result, after
     )
+
+
+def _some_sequences(rollout: Rollout, length: int, random: np.random.Generator) -> Array:
+    """[step, env], with about as many samples as can be checked quickly."""
+    steps, envs, inputs = rollout.observation.shape
+    wanted = max(1, min(SAMPLES, max(MOST_NUMBERS // inputs, FEWEST_SAMPLES)) // length)
+    exists = rollout.weight > 0
+    starts = exists[::length]
+    chosen, order = np.zeros(starts.shape, bool), random.permutation(len(starts))
+    chosen[order[starts[order].any(axis=1)][: -(-wanted // envs)]] = True
+    chosen &= starts & (starts.cumsum(axis=1) <= wanted)
+    return np.asarray(chosen.repeat(length, axis=0)[:steps] & exists)
 
 
 def _away_from_kinks(
@@ -75,16 +81,47 @@ def _away_from_kinks(
     settings: UpdateSettings,
 ) -> Array:
     """At a kink of a clip or of ReLU, rounding alone can switch a gradient on or off."""
-    inputs = rollout.observation[chosen]
+    torso, length = architecture.actor.torso, settings.sequence_steps
+    smooth, state, is_clear = np.zeros_like(chosen), rollout.state.copy(), chosen.copy()
+    for step in range(length):
+        now = chosen & (np.arange(len(chosen)) % length == step)[:, None]
+        if not now.any():
+            break
+        inputs = rollout.inputs(rollout.observation[now])
+        features = encode(torso, weights, inputs, state[now])
+        is_clear[now] &= convolutions_clear_of_relu(torso, weights, inputs)
+        smooth[now] = (
+            is_clear[now]
+            & dense_clear_of_relu(architecture, weights, features)
+            & _clear_of_clips(architecture, weights, rollout, now, features, settings)
+        )
+        # Later steps' gradients pass through this one's memory and convolutions.
+        if step + 1 < length:
+            after = np.zeros_like(state)
+            after[now] = state_in(torso, features) * rollout.continues[now][:, None]
+            state[1:][now[:-1]], is_clear[1:][now[:-1]] = (
+                after[:-1][now[:-1]],
+                is_clear[:-1][now[:-1]],
+            )
+    return smooth
+
+
+def _clear_of_clips(
+    architecture: Architecture,
+    weights: Tensors,
+    rollout: Rollout,
+    chosen: Array,
+    features: Array,
+    settings: UpdateSettings,
+) -> Array:
     legal = unpack_legal(rollout.forbidden[chosen], head_of(architecture).logits)
-    distribution = action_distribution(architecture, weights, inputs, legal)
+    distribution = distribution_from(architecture, weights, features, legal)
     log_ratio = distribution.log_prob(rollout.action[chosen]) - rollout.log_prob[chosen]
     ratio = np.exp(np.minimum(log_ratio, 50))
-    is_clear_of_clip: Array = np.abs(np.abs(ratio - 1) - settings.clip) > CLIP_MARGIN
-    (values,) = forward(critic_of(architecture), weights, inputs)
+    is_clear: Array = np.abs(np.abs(ratio - 1) - settings.clip) > CLIP_MARGIN
+    (values,) = forward_dense(critic_of(architecture), weights, features)
     change = np.abs(values[:, 0] - rollout.value[chosen])
-    is_clear_of_clip &= np.abs(change - settings.value_clip) > CLIP_MARGIN
-    return is_clear_of_clip & clear_of_relu(architecture, weights, inputs)
+    return np.asarray(is_clear & (np.abs(change - settings.value_clip) > CLIP_MARGIN))
 
 
 def compare_with_torch(step: RecordedStep) -> dict[str, float]:
@@ -100,7 +137,7 @@ def compare_with_torch(step: RecordedStep) -> dict[str, float]:
     # Where returns are nearly all alike, standardising magnifies the advantages' rounding.
     # So the losses take the learner's own advantages, which are compared by themselves.
     samples = twin.samples(settings, torch.tensor(result.advantages))
-    batch = {name: tensor[step.chosen.ravel()] for name, tensor in samples.items()}
+    batch = twin.batch_of(samples, step.chosen, settings)
 
     twin.model.set_weights(step.acting_weights)
     log_prob, _, value = (output.detach().numpy() for output in twin.outputs(batch))

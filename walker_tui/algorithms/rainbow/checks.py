@@ -1,6 +1,6 @@
 """The live validator's comparison with torch, with Rainbow's parts on and off."""
 
-from walker_tui.checks.learner import LearnerCase, noise_facts
+from walker_tui.checks.learner import LearnerCase, noise_facts, picture_facts
 from walker_tui.envs.actions import Choices
 from walker_tui.envs.facts import EnvFacts
 
@@ -17,5 +17,8 @@ def cases_for(facts: EnvFacts) -> list[LearnerCase]:
     return [
         LearnerCase(own, 8, 32, "opencl", {"hidden": (128, 128)}, SETTINGS),
         LearnerCase(odd, 5, 13, "opencl", {"hidden": (50, 7, 65), **PLAIN}, SETTINGS),
+        LearnerCase(
+            picture_facts((9, 11, 3), Choices(3)), 5, 13, "opencl", {"hidden": (20,)}, SETTINGS
+        ),
         LearnerCase(odd, 5, 13, "layers", {"hidden": (65, 130)}, SETTINGS),
     ]

@@ -10,7 +10,7 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.replay import Experience, n_step_returns
 from walker_tui.envs.actions import Actions
 from walker_tui.envs.shaping import Shaping
-from walker_tui.envs.transition import Envs, Episode, Transition, finite
+from walker_tui.envs.transition import Envs, Episode, Transition, finite, in_bytes
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.noise import draw_factors, with_noise
 from walker_tui.networks.normaliser import Normaliser
@@ -34,6 +34,7 @@ class Explorer:
     n_step: int
     seed: int
     number: int  # of the update
+    takes_bytes: bool = False
 
     def __call__(self, envs: Envs, first_env: int) -> tuple[Experience, list[Episode]]:
         random = np.random.default_rng([self.seed, ACTING_STREAM, self.number, first_env])
@@ -42,6 +43,7 @@ class Explorer:
         noisy = with_noise(self.architecture, self.weights, factors)
         values_of = partial(action_values, *without_duelling(self.architecture, noisy))
         observation = finite(envs.observe(), "an observation")
+        observation = observation.astype(np.uint8) if self.takes_bytes else observation
         every_action = np.ones((len(observation), self.actions.size), bool)
 
         def legal_now(is_final: bool = False) -> Array:
@@ -53,7 +55,8 @@ class Explorer:
             action = self._choose(
                 values_of(self.normaliser.apply(observation)), legal_now(), random
             )
-            transitions.append(envs.step(self.actions.to_env(action[:, None])))
+            after = envs.step(self.actions.to_env(action[:, None]))
+            transitions.append(in_bytes(after) if self.takes_bytes else after)
             decisions.append((observation, action, legal_now(is_final=True)))
             observation = finite(transitions[-1].observation, "an observation")
         after = Transition.stacked(transitions)

@@ -5,15 +5,24 @@ from typing import NamedTuple, Protocol
 
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.replay import Experience
+from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import Model, OptimiserSettings
 
 
 class Minibatches(NamedTuple):
     """Arrays of [minibatch, sample, ...]."""
 
-    experience: Experience  # with normalised observations
+    experience: Experience  # with normalised observations, unless there is a `normaliser`
     importance: Array
     noise: Array  # [minibatch, 2, factor]: draws for the online network and the target network
+    normaliser: Normaliser | None = None  # for observations that are kept as bytes
+
+    def normalised(self) -> Experience:
+        raw = self.experience
+        if not self.normaliser:
+            return raw
+        now, later = map(self.normaliser.apply, (raw.observation, raw.next_observation))
+        return raw._replace(observation=now, next_observation=later)
 
 
 @dataclass(frozen=True)

@@ -8,22 +8,23 @@ from walker_tui.algorithms.rainbow.data import LearningSettings, Minibatches, St
 from walker_tui.algorithms.rainbow.network import q_head_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Buffer, Device
-from walker_tui.cl.lanes import from_lanes, to_lanes
+from walker_tui.cl.lanes import from_lanes, write_field
+from walker_tui.cl.nn.layout import observation_field
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.noise import DeviceNoise
 from walker_tui.cl.shape import BATCH
 from walker_tui.networks.description import Architecture
+from walker_tui.networks.normaliser import Normaliser
 from walker_tui.structs import Field, Struct
 
 KERNELS = Path(__file__).with_name("kernels")
 
 
-def samples_struct(architecture: Architecture) -> Struct:
+def samples_struct(architecture: Architecture, takes_bytes: bool = False) -> Struct:
     """One block of samples, with `Experience`'s fields."""
-    inputs = (architecture.inputs,)
     members = [
-        Field("observation", inputs),
-        Field("next_observation", inputs),
+        observation_field("observation", architecture, takes_bytes),
+        observation_field("next_observation", architecture, takes_bytes),
         Field("next_legal", (q_head_of(architecture).actions,), "i4"),
         Field("action", dtype="i4"),
         *map(Field, ("reward", "discount", "importance")),
@@ -34,10 +35,15 @@ def samples_struct(architecture: Architecture) -> Struct:
 
 class DeviceLearner:
     def __init__(
-        self, device: Device, architecture: Architecture, is_double: bool, mini_batch_size: int
+        self,
+        device: Device,
+        architecture: Architecture,
+        is_double: bool,
+        mini_batch_size: int,
+        takes_bytes: bool = False,
     ) -> None:
         head, lanes = q_head_of(architecture), device.shape.lanes
-        samples = samples_struct(architecture)
+        samples = samples_struct(architecture, takes_bytes)
         # Working memory for one block of samples.
         targets = Struct("Targets", [Field("best", dtype="i4"), Field("atom", (head.atoms,))])
         defines = {
@@ -49,7 +55,9 @@ class DeviceLearner:
         }
         values = "distributional.cl" if head.atoms > 1 else "scalar.cl"
         files = (KERNELS / name for name in ("duelling.cl", values, "loss.cl"))
-        program = LossProgram([samples, targets, *files], defines, Statistics._fields)
+        program = LossProgram(
+            [samples, targets, *files], defines, Statistics._fields, takes_bytes=takes_bytes
+        )
         self.model = model = DeviceModel(
             device, architecture, program, device.shape.blocks(mini_batch_size)
         )
@@ -57,6 +65,7 @@ class DeviceLearner:
         self._targets = device.buffer("scratch", targets.dtype(lanes), model.slices, BATCH // lanes)
         self._target = device.buffer("weights", "f4", model.layout.learned_size)
         self._unread_errors: list[tuple[Buffer, int]] = []  # with the size of their minibatches
+        self._normaliser: Normaliser | None = None
         self._noise = DeviceNoise(model) if model.layout.is_noisy else None
         # The two networks' weights as a forward pass uses them.
         self._online_in_use, self._target_in_use = model.parameters, self._target
@@ -77,6 +86,9 @@ class DeviceLearner:
         model, samples = self.model, self._uploaded(batches)
         count, blocks = samples.shape
         errors = self._device.buffer("scratch", "f4", count, blocks, self._device.shape.lanes)
+        if batches.normaliser and batches.normaliser is not self._normaliser:
+            self._normaliser = batches.normaliser
+            model.set_normaliser(batches.normaliser)
         if self._noise:
             self._noise.upload(batches.noise.reshape(2 * count, -1))
         # From here on, the host only queues work.
@@ -105,9 +117,9 @@ class DeviceLearner:
         shape, (count, size) = self._device.shape, batches.importance.shape
         arrays = batches.experience._asdict()
         arrays |= {"importance": batches.importance, "weight": np.ones((count, size))}
-        samples = np.empty((count, shape.blocks(size)), self._samples_dtype)
+        samples = np.zeros((count, shape.blocks(size)), self._samples_dtype)
         for name, array in arrays.items():
-            samples[name] = to_lanes(array, shape.lanes, axis=1)
+            write_field(samples, name, array, shape.lanes)
         buffer = self._device.buffer("rollout", samples.dtype, *samples.shape)
         buffer.write(samples)
         return buffer

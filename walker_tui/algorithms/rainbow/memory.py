@@ -12,22 +12,31 @@ from walker_tui.plugins.algorithm import MemoryNeeds
 
 # Rough counts of the copies that validation, saves and torch hold on the host at once.
 BUFFER_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES = 8, 40, 16
+FRAME_COMPRESSION = 8  # about that of a game's; the run warns if its memory grows beyond this
 SAMPLING_BYTES = 50  # for each sample that an update draws
 MOST_BYTES_AT_ONCE = 8_000_000  # of samples in one call of a learner: pictures are large
 
 
-def _minibatch_bytes(architecture: Architecture, config: RainbowConfig) -> int:
-    return config.mini_batch_size * samples_struct(architecture).nbytes()
+def _minibatch_bytes(architecture: Architecture, config: RainbowConfig, takes_bytes: bool) -> int:
+    return config.mini_batch_size * samples_struct(architecture, takes_bytes).nbytes()
 
 
-def minibatches_at_once(architecture: Architecture, config: RainbowConfig) -> int:
-    return max(1, MOST_BYTES_AT_ONCE // _minibatch_bytes(architecture, config))
+def minibatches_at_once(
+    architecture: Architecture, config: RainbowConfig, takes_bytes: bool
+) -> int:
+    return max(1, MOST_BYTES_AT_ONCE // _minibatch_bytes(architecture, config, takes_bytes))
 
 
 def memory_needs(facts: EnvFacts, config: RainbowConfig, device: Device | None) -> MemoryNeeds:
     architecture = q_network(facts, config)
-    observation = architecture.inputs * (1 if facts.observes_bytes else 4)
-    sample = 2 * observation + facts.actions.size + 20
+    takes_bytes, image = (
+        architecture.takes_bytes(facts.observes_bytes),
+        architecture.actor.torso.image,
+    )
+    observations = 2 * architecture.inputs * (1 if facts.observes_bytes else 4)
+    if takes_bytes and image:  # one new frame, and references to all
+        observations = image.size // image.frames // FRAME_COMPRESSION + 32 * image.frames
+    sample = observations + facts.actions.size + 20
     widths = architecture.inputs + sum(config.hidden) + architecture.actor.outputs
     drawn = config.minibatches_per_update * config.mini_batch_size
     on_host = {
@@ -40,7 +49,7 @@ def memory_needs(facts: EnvFacts, config: RainbowConfig, device: Device | None) 
         return MemoryNeeds(on_host)
     blocks = device.shape.blocks(config.mini_batch_size)
     on_device = {
-        "hidden": scratch_bytes(architecture, device.shape, blocks),
-        "mini_batch_size": _minibatch_bytes(architecture, config),
+        "hidden": scratch_bytes(architecture, device.shape, blocks, takes_bytes),
+        "mini_batch_size": _minibatch_bytes(architecture, config, takes_bytes),
     }
     return MemoryNeeds(on_host, on_device)

@@ -14,7 +14,7 @@ from walker_tui.networks.distributions import Categorical, Distribution
 from walker_tui.networks.in_numpy import forward
 from walker_tui.networks.noise import AnyArray
 from walker_tui.networks.policy_heads import PolicyHead
-from walker_tui.networks.torsos import convolutional_torso, dense_torso, image_of, own_module
+from walker_tui.networks.torsos import torso_for
 
 if TYPE_CHECKING:
     from walker_tui.networks.onnx_graph import Graph
@@ -79,11 +79,7 @@ def q_head_of(architecture: Architecture) -> QHead:
 
 def q_network(facts: EnvFacts, config: RainbowConfig) -> Architecture:
     rainbow = config.rainbow
-    module = own_module("q", facts, config.torso, config.seed)
-    if not module and (image := image_of(facts.observations)):
-        torso = convolutional_torso("dense", image, config.hidden, config.activation)
-    else:
-        torso = dense_torso("dense", facts.inputs, config.hidden, config.activation, module)
+    torso = torso_for("dense", facts, config, module_name="q")
     first, *later = torso.dense
     torso = replace(
         torso, dense=(first, *(replace(each, is_noisy=rainbow.noisy) for each in later))

@@ -1,4 +1,4 @@
-"""Rainbow's update in torch: the kernels' reference, and the learner for convolutions."""
+"""Rainbow's update in torch: the kernels' reference, and the learner for a user's torso."""
 
 import numpy as np
 import torch
@@ -40,9 +40,11 @@ class TorchLearner:
         return self._last_gradients
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
-        model = self.model
-        for index, (importance, noise) in enumerate(zip(*batches[1:], strict=True)):
-            batch = Experience(*(field[index] for field in batches.experience))
+        model, experience = self.model, batches.normalised()
+        for index, (importance, noise) in enumerate(
+            zip(batches.importance, batches.noise, strict=True)
+        ):
+            batch = Experience(*(field[index] for field in experience))
             online = with_noise(model.architecture, model.parameters, torch.from_numpy(noise[0]))
             target = with_noise(model.architecture, self._target, torch.from_numpy(noise[1]))
             targets, beyond_range = self.targets(batch, online, target)

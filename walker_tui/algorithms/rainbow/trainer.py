@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from functools import partial
 from itertools import chain
 
@@ -18,6 +19,7 @@ from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.cl.nn.layout import has_kernels
 from walker_tui.config.schema import Config
 from walker_tui.engine.data.env_groups import EnvGroups
+from walker_tui.engine.data.frames import Frames
 from walker_tui.engine.data.replay import Experience, ReplayBuffer, importance_weights
 from walker_tui.engine.training.resources import Resources
 from walker_tui.engine.training.trainer import Check, Iteration, ModelTrainer, check_finite
@@ -45,7 +47,11 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         facts = resources.facts
         dtype = np.uint8 if facts.observes_bytes else np.float32
         capacity = config.rainbow.buffer_size
-        self._buffer = ReplayBuffer(capacity, architecture.inputs, facts.actions.size, dtype)
+        self._takes_bytes = architecture.takes_bytes(facts.observes_bytes)
+        frames = Frames(architecture.actor.torso.maps[0]) if self._takes_bytes else None
+        self._buffer = ReplayBuffer(
+            capacity, architecture.inputs, facts.actions.size, dtype, frames
+        )
 
     @property
     def _has_enough(self) -> bool:
@@ -62,13 +68,16 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
     def iterate(self, number: int, budget_used: float) -> Iteration:
         config, self._number = self.config, number
         epsilon, lr = self._epsilon(budget_used), self.learning_rate(budget_used)
-        started = time.perf_counter()
-        # The device learns from the earlier rollouts while the host plays this one.
-        places = self._start_learning(lr, budget_used) if self._has_enough else None
-        queued = time.perf_counter()
-        metrics = dict.fromkeys(Statistics._fields, math.nan)
-        try:
-            experience, episodes = self._collect(epsilon, budget_used)
+        started = queued = time.perf_counter()
+        places, metrics = None, dict.fromkeys(Statistics._fields, math.nan)
+
+        def start_learning() -> None:
+            nonlocal places, queued
+            places = self._start_learning(lr, budget_used) if self._has_enough else None
+            queued = time.perf_counter()
+
+        try:  # the device learns from the earlier rollouts while the host plays this one
+            experience, episodes = self._collect(epsilon, budget_used, start_learning)
             collecting_seconds = time.perf_counter() - queued
         finally:  # a stop may cut the rollout short, and is saved with all of the learning
             if places is not None:
@@ -87,7 +96,9 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
             learning_seconds=time.perf_counter() - started - collecting_seconds,
         )
 
-    def _collect(self, epsilon: float, budget_used: float) -> tuple[Experience, list[Episode]]:
+    def _collect(
+        self, epsilon: float, budget_used: float, meanwhile: Callable[[], None]
+    ) -> tuple[Experience, list[Episode]]:
         config = self.config
         explorer = Explorer(
             architecture=self._architecture,
@@ -102,28 +113,24 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
             n_step=config.rainbow.n_step,
             seed=config.seed,
             number=self._number,
+            takes_bytes=self._takes_bytes,
         )
-        parts, episodes = zip(*self._env_groups.map(explorer), strict=True)
+        parts, episodes = zip(*self._env_groups.map(explorer, meanwhile), strict=True)
         experience = Experience(*map(np.concatenate, zip(*parts, strict=True)))
         return experience, list(chain.from_iterable(episodes))
 
     def _store(self, experience: Experience) -> None:
         self._buffer.add(experience)
         sums = self.normaliser.centred_sums(experience.observation)
-        if self._architecture.actor.torso.image:  # a filter must find one scale wherever it looks
-            sums[:] = sums.mean(axis=1, keepdims=True)
-        self.normaliser = self.normaliser.updated(len(experience.action), *sums)
+        normaliser = self.normaliser.updated(len(experience.action), *sums)
+        self.normaliser = normaliser.pooled(self._architecture.actor.torso.pixels)
 
     def _minibatches(
         self, places: Array, importance: Array, random: np.random.Generator
     ) -> Minibatches:
-        raw = self._buffer[places]
-        experience = raw._replace(
-            observation=self.normaliser.apply(raw.observation),
-            next_observation=self.normaliser.apply(raw.next_observation),
-        )
         noise = draw_factors(self._architecture, random, len(places), 2)
-        return Minibatches(experience, importance, noise)
+        raw = Minibatches(self._buffer[places], importance, noise, self.normaliser)
+        return raw if self._takes_bytes else Minibatches(raw.normalised(), importance, noise)
 
     def _start_learning(self, lr: float, budget_used: float) -> Array:
         """Returns the places in the buffer that it drew."""
@@ -137,7 +144,7 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
         optimiser = OptimiserSettings(lr, config.max_grad_norm)
         settings = LearningSettings(optimiser, rainbow.target_interval, rainbow.target_tau)
 
-        at_once = minibatches_at_once(self._architecture, config)
+        at_once = minibatches_at_once(self._architecture, config, self._takes_bytes)
         for first in range(0, len(places), at_once):
             some = slice(first, first + at_once)
             self.learner.learn(self._minibatches(places[some], importance[some], random), settings)
@@ -181,7 +188,10 @@ def build_trainer(config: RainbowConfig, resources: Resources) -> RainbowTrainer
     is_double = config.rainbow.double
     learner: Learner
     if device and has_kernels(architecture):
-        learner = DeviceLearner(device, architecture, is_double, config.mini_batch_size)
+        takes_bytes = architecture.takes_bytes(resources.facts.observes_bytes)
+        learner = DeviceLearner(
+            device, architecture, is_double, config.mini_batch_size, takes_bytes
+        )
     else:
         from walker_tui.algorithms.rainbow.torch_learner import TorchLearner
 

@@ -47,7 +47,7 @@ def record_step(
     smooth = _away_from_kinks(architecture, before.weights, target, batch, is_double)
     if smooth.any():
         experience = Experience(*(field[:, smooth] for field in batch.experience))
-        batch = Minibatches(experience, batch.importance[:, smooth], batch.noise)
+        batch = batch._replace(experience=experience, importance=batch.importance[:, smooth])
     optimiser = OptimiserSettings(CHECKING_LR, max_grad_norm)
     settings = LearningSettings(optimiser, target_interval=1, target_tau=CHECKING_TAU)
     learner.learn(batch, settings)
@@ -78,7 +78,7 @@ def _away_from_kinks(
     is_double: bool,
 ) -> Array:
     """Rounding alone can switch a ReLU, or change the best of two next actions that nearly tie."""
-    samples, head = Experience(*(field[0] for field in batch.experience)), q_head_of(architecture)
+    samples, head = Experience(*(field[0] for field in batch.normalised())), q_head_of(architecture)
     online = with_noise(architecture, online, batch.noise[0, 0])
     chooser = online if is_double else with_noise(architecture, target, batch.noise[0, 1])
     values = action_values(architecture, chooser, samples.next_observation)

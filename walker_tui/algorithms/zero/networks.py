@@ -18,7 +18,7 @@ from walker_tui.networks.description import Architecture, Layer, Network, Torso
 from walker_tui.networks.in_numpy import forward
 from walker_tui.networks.initialisation import orthogonal_weights
 from walker_tui.networks.policy_heads import CategoricalHead
-from walker_tui.networks.torsos import dense_torso, own_module
+from walker_tui.networks.torsos import dense_torso, torso_for
 from walker_tui.plugins import task_for
 from walker_tui.search.models import Outcome, Prediction
 
@@ -57,8 +57,7 @@ def zero_networks(facts: EnvFacts, config: ZeroConfig, learns_model: bool) -> Ar
         layers = (Layer(f"{name}.{head}", (size, torso.outputs)) for head, size in heads.items())
         return Network(replace(torso, is_residual=True), tuple(layers))
 
-    module = own_module("prediction", facts, config.torso, config.seed)
-    torso = dense_torso("prediction", facts.inputs, hidden, activation, module)
+    torso = torso_for("prediction", facts, config)
     of_move = {"reward": 1, "sign": 1} if learns_model else {}
     networks = [network("prediction", torso, policy=actions, value=1, **of_move)]
     if learns_model:

@@ -70,7 +70,8 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         # A game's kernel hands the network its observations as they are.
         if self._head.learns_model and self.normaliser.is_on:
             sums = self.normaliser.centred_sums(self.policy().with_features(positions.observation))
-            self.normaliser = self.normaliser.updated(len(positions.action), *sums)
+            pixels = self.model.architecture.actor.torso.pixels
+            self.normaliser = self.normaliser.updated(len(positions.action), *sums).pooled(pixels)
         collected = time.perf_counter()
 
         lr, random = self.learning_rate(budget_used), self.random(REPLAY_STREAM, number)

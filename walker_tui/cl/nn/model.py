@@ -10,6 +10,7 @@ from walker_tui.cl.device import Argument, Buffer, Device, Kernel
 from walker_tui.cl.nn.layout import Layout
 from walker_tui.cl.shape import BATCH, KernelShape
 from walker_tui.networks.description import Architecture
+from walker_tui.networks.normaliser import Normaliser
 from walker_tui.networks.optimiser import (
     ADAM_BETAS,
     ADAM_EPSILON,
@@ -54,15 +55,18 @@ class LossProgram(NamedTuple):
     defines: Mapping[str, object]
     statistics: Sequence[str]  # that the loss sums; in capitals, each is its index in the kernel
     repeats: int = 1  # how often it takes each sample through the networks
+    takes_bytes: bool = False  # its observations are raw pictures: see `set_normaliser`
 
 
 def _slice_count(shape: KernelShape, blocks: int) -> int:
     return min(shape.groups, -(-blocks * shape.lanes // BATCH))
 
 
-def scratch_bytes(architecture: Architecture, shape: KernelShape, most_blocks: int) -> int:
+def scratch_bytes(
+    architecture: Architecture, shape: KernelShape, most_blocks: int, takes_bytes: bool = False
+) -> int:
     """What the slices' gradients and working memory take, which is most of a model's."""
-    layout = Layout(architecture, shape)
+    layout = Layout(architecture, shape, takes_bytes)
     return _slice_count(shape, most_blocks) * (4 * layout.size + layout.workspace(BATCH).nbytes())
 
 
@@ -74,11 +78,11 @@ class DeviceModel:
     ) -> None:
         """`most_blocks` is the size of the largest minibatch, in blocks of samples."""
         self.device, self.architecture, shape = device, architecture, device.shape
-        self.layout = layout = Layout(architecture, shape)
+        self.layout = layout = Layout(architecture, shape, loss.takes_bytes)
         self.slices = _slice_count(shape, most_blocks)
         per_group = shape.group_size if shape.is_gpu else SUMS_PER_CORE // self.slices
         self.elementwise_groups = min(shape.groups, -(-layout.size // per_group))
-        self._blocks_per_launch = shape.rows_per_launch(6 * layout.size * loss.repeats)
+        self._blocks_per_launch = shape.rows_per_launch(3 * layout.flops * loss.repeats)
         self._statistic_names = ("count", *loss.statistics)
         self.kernels = self._build(loss)
 
@@ -104,7 +108,7 @@ class DeviceModel:
         layout = self.layout
         sources: list[Source] = [
             *layout.forward_sources(BATCH),
-            *(layout.backward(BATCH), "nn/backward.cl"),
+            *layout.backward_sources(BATCH),
             *(layout.workspace(BATCH), SPAN, "nn/slices.cl"),
             *(ADAM_STEP, "optim/adam.cl", SGD_STEP, "optim/sgd.cl"),
             *(layout.muon_workspace(), "optim/muon.cl"),
@@ -131,6 +135,14 @@ class DeviceModel:
         self._means.write(self.layout.pack(state.adam_means))
         self._squares.write(self.layout.pack(state.adam_squares))
         self.steps = state.adam_steps
+
+    def set_normaliser(self, normaliser: Normaliser) -> None:
+        """For a loss that takes bytes."""
+        assert self.layout.encoder
+        scaling = self.layout.encoder.scaling(normaliser)
+        uploaded = self.device.buffer("scratch", np.float32, len(scaling))
+        uploaded.write(scaling)
+        self.kernels["set_scaling"](self.slices, uploaded, self._workspaces)
 
     def compute_gradient(
         self, loss: Kernel, blocks: range, *arguments: Argument, weights: Buffer | None = None

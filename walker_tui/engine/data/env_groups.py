@@ -16,10 +16,11 @@ from walker_tui.arrays import Tensors
 from walker_tui.children import Listener, RestartingChild
 from walker_tui.config.schema import Config
 from walker_tui.envs.recipe import EnvRecipe
-from walker_tui.envs.transition import Envs, Restorable
+from walker_tui.envs.transition import Envs, HostEnvs, Restorable
 from walker_tui.errors import ChildError, EnvError
 from walker_tui.host.gymnasium_envs import GymnasiumEnvs
 from walker_tui.machine import usable_cores
+from walker_tui.plugins import task_for
 
 T = TypeVar("T")
 
@@ -28,8 +29,25 @@ CLOSING_SECONDS = 5.0
 
 
 class EnvGroups(Restorable, Protocol):
-    def map(self, play: Callable[[Envs, int], T]) -> list[T]:
-        """Calls `play` with each group's envs and its first env's number. It must be picklable."""
+    def map(
+        self, play: Callable[[Envs, int], T], meanwhile: Callable[[], None] = lambda: None
+    ) -> list[T]:
+        """Calls `play` with each group's envs and its first env's number. It must be picklable.
+
+        This process calls `meanwhile` once, as any workers play.
+        """
+
+
+def host_envs(
+    recipe: EnvRecipe,
+    numbers: range,
+    seed: int,
+    step_limit: int | None,
+    before_step: Callable[[], None] = lambda: None,
+) -> HostEnvs:
+    """`numbers` are these envs' places among all of the run's."""
+    own = task_for(recipe.id).vector_envs(recipe, numbers, seed, step_limit)
+    return own or GymnasiumEnvs(recipe, numbers, seed, step_limit, before_step)
 
 
 class LocalEnvs:
@@ -38,7 +56,10 @@ class LocalEnvs:
     def __init__(self, envs: Envs) -> None:
         self._envs = envs
 
-    def map(self, play: Callable[[Envs, int], T]) -> list[T]:
+    def map(
+        self, play: Callable[[Envs, int], T], meanwhile: Callable[[], None] = lambda: None
+    ) -> list[T]:
+        meanwhile()
         return [play(self._envs, 0)]
 
     def state(self) -> Tensors:
@@ -48,11 +69,11 @@ class LocalEnvs:
         self._envs.load(state)
 
 
-_own_envs: list[GymnasiumEnvs] = []  # in a worker, where they last from call to call
+_own_envs: list[HostEnvs] = []  # in a worker, where they last from call to call
 
 
 def _play_in_worker(
-    make: Callable[[], GymnasiumEnvs], saved: Tensors, play: Callable[[Envs, int], T], first: int
+    make: Callable[[], HostEnvs], saved: Tensors, play: Callable[[Envs, int], T], first: int
 ) -> tuple[T, Tensors]:
     if not _own_envs:
         _own_envs.append(make())
@@ -82,12 +103,15 @@ class WorkerEnvs:
         self._are_idle = False
         self._episodes = np.zeros(config.num_envs, np.int32)
 
-    def map(self, play: Callable[[Envs, int], T]) -> list[T]:
+    def map(
+        self, play: Callable[[Envs, int], T], meanwhile: Callable[[], None] = lambda: None
+    ) -> list[T]:
         config, calls, self._are_idle = self._config, [], False
         for numbers, worker in self._groups:
-            make = partial(GymnasiumEnvs, self._recipe, numbers, config.seed, config.max_steps)
+            make = partial(host_envs, self._recipe, numbers, config.seed, config.max_steps)
             saved = {"episodes": self._episodes[numbers]}
             calls.append(worker.submit(_play_in_worker, make, saved, play, numbers.start))
+        meanwhile()
         try:
             while True:
                 done, busy = wait(calls, WAKE_SECONDS, FIRST_EXCEPTION)

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from walker_tui.arrays import Array, Tensors
+from walker_tui.arrays import Array, Tensors, group, grouped
+from walker_tui.engine.data.frames import Frames
 
 LEAST_PRIORITY = 1e-6  # so that every sample can be drawn again
 
@@ -47,23 +48,43 @@ def importance_weights(probabilities: Array, exponent: float) -> Array:
 
 
 class ReplayBuffer:
-    def __init__(self, capacity: int, observations: int, actions: int, dtype: DTypeLike) -> None:
+    def __init__(
+        self,
+        capacity: int,
+        observations: int,
+        actions: int,
+        dtype: DTypeLike,
+        frames: Frames | None = None,
+    ) -> None:
+        """With `frames`, it keeps its observations there, and holds only references to them."""
+
+        def room() -> Array:
+            if frames:
+                return frames.references_for(capacity)
+            return np.zeros((capacity, observations), dtype)
+
         self._samples = Experience(
-            np.zeros((capacity, observations), dtype),
+            room(),
             np.zeros(capacity, np.int64),
             np.zeros(capacity, np.float32),
             np.zeros(capacity, np.float32),
-            np.zeros((capacity, observations), dtype),
+            room(),
             np.zeros((capacity, actions), bool),
         )
         self._priorities = np.zeros(capacity, np.float32)
-        self._added = 0
+        self._added, self._frames = 0, frames
 
     def __len__(self) -> int:
         return min(self._added, len(self._priorities))
 
     def add(self, new: Experience, priorities: Array | None = None) -> None:
         """In place of the oldest. By default they get the highest priority, to be seen soon."""
+        if frames := self._frames:
+            now, later = frames.add(np.stack([new.observation, new.next_observation]))
+            new = new._replace(observation=now, next_observation=later)
+        self._store(new, priorities)
+
+    def _store(self, new: Experience, priorities: Array | None) -> None:
         count, capacity = len(new.action), len(self._priorities)
         places = ((self._added + np.arange(count)) % capacity)[-capacity:]
         highest = self._priorities.max() if self._added else 1.0
@@ -71,6 +92,8 @@ class ReplayBuffer:
             stored[places] = given[-capacity:]
         self._priorities[places] = highest if priorities is None else priorities[-capacity:]
         self._added += count
+        if self._frames and self._added >= capacity:
+            self._frames.keep_only(self._samples.observation, self._samples.next_observation)
 
     def draw(
         self, shape: tuple[int, int], exponent: float, random: np.random.Generator
@@ -84,7 +107,11 @@ class ReplayBuffer:
         return places, shares[places] / running[-1]
 
     def __getitem__(self, places: Array) -> Experience:
-        return Experience(*(field.take(places, axis=0) for field in self._samples))
+        drawn = Experience(*(field.take(places, axis=0) for field in self._samples))
+        if not self._frames:
+            return drawn
+        now, later = map(self._frames.pictures, (drawn.observation, drawn.next_observation))
+        return drawn._replace(observation=now, next_observation=later)
 
     def set_priorities(self, places: Array, errors: Array) -> None:
         self._priorities[places] = np.maximum(errors, LEAST_PRIORITY)
@@ -92,7 +119,8 @@ class ReplayBuffer:
     def state(self) -> Tensors:
         fields = self._samples._asdict() | {"priority": self._priorities}
         filled = {name: field[: len(self)].copy() for name, field in fields.items()}
-        return filled | {"added": np.array(self._added, np.int64)}
+        frames = grouped("frames", self._frames.state()) if self._frames else {}
+        return filled | frames | {"added": np.array(self._added, np.int64)}
 
     def load(self, state: Tensors) -> None:
         """From a buffer of any capacity. If it was larger, its newest samples stay."""
@@ -101,4 +129,8 @@ class ReplayBuffer:
         self._priorities[:] = 0
         self._added = added - held if held == len(self._priorities) else 0
         samples = Experience(*(state[name][oldest_first] for name in Experience._fields))
-        self.add(samples, state["priority"][oldest_first])
+        if self._frames and (packed := group("frames", state)):
+            self._frames.load(packed)
+            self._store(samples, state["priority"][oldest_first])
+        else:  # also pictures that an earlier release saved whole
+            self.add(samples, state["priority"][oldest_first])

@@ -1,4 +1,4 @@
-"""Decides when a policy is worth 100 stock episodes, and plays them."""
+"""Decides when a policy is worth a test in the stock env, and plays its episodes."""
 
 import math
 from collections.abc import Callable
@@ -72,6 +72,7 @@ class Evaluator:
         self.goal = facts.solved_score if until is None else until
         self.scores: tuple[StockScore, ...] = ()
         self._players, self._task = players, task_for(facts.recipe.id)
+        self.episodes = self._task.test_episodes or TEST_EPISODES
         self.schedule = Schedule(
             self._task.device_score_margin,
             clock.seconds("training") + ROUTINE_SECONDS,
@@ -100,8 +101,8 @@ class Evaluator:
 
     def seconds_of_tests_left(self, training_seconds: float, episode_length: float) -> float:
         """For the test that is running, the routine ones and the last."""
-        one = TEST_EPISODES * episode_length * self._step_seconds
-        running = 0.0 if self._played is None else one * (1 - self._played / TEST_EPISODES)
+        one = self.episodes * episode_length * self._step_seconds
+        running = 0.0 if self._played is None else one * (1 - self._played / self.episodes)
         if self._played is not None and not training_seconds:
             return running
         first_routine = self.schedule.routine_at_seconds - self._clock.seconds("training")
@@ -146,7 +147,7 @@ class Evaluator:
     def may_beat_best(self, trainer: Trainer[Any], policy: Policy, steps: int) -> bool:
         """False only if the device's physics shows that it does not."""
         with self._clock.during("testing"):
-            scores = device_scores(trainer, policy, TEST_EPISODES, steps)
+            scores = device_scores(trainer, policy, self.episodes, steps)
         return not (scores and self.best) or float(np.mean(scores)) > self.best.mean
 
     def test(
@@ -162,7 +163,7 @@ class Evaluator:
         with self._clock.during("testing"):
             played = self._play_with_room(trainer, policy, threshold, while_waiting)
             stock_seconds = self._clock.seconds("testing") - started
-            on_device = device_scores(trainer, policy, TEST_EPISODES, steps)
+            on_device = device_scores(trainer, policy, self.episodes, steps)
         self._step_seconds = stock_seconds / sum(episode.length for episode in played)
 
         cost, now = self._clock.seconds("testing") - started, self._clock.seconds("training")
@@ -174,7 +175,7 @@ class Evaluator:
         if threshold == self.goal and device_mean is not None:
             # Where the device flatters a policy, it must show more before the next attempt.
             schedule.margin = max(schedule.margin, min(2 * schedule.margin, device_mean - mean))
-        if len(scores) < TEST_EPISODES:
+        if len(scores) < self.episodes:
             return None
         if not self._has_remarked_on_cuts and (remark := cut_remark(played)):
             self._has_remarked_on_cuts = True
@@ -221,7 +222,7 @@ class Evaluator:
     def _play(
         self, policy: Policy, threshold: float | None, while_waiting: Waiting
     ) -> list[EpisodeResult]:
-        seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + TEST_EPISODES)
+        seeds = range(FIRST_TEST_SEED, FIRST_TEST_SEED + self.episodes)
         played: list[EpisodeResult] = []
         episodes = self._players.play(
             policy, self._facts, seeds, lambda: while_waiting([each.score for each in played])
@@ -233,14 +234,14 @@ class Evaluator:
                     played.append(episode)
                     self._played = len(played)
                     scores = [each.score for each in played]
-                    if threshold is not None and _is_out_of_reach(threshold, scores):
+                    if threshold is not None and _is_out_of_reach(threshold, scores, self.episodes):
                         break
         finally:
             self._played = None
         return played
 
 
-def _is_out_of_reach(threshold: float, scores: list[float]) -> bool:
+def _is_out_of_reach(threshold: float, scores: list[float], episodes: int) -> bool:
     """Would the mean miss it even if every episode left equalled the best so far?"""
-    best_total = sum(scores) + (TEST_EPISODES - len(scores)) * max(scores)
-    return len(scores) in MAY_GIVE_UP and best_total < threshold * TEST_EPISODES
+    best_total = sum(scores) + (episodes - len(scores)) * max(scores)
+    return len(scores) in MAY_GIVE_UP and best_total < threshold * episodes

@@ -31,12 +31,16 @@ class Player:
         with env_errors(self.recipe):
             self.observation = self._flat.reset(seed)
         self.action: Any = None
+        self._state: Array | None = None  # of the policy's memory
         self.steps, self.reward, self.score = 0, 0.0, 0.0
         self.terminated = self.was_cut = self.ended = False
 
     def step(self, policy: Policy) -> None:
         with env_errors(self.recipe):
-            self.take(policy.act_in(self.env, self.observation, self.legal()))
+            action, self._state = policy.act_in(
+                self.env, self.observation, self.legal(), self._state
+            )
+            self.take(action)
         if (lineup := policy.lineup) and lineup.scored:
             self.reward, self.score = (
                 float(lineup.mean(figure, self.observation)) for figure in ("reward", "score")
@@ -79,7 +83,11 @@ class Player:
         if self.env.render_mode != "rgb_array":
             raise InputError(f"{self.recipe.id} draws no frames: it has no rgb_array render mode")
         with env_errors(self.recipe):
-            return np.asarray(self.env.render(), np.uint8)[:, :, :3]
+            frame = np.asarray(self.env.render())[:, :, :3]
+        is_in_fractions = (
+            frame.dtype.kind == "f" and frame.max() <= 1
+        )  # as Matplotlib's colours are
+        return np.asarray(255 * frame if is_in_fractions else frame, np.uint8)
 
     def close(self) -> None:
         with env_errors(self.recipe):

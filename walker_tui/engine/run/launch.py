@@ -73,6 +73,7 @@ def _run(
     from walker_tui.engine.run.session import Session
     from walker_tui.engine.run.state import RunState
     from walker_tui.engine.training.backends import BackendChain
+    from walker_tui.engine.training.pace import pace_warning
     from walker_tui.host.making import describe
 
     if summary := restore.show_if_finished(plan, channel):
@@ -92,6 +93,8 @@ def _run(
     trainer = stack.enter_context(closing(chain)).first()
     if chain.remark:
         channel.note(chain.remark)
+    if warning := pace_warning(trainer):
+        channel.warn(warning)
     if failure := chain.first_failure:
         platform = trainer.resources.platform
         channel.warn(f"Falling back to {platform}, which is slower: {failure}")

@@ -15,7 +15,10 @@ from walker_tui.runs.checkpoint import Checkpoint
 from walker_tui.runs.directory import find_checkpoint
 from walker_tui.runs.opening import open_checkpoint
 
-SHAPES_THE_WEIGHTS = ("algorithm", "hidden", "activation", "torso", "normalise_observations")
+SHAPES_THE_WEIGHTS = (
+    *("algorithm", "hidden", "activation"),
+    *("torso", "convolutions", "normalise_observations"),
+)
 
 
 @dataclass(frozen=True)

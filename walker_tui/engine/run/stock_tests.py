@@ -4,7 +4,6 @@ import math
 from statistics import fmean
 
 from walker_tui.engine.evaluation.candidates import Candidate
-from walker_tui.engine.evaluation.device_scores import TEST_EPISODES
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.recorder import Recorder
 from walker_tui.engine.run.saver import Saver
@@ -72,7 +71,7 @@ class StockTests:
         def while_waiting(scores: list[float]) -> None:
             nonlocal so_far
             so_far = f", mean {score_text(fmean(scores), env)}" if scores else ""
-            self._steering.poll(f"stock episode {len(scores) + 1} of {TEST_EPISODES}{so_far}")
+            self._steering.poll(f"stock episode {len(scores) + 1} of {evaluator.episodes}{so_far}")
 
         score = evaluator.test(run.trainer, self._policy(tested), steps, threshold, while_waiting)
         if score is None:

@@ -1,10 +1,10 @@
 """What a trainer is given: the device, torch's layers, and the envs, as the run's config asks."""
 
 from collections.abc import Callable
-from contextlib import ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from walker_tui.children import Listener
 from walker_tui.cl.agent_envs import AgentEnvs
@@ -13,17 +13,18 @@ from walker_tui.cl.envs import ResidentEnvs, SteppedEnvs
 from walker_tui.cl.layers import LayerKernels
 from walker_tui.cl.usage import DeviceUsage
 from walker_tui.config.schema import Backend, Config
-from walker_tui.engine.data.env_groups import EnvGroups, LocalEnvs, WorkerEnvs
+from walker_tui.engine.data.env_groups import EnvGroups, LocalEnvs, WorkerEnvs, host_envs
 from walker_tui.envs.device_env import DeviceEnv, device_env_for
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Envs
-from walker_tui.host.gymnasium_envs import GymnasiumEnvs
 from walker_tui.networks.description import Architecture
 from walker_tui.runs.snapshot import Platform
 
 if TYPE_CHECKING:
     from walker_tui.networks.in_torch import TorchModel
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -91,7 +92,7 @@ class Resources:
         if self.device and kind:
             stepped = AgentEnvs if self.facts.agents else SteppedEnvs
             return stepped(self.device, kind, config.num_envs, config.seed, config.max_steps)
-        envs = GymnasiumEnvs(
+        envs = host_envs(
             recipe or self.facts.recipe,
             range(config.num_envs),
             config.seed,
@@ -109,6 +110,10 @@ class Resources:
         workers = WorkerEnvs(self.facts.recipe, self.config, self.while_playing, self.listener)
         self._env_closers.append(workers.close_envs)
         return self._opened.enter_context(closing(workers))
+
+    def opened(self, thing: AbstractContextManager[T]) -> T:
+        """It is closed when the trainer is done with."""
+        return self._opened.enter_context(thing)
 
     # For the run
 

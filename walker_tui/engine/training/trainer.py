@@ -164,10 +164,11 @@ class ModelTrainer(Trainer[ConfigT]):
 
 def play_first_episodes(policy: Policy, envs: Envs) -> list[Episode]:
     """Each env's first episode, with deterministic actions."""
-    observation = envs.observe()
+    observation, state = envs.observe(), None
     episodes: dict[int, Episode] = {}
     while len(episodes) < len(observation):
-        after = envs.step(policy.act(observation, envs.legal()))
+        action, state = policy.step(observation, envs.legal(), None, state)
+        after = envs.step(action)
         observation = after.observation
         for env, episode in zip(np.flatnonzero(after.ended), after.episodes(), strict=True):
             episodes.setdefault(int(env), episode)

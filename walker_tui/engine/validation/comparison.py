@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from walker_tui.arrays import Array, Tensors
-from walker_tui.networks.description import Architecture
-from walker_tui.networks.in_numpy import pre_activations
+from walker_tui.networks.description import Architecture, Torso
+from walker_tui.networks.in_numpy import convolved, encode, pre_activations
 from walker_tui.networks.optimiser import ModelState, OptimiserSettings
 
 if TYPE_CHECKING:
@@ -17,18 +17,36 @@ TOLERANCE = 5e-3
 CHECKING_LR = 1.0  # at the real rate, most of a step would be lost in the weights' rounding
 STEP_FLOOR = 0.01  # a smaller step is lost in the weights' rounding
 RELU_MARGIN = 1e-5  # of a layer's largest pre-activation
+CONVOLUTION_MARGIN = 3e-7  # less, or few pictures would have all of their many units clear
+KINKED = ("relu", "leaky_relu")
 # A gradient tensor is measured against at least this share of the largest, and at least this
 # size: near an optimum a gradient is a sum that cancels, and its rounding does not.
 GRADIENT_SHARE, GRADIENT_FLOOR = 0.01, 0.01
 
 
 def clear_of_relu(architecture: Architecture, weights: Tensors, inputs: Array) -> Array:
-    """The samples at which rounding alone cannot switch a dense layer's ReLU on or off."""
-    is_clear = np.ones(len(inputs), bool)
-    for network in architecture.networks:
-        if network.torso.activation in ("relu", "leaky_relu"):
-            for values in map(np.abs, pre_activations(network.torso, weights, inputs)):
+    """The samples at which rounding alone cannot switch a ReLU on or off."""
+    torso = architecture.actor.torso
+    is_clear = dense_clear_of_relu(architecture, weights, encode(torso, weights, inputs))
+    return np.asarray(is_clear & convolutions_clear_of_relu(torso, weights, inputs))
+
+
+def dense_clear_of_relu(architecture: Architecture, weights: Tensors, features: Array) -> Array:
+    is_clear = np.ones(len(features), bool)
+    for torso in (network.torso for network in architecture.networks):
+        if torso.activation in KINKED:
+            for values in map(np.abs, pre_activations(torso, weights, features)):
                 is_clear &= values.min(axis=1) > RELU_MARGIN * values.max(axis=1)
+    return is_clear
+
+
+def convolutions_clear_of_relu(torso: Torso, weights: Tensors, inputs: Array) -> Array:
+    is_clear = np.ones(len(inputs), bool)
+    if torso.image and torso.activation in KINKED:
+        for output in convolved(torso, weights, inputs):
+            values = np.abs(output).reshape(len(inputs), -1)
+            least = values.min(axis=1, where=values > 0, initial=np.inf)  # zero has no rounding
+            is_clear &= least > CONVOLUTION_MARGIN * values.max(axis=1)
     return is_clear
 
 

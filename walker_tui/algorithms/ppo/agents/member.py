@@ -21,7 +21,8 @@ class Member(HostUpdates):
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
         normaliser = self.normaliser.updated(self.share.samples, *self.share.centred_sums)
-        return self.learn(number, budget_used, normaliser, [], 0.0)
+        pixels = self.model.architecture.actor.torso.pixels
+        return self.learn(number, budget_used, normaliser.pooled(pixels), [], 0.0)
 
     def take_weights(self, weights: Tensors) -> None:
         self.weights = weights

@@ -8,8 +8,8 @@ INLINE __global Agent *agent_at(__global Agent *all_agents, __global const int *
     return &all_agents[(size_t)(place / turn.members) * turn.agents + members[place % turn.members]];
 }
 
-INLINE void set_input(__global Activations *activations, int block, __global const real *seen,
-                      __global const Normaliser *normaliser) {
+INLINE void set_scaled_input(__global Activations *activations, int block, __global const real *seen,
+                             __global const Normaliser *normaliser) {
     for (int i = 0; i < INPUTS; i++) {
         real scaled = (seen[i] - normaliser->mean[i]) * input_scale(normaliser, i);
         *lanes_at(activations->input, i, block) = bounded(scaled, -normaliser->clip, normaliser->clip);
@@ -74,8 +74,9 @@ GROUP_KERNEL void act(__global const float *parameters, __global const Normalise
         for (int pass = bootstraps ? FINAL_VALUE : VALUE; pass <= (is_over ? VALUE : ACTION); pass++) {
             FOR_GROUP(block, pass == ACTION ? 0 : blocks) {
                 __global const Agent *agent = agent_at(all_agents, members, turn, first + block);
-                set_input(activations, block,
-                          pass == VALUE ? agent->observation : agent->final_observation, normaliser);
+                set_scaled_input(activations, block,
+                                 pass == VALUE ? agent->observation : agent->final_observation,
+                                 normaliser);
             }
             forward(parameters, pass == ACTION ? ACTOR : CRITIC, activations, &shared);
 

@@ -51,7 +51,7 @@ GROUP_KERNEL void collect(__global const float *parameters, __global const Norma
             }
         }
         real value = value_of_input(parameters, activations, &shared);
-        forward(parameters, ACTOR, activations, &shared);
+        forward_dense(parameters, ACTOR, activations, &shared);
 
         mask ended = 0, cut_off = 0;
         if (has_envs) {

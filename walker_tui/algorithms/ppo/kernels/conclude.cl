@@ -22,6 +22,14 @@ INLINE void update_normaliser(__global Normaliser *normaliser, __global const Ce
     }
 }
 
+#if CONVOLUTIONS
+INLINE void pool_variances(__global Normaliser *normaliser) {
+    float sum = 0.0f;
+    for (int i = 0; i < PIXELS; i++) sum += normaliser->variance[i];
+    for (int i = 0; i < PIXELS; i++) normaliser->variance[i] = sum / PIXELS;
+}
+#endif
+
 INLINE void compensate_first_layers(__global float *parameters, __global const InputDrift *drift) {
     int vectors = WIDTH[1] / LANES;
     for (int network = 0; network < NETWORKS; network++)
@@ -66,6 +74,9 @@ GROUP_KERNEL void conclude_update(__global float *parameters, __global Normalise
     }
 
     if (LOCAL_ID != 0) return;
+#if CONVOLUTIONS
+    pool_variances(normaliser);
+#endif
     __global Report *report = &reports[settings.slot];
     *reward_gain = gain;
     report->moments = *pooled;

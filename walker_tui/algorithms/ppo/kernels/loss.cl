@@ -1,4 +1,7 @@
 // PPO's whole loss and its gradient, in the form that nn/slices.cl describes.
+//
+// With memory, a minibatch is made of sequences of steps, and the gradient goes back through each.
+// Without it, every sequence is one step long.
 
 #define CRITIC 1
 
@@ -13,10 +16,12 @@ INLINE void value_loss(__global const Samples *samples, real weight, Coefficient
     statistics[VALUE_LOSS] += error * error;
 }
 
-// The minibatch is a span of `order`, which holds the numbers of the rollout's blocks.
+// The minibatch is a span of `order`, which holds the block at which each sequence starts.
+// `all_states` is working memory for sequences.cl.
 GROUP_KERNEL void ppo_loss(SLICE_ARGUMENTS, __global const Samples *rollout,
                            __global const int *order, __global const AdvantageScaling *scaling,
-                           Coefficients coefficients) {
+                           Coefficients coefficients, SequenceSizes sizes,
+                           __global real *all_states) {
     __local Shared shared;
     Slice slice = BEGIN_SLICE();
     __global Activations *activations = slice.activations;
@@ -25,24 +30,29 @@ GROUP_KERNEL void ppo_loss(SLICE_ARGUMENTS, __global const Samples *rollout,
     real log_std_gradients[MEANS + 1] = {0.0f};  // C has no arrays of length zero
 
     FOR_BATCHES(batch, span) {
-        FOR_GROUP(block, BATCH_BLOCKS) {
-            __global const Samples *samples = &rollout[order[block_number(batch, block)]];
-            for (int i = 0; i < INPUTS; i++)
-                *lanes_at(activations->input, i, block) = samples->observation[i];
-        }
-        for (int network = ACTOR; network <= CRITIC; network++) {
-            forward(parameters, network, activations, &shared);
-            FOR_GROUP(block, BATCH_BLOCKS) {
-                __global const Samples *samples = &rollout[order[block_number(batch, block)]];
-                real weight = is_repeat(batch, block) ? (real)0.0f : samples->weight;
-                if (network == ACTOR)
-                    policy_loss(parameters, samples, weight, objective, activations->output, block,
-                                statistics, log_std_gradients);
-                else
-                    value_loss(samples, weight, coefficients, activations->output, block,
-                               statistics);
+        Sequences sequences = {rollout, order, batch, sizes, all_states};
+        replay_states(parameters, sequences, slice, &shared);
+        for (int step = MEMORY ? sizes.steps - 1 : 0; step >= 0; step--) {
+            load_step(sequences, step, slice);
+            encode(parameters, activations, &shared);
+            for (int network = ACTOR; network <= CRITIC; network++) {
+                forward_dense(parameters, network, activations, &shared);
+                FOR_GROUP(block, BATCH_BLOCKS) {
+                    __global const Samples *samples = samples_at(sequences, step, block);
+                    real weight = is_filler(sequences, step, block) ? (real)0.0f : samples->weight;
+                    if (network == ACTOR)
+                        policy_loss(parameters, samples, weight, objective, activations->output,
+                                    block, statistics, log_std_gradients);
+                    else
+                        value_loss(samples, weight, coefficients, activations->output, block,
+                                   statistics);
+                }
+                backward_dense(parameters, network, activations, slice.scratch, slice.gradient,
+                               &shared);
+                backward_to_encoder(parameters, network, slice.scratch,
+                                    network == ACTOR ? STORE : ACCUMULATE, &shared);
             }
-            backward(parameters, network, activations, slice.scratch, slice.gradient, &shared);
+            encode_backward(parameters, activations, slice.scratch, slice.gradient, 0, &shared);
         }
     }
 

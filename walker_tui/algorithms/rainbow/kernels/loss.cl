@@ -13,10 +13,6 @@ INLINE whole best_action(__global float *output, int block, __global const Sampl
     return best;
 }
 
-INLINE void set_input(__global Activations *activations, int block, __global const real *input) {
-    for (int i = 0; i < INPUTS; i++) *lanes_at(activations->input, i, block) = input[i];
-}
-
 // The forward passes. The first one picks the best next action: that is the online network's with
 // double Q-learning, and otherwise the target network's.
 enum { SELECTION, TARGET, PREDICTION };

@@ -137,15 +137,13 @@ GROUP_KERNEL void zero_loss(SLICE_ARGUMENTS, __global const Sample *samples,
                 prediction_losses(output, sample, sample_of(samples, batch, sample), step, weights,
                                   statistics);
             }
-            backward(parameters, ACTOR, prediction, slice.scratch, slice.gradient, &shared);
-            backward_to_input(parameters, ACTOR, INPUTS, slice.scratch, unrolled->at_input,
-                              &shared);
+            backward_to_input(parameters, ACTOR, prediction, slice.scratch, slice.gradient,
+                              unrolled->at_input, &shared);
             FOR_GROUP(sample, BATCH)
                 dynamics_losses(dynamics->output, prediction, unrolled, sample,
                                 sample_of(samples, batch, sample), step, weights, statistics);
-            backward(parameters, DYNAMICS, dynamics, slice.scratch, slice.gradient, &shared);
-            backward_to_input(parameters, DYNAMICS, INPUTS, slice.scratch, unrolled->at_input,
-                              &shared);
+            backward_to_input(parameters, DYNAMICS, dynamics, slice.scratch, slice.gradient,
+                              unrolled->at_input, &shared);
             FOR_GROUP(i, INPUTS * BATCH) unrolled->at_state[i] += unrolled->at_input[i];
         }
 #endif

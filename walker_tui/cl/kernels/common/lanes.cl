@@ -34,6 +34,7 @@ typedef WIDE(int) mask;
 #define INLINE static inline __attribute__((always_inline))
 #define OUTLINED static __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 
 __constant int LANE_NUMBERS[16] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 

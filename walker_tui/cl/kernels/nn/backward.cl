@@ -10,23 +10,17 @@ INLINE void transpose_weights(__global const float *parameters, __global Backwar
             if (layer < depth_of(network))
                 transpose_matrix(parameters + WEIGHTS_AT[network][layer], WIDTH[layer],
                                  WIDTH[layer + 1], scratch->transposed[network][layer]);
-}
-
-INLINE void add_rows(__global const float *matrix, int columns, __global float *total) {
-    int vectors = columns / LANES;
-    FOR_GROUP(v, vectors) {
-        real sums[2] = {0.0f, 0.0f};
-        UNROLL for (int row = 0; row < BATCH; row++)
-            sums[row & 1] += ((__global const real *)matrix)[row * vectors + v];
-        vectors_at(total)[v] += sums[0] + sums[1];
-    }
+#if CONVOLUTIONS
+    transpose_all_filters(parameters, scratch);
+#endif
 }
 
 // Adds to the parameters' `gradient`. The caller has replaced `activations->output` by the loss's
 // gradient there, with zeros in the rest of the last tile's rows.
-GROUP_FUNCTION void backward(__global const float *parameters, int network,
-                             __global const Activations *activations, __global Backward *scratch,
-                             __global float *gradient, __local Shared *shared) {
+GROUP_FUNCTION void backward_dense(__global const float *parameters, int network,
+                                   __global const Activations *activations,
+                                   __global Backward *scratch, __global float *gradient,
+                                   __local Shared *shared) {
     int outputs = OUTPUTS_OF[network], depth = depth_of(network);
     Strided output_gradients = {activations->output, BATCH, 1};
     __global const float *last = activations->hidden[depth - 1];
@@ -48,7 +42,7 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
         int width = WIDTH[layer + 1];
         bool starts_block = SKIPS[layer + 1] && layer + 1 < depth;
         add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
-        multiply(transposed(layer_input(activations, layer)), gradients,
+        multiply(transposed(layer_input(activations, network, layer)), gradients,
                  gradient + WEIGHTS_AT[network][layer], fan_in(network, layer), BATCH, width,
                  ACCUMULATE, 0, shared);
         if (layer > 0)
@@ -59,12 +53,65 @@ GROUP_FUNCTION void backward(__global const float *parameters, int network,
     }
 }
 
-// After `backward`: the gradient at the first `features` inputs, as [feature][sample]. `out` needs
-// room for whole tiles of features.
-INLINE void backward_to_input(__global const float *parameters, int network, int features,
-                              __global Backward *scratch, __global float *out,
-                              __local Shared *shared) {
+// After `backward_dense`: the gradient at the first `features` of the dense layers' inputs, as
+// [feature][sample]. `out` needs room for whole tiles of features.
+INLINE void backward_to_features(__global const float *parameters, int network, int features,
+                                 __global Backward *scratch, __global float *out, Epilogue epilogue,
+                                 __local Shared *shared) {
     transpose_matrix(scratch->gradients[0], BATCH, WIDTH[1], scratch->gradients[1]);
     multiply((Strided){parameters + WEIGHTS_AT[network][0], WIDTH[1], 1}, scratch->gradients[1],
-             out, features, WIDTH[1], BATCH, STORE, 0, shared);
+             out, features, WIDTH[1], BATCH, epilogue, 0, shared);
+}
+
+// After `backward_dense`, if there is an encoder. With ACCUMULATE, networks that share one pass
+// through it add up their gradients.
+INLINE void backward_to_encoder(__global const float *parameters, int network,
+                                __global Backward *scratch, Epilogue epilogue,
+                                __local Shared *shared) {
+#if ENCODED_NETWORKS
+    backward_to_features(parameters, network, FEATURES, scratch, scratch->at_features, epilogue,
+                         shared);
+#endif
+}
+
+// After that. `at_pixels` is null, or gets the gradient at the pictures, as [pixel][sample].
+INLINE void encode_backward(__global const float *parameters, __global Activations *activations,
+                            __global Backward *scratch, __global float *gradient,
+                            __global float *at_pixels, __local Shared *shared) {
+#if MEMORY
+    remember_backward(parameters, activations, scratch, gradient, shared);
+#endif
+#if CONVOLUTIONS
+    convolve_batch_backward(parameters, activations, scratch, gradient, at_pixels);
+#endif
+}
+
+// The whole of one network's pass, after `forward`.
+INLINE void backward(__global const float *parameters, int network,
+                     __global Activations *activations, __global Backward *scratch,
+                     __global float *gradient, __local Shared *shared) {
+    backward_dense(parameters, network, activations, scratch, gradient, shared);
+    if (!has_encoder(network)) return;
+    backward_to_encoder(parameters, network, scratch, STORE, shared);
+    encode_backward(parameters, activations, scratch, gradient, 0, shared);
+}
+
+// The same, and `out` gets the gradient at the first INPUTS inputs, as [input][sample]. It needs
+// room for whole tiles of them.
+INLINE void backward_to_input(__global const float *parameters, int network,
+                              __global Activations *activations, __global Backward *scratch,
+                              __global float *gradient, __global float *out,
+                              __local Shared *shared) {
+    backward_dense(parameters, network, activations, scratch, gradient, shared);
+    if (!has_encoder(network)) {
+        backward_to_features(parameters, network, INPUTS, scratch, out, STORE, shared);
+        return;
+    }
+#if ENCODED_NETWORKS
+    backward_to_encoder(parameters, network, scratch, STORE, shared);
+    encode_backward(parameters, activations, scratch, gradient, out, shared);
+    FOR_GROUP(v, (INPUTS - PIXELS) * BATCH_BLOCKS)
+        lanes_at(out, PIXELS, 0)[v] = lanes_at(scratch->at_features, CONVOLVED, 0)[v];
+    group_barrier();
+#endif
 }

@@ -12,9 +12,11 @@
 //   input    [feature][sample], as lanes hold them
 //   hidden   [layer][sample][unit], and then the same for derivatives, if they are kept
 //   output   [output][sample]
+//
+// The first ENCODED_NETWORKS share an encoder: convolutions (pictures.cl), memory (memory.cl), or
+// both. It makes `features`, as [feature][sample], which their dense layers read in place of `input`.
 
 #define ACTOR 0
-#define BATCH_BLOCKS (BATCH / LANES)
 
 __constant int WIDTH[DEPTH + 1] = {PADDED_WIDTHS};  // the widest input's, then each hidden layer's
 __constant int INPUT_WIDTH[NETWORKS] = {INPUT_WIDTHS};
@@ -35,22 +37,27 @@ INLINE int heads_fan_in(int network) {
     return network == NETWORKS - 1 ? WIDTH[LAST_DEPTH] : WIDTH[DEPTH];
 }
 
-// One feature of one block of samples, in `input` or `output`.
-INLINE __global real *lanes_at(__global float *features, int feature, int block) {
-    return (__global real *)(features + feature * BATCH) + block;
-}
+INLINE bool has_encoder(int network) { return ENCODED_NETWORKS && network < ENCODED_NETWORKS; }
 
-INLINE Strided layer_input(__global const Activations *activations, int layer) {
+// One block of samples, as `observation_field` in layout.py declares them.
+#if TAKES_BYTES
+INLINE void set_input(__global Activations *activations, int block,
+                      __global const uchar (*pictures)[PADDED_PIXELS]) {
+    __global uint4 *to = (__global uint4 *)activations->pictures[block * LANES];
+    for (int i = 0; i < LANES * PADDED_PIXELS / 16; i++) to[i] = vload4(i, (__global uint *)pictures);
+}
+#else
+INLINE void set_input(__global Activations *activations, int block, __global const real *input) {
+    for (int i = 0; i < INPUTS; i++) *lanes_at(activations->input, i, block) = input[i];
+}
+#endif
+
+INLINE Strided layer_input(__global const Activations *activations, int network, int layer) {
+#if ENCODED_NETWORKS
+    if (layer == 0 && has_encoder(network)) return (Strided){activations->features, 1, BATCH};
+#endif
     if (layer == 0) return (Strided){activations->input, 1, BATCH};
     return (Strided){activations->hidden[layer - 1], WIDTH[layer], 1};
-}
-
-INLINE void transpose_matrix(__global const float *matrix, int rows, int columns,
-                             __global float *out) {
-    FOR_GROUP(square, rows / LANES * (columns / LANES)) {
-        int row = square % (rows / LANES) * LANES, column = square / (rows / LANES) * LANES;
-        transpose_block(matrix + row * columns + column, columns, out + column * rows + row, rows);
-    }
 }
 
 #if HAS_MANY_OUTPUTS
@@ -95,12 +102,28 @@ INLINE void clear_padding(__global float *hidden, int layer) {
     group_barrier();
 }
 
-// From `activations->input` to `activations->output`.
-GROUP_FUNCTION void forward(__global const float *parameters, int network,
-                            __global Activations *activations, __local Shared *shared) {
+// From the input to the features.
+INLINE void encode(__global const float *parameters, __global Activations *activations,
+                   __local Shared *shared) {
+#if ENCODED_NETWORKS
+    group_barrier();
+    FOR_GROUP(v, (INPUTS - PIXELS) * BATCH_BLOCKS)
+        lanes_at(activations->features, CONVOLVED, 0)[v] = lanes_at(activations->input, PIXELS, 0)[v];
+#endif
+#if CONVOLUTIONS
+    convolve_batch(parameters, activations);
+#endif
+#if MEMORY
+    remember(parameters, activations, shared);
+#endif
+}
+
+// From there to `activations->output`.
+GROUP_FUNCTION void forward_dense(__global const float *parameters, int network,
+                                  __global Activations *activations, __local Shared *shared) {
     UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++) {
         if (layer >= depth_of(network)) break;
-        multiply(layer_input(activations, layer), parameters + WEIGHTS_AT[network][layer],
+        multiply(layer_input(activations, network, layer), parameters + WEIGHTS_AT[network][layer],
                  activations->hidden[layer], BATCH, fan_in(network, layer), WIDTH[layer + 1],
                  SKIPS[layer] ? RESIDUAL_ACTIVATE : ACTIVATE,
                  parameters + BIAS_AT[network][layer], shared);
@@ -108,4 +131,11 @@ GROUP_FUNCTION void forward(__global const float *parameters, int network,
     }
     forward_heads(parameters + WEIGHTS_AT[network][DEPTH], parameters + BIAS_AT[network][DEPTH],
                   network, activations, shared);
+}
+
+// Both together. Networks that read the same input need only one `encode` between them.
+INLINE void forward(__global const float *parameters, int network,
+                    __global Activations *activations, __local Shared *shared) {
+    if (has_encoder(network)) encode(parameters, activations, shared);
+    forward_dense(parameters, network, activations, shared);
 }

@@ -1,5 +1,6 @@
 # What board games start from, with any algorithm.
 vector: sync
+torso: dense
 normalise_observations: false
 reward:
   scale: 1

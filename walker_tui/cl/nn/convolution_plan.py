@@ -1,0 +1,91 @@
+"""The sizes, places and register tiles of a convolution's kernels: see convolution.cl."""
+
+from itertools import product
+from typing import NamedTuple
+
+from walker_tui.cl.shape import KernelShape
+from walker_tui.structs import Text
+
+MOST_TILE_VECTORS = 4
+GPU_TILE_POINTS = 4
+BUSY_SUMS = 8  # two units that take four cycles each need this many independent sums
+LOAD_COST = 0.15  # of a multiply-add's, where loads are not yet the limit
+
+
+class TileSize(NamedTuple):
+    height: int
+    width: int
+    vectors: int
+
+
+class Convolution(NamedTuple):
+    """Steps and places are counted in floats. Channels and filters include their padding."""
+
+    frames: int
+    channels: int
+    input_frame: int
+    input_row: int
+    height: int  # of a window
+    width: int
+    stride: int
+    rows: int  # of the output
+    columns: int
+    filters: int
+    real_filters: int
+    output_row: int
+    ends_block: int
+    block_row: int
+    # Among a sample's maps. The input's place is its border's corner, and the others are inside it.
+    input_at: int
+    output_at: int
+    block_at: int
+    # Among the parameters, and among the transposed filters.
+    filters_at: int
+    bias_at: int
+    transposed_at: int
+    forward_tile: TileSize
+    filter_tile: TileSize
+    input_tile: TileSize
+
+    @property
+    def initialiser(self) -> list[object]:
+        return [list(each) if isinstance(each, tuple) else each for each in self]
+
+
+def _declaration(kind: type[TileSize] | type[Convolution]) -> str:
+    types = {name: "TileSize" if name.endswith("_tile") else "int" for name in kind._fields}
+    members = "".join(f"    {c_type} {name};\n" for name, c_type in types.items())
+    return f"typedef struct {{\n{members}}} {kind.__name__};\n"
+
+
+DECLARATIONS = Text("struct Convolution", _declaration(TileSize) + _declaration(Convolution))
+
+
+def best_tile(rows: int, columns: int, vectors: int, shape: KernelShape) -> TileSize:
+    """The one that covers the grid in the fewest cycles, and fits in the registers."""
+    # A vector of lanes may take two registers. Some must be left for the factors.
+    registers_each, registers = (1, 24) if shape.tile_vectors * shape.lanes >= 64 else (2, 12)
+    most_sums = GPU_TILE_POINTS if shape.is_gpu else registers // registers_each
+    most_vectors = 1 if shape.is_gpu else MOST_TILE_VECTORS // registers_each
+
+    def cycles(tile: TileSize) -> float:
+        points = tile.height * tile.width
+        sums, loads = points * tile.vectors * registers_each, points + tile.vectors * registers_each
+        count = -(-rows // tile.height) * -(-columns // tile.width) * (vectors // tile.vectors)
+        return count * (max(sums, loads, BUSY_SUMS) + LOAD_COST * loads)
+
+    sizes = (range(1, min(size, most_sums) + 1) for size in (rows, columns, most_vectors))
+    fitting = (
+        TileSize(height, width, strip)
+        for height, width, strip in product(*sizes)
+        if height * width * strip <= most_sums and vectors % strip == 0
+    )
+    return min(fitting, key=cycles)
+
+
+def tile_defines(convolutions: list[Convolution]) -> dict[str, object]:
+    tiles = [tile for each in convolutions for tile in each if isinstance(tile, TileSize)]
+    return {
+        "MOST_TILE_POINTS": max(tile.height * tile.width for tile in tiles),
+        "MOST_TILE_VECTORS": max(tile.vectors for tile in tiles),
+    }

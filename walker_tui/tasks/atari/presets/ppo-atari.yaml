@@ -1,0 +1,11 @@
+# Any Atari game by PPO. Name the game with --env.
+steps: 3M
+num_envs: 16
+update_interval: 2048
+mini_batch_size: 256
+epochs_per_update: 2
+hidden: [128]
+optimiser: muon
+lr: 1e-3
+clip: 0.2
+bootstrap_time_outs: true
