@@ -6,7 +6,7 @@ env: BipedalWalker-v3
 env_kwargs: {}  # for gymnasium.make
 wrappers: []  # such as [{FrameStackObservation: {stack_size: 4}}], the innermost first
 seed: 1
-algorithm: ppo  # or rainbow or muzero, for discrete actions, or alphazero, for games
+algorithm: ppo  # or a3c; rainbow or muzero, for discrete actions; alphazero or nfsp, for games
 start_from: null  # a checkpoint or a run whose weights to begin with, as for `train --from`
 
 # Training stops at the first of these. The learning rate follows the first that is set.
@@ -42,16 +42,20 @@ clip_schedule: null
 value_clip: null  # how far an update may move a value, in units of the scaled rewards
 value_clip_schedule: null
 target_kl: null  # an update ends early at a minibatch whose KL is 1.5 times this
+overlap: false  # host envs play the next rollout while PPO learns from the last
 normalise_advantages: true  # over the whole rollout
 entropy_coef: 0
 entropy_schedule: null
 vf_coef: 0.5
 bootstrap_time_outs: true  # else PPO's returns end at the env's time limit, as the score does
 
-# The networks. PPO's actor and critic are two separate ones of this shape.
+# The networks. PPO's actor and critic have this shape, and share only convolutions and memory.
 hidden: [64, 64]  # or one width, for two layers
 activation: relu  # or tanh, leaky_relu, elu, sigmoid, silu or gelu
-torso: auto  # or module:Class, a torch module that comes before the hidden layers
+torso: auto  # conv for pictures, else dense; or module:Class, a torch module before the hidden layers
+convolutions: []  # such as [32x8/4, 64x3/2, residual]; if empty, they suit the picture's size
+memory: 0  # the width of PPO's recurrent layer; 0 for none
+sequence_steps: 32  # how far back the gradient goes through that layer
 orthogonal_init: true  # else PPO's first weights are uniform, as torch's are
 normalise_observations: true
 compensate_normaliser: false  # PPO adjusts its first layers as the normaliser moves
@@ -123,6 +127,9 @@ zero:
   model_depth: 1  # MuZero's model has the first of the `hidden` layers, up to this many
   model_coef: 4  # the weight of its loss for rewards and endings
   state_coef: 16  # the weight of its loss for the next state
+
+# A3C
+workers: null  # its processes; by default one for each core, and at least two
 
 # NFSP
 nfsp:

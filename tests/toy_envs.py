@@ -228,3 +228,27 @@ HABITS = (Exclusive, GloballyRandom, Talking, MaskedInObservation)
 for kind in (Masked, MaskedByMethod, Fragile, Spot, Steady, Lever, *HABITS):
     gymnasium.register(f"{kind.__name__}-v0", kind, max_episode_steps=10)
 gymnasium.register("Endless-v0", Fragile)
+
+
+class Cue(gymnasium.Env):
+    """One of two lights is shown once. Twelve steps later, the right action names it."""
+
+    observation_space = spaces.Box(0, 1, (3,))
+    action_space = spaces.Discrete(2)
+
+    def __init__(self, delay=12):
+        self._delay = delay
+
+    def reset(self, *, seed=None, options=None):
+        super().reset(seed=seed)
+        self.answer, self._steps = int(self.np_random.integers(2)), 0
+        return np.array([1 - self.answer, self.answer, 0], np.float32), {}
+
+    def step(self, action):
+        is_over = self._steps == self._delay
+        self._steps += 1
+        seen = np.array([0, 0, self._steps == self._delay], np.float32)
+        return seen, float(is_over and action == self.answer), is_over, False, {}
+
+
+gymnasium.register("Cue-v0", Cue, max_episode_steps=100)

@@ -1,6 +1,7 @@
 """`walker_tui.nn` against torch."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pyopencl
@@ -164,3 +165,16 @@ def test_stable_baselines3_learns_on_our_layers(monkeypatch):
     score, _ = evaluate_policy(model, envs, 12, deterministic=False)
     assert score > 50  # over ten seeds: untrained 17 to 29, trained 94 to 340
     assert nn.stats().opencl_calls > 1000
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("poisoned")
+def test_a_convolution_matches_torch_in_values_and_gradients():
+    ours = nn.Conv2d(3, 20, (3, 4), stride=2, padding=(1, 0))
+    theirs = partial(torch.nn.Conv2d.forward, ours)
+    assert_alike(ours, theirs, torch.randn(5, 3, 12, 17, requires_grad=True), [*ours.parameters()])
+    assert (nn.stats().opencl_calls, nn.stats().torch_calls) == (1, 0)
+
+    grouped, x = nn.Conv2d(4, 4, 3, groups=2), torch.randn(2, 4, 9, 9)
+    assert torch.equal(grouped(x), torch.nn.Conv2d.forward(grouped, x))
+    assert nn.stats().torch_calls == 1

@@ -10,10 +10,15 @@ import pytest
 from helpers import ROOT, last, read_json, read_rows, same_tensors
 
 import walker_tui
+from walker_tui.arrays import group
 from walker_tui.cli import main
 from walker_tui.config.request import flattened, make_request
+from walker_tui.engine.data.frames import Frames
+from walker_tui.engine.data.replay import ReplayBuffer
 from walker_tui.experiments.plan import read_plan
 from walker_tui.experiments.store import open_store
+from walker_tui.networks.description import Image
+from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.runs.live import read_snapshot
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -124,3 +129,23 @@ def test_an_unfinished_sweep_goes_on(capsys):
     assert (trials[0].value, trials[1].params) == (finished.value, interrupted.params)
     assert "at step 64" in Path("sweep/trial-001/seed-1/train.log").read_text().split("Resuming")[1]
     assert make_request("sweep/best.yaml", {}).config().hidden == (4,)
+
+
+@pytest.mark.parametrize("name", ["ppo", "rainbow"])
+def test_a_policy_for_pictures_is_the_same_function_and_trains_on(name):
+    """PPO had dense layers for them, and Rainbow's buffer held each picture whole."""
+    file, env = f"pictures/{name}.safetensors", "toy_envs:Spot-v0"
+    pictures = np.random.default_rng(0).integers(256, size=(3, 10, 12, 3))
+    expected = np.exp(read_json("pictures/logits.json")[name])
+    got = walker_tui.load_policy(file).probabilities(pictures)
+    assert got == pytest.approx(expected / expected.sum(1, keepdims=True), rel=1e-4)
+
+    assert main(["train", "--resume", file, "--env", env, "--steps=64", "--run-dir=more"]) == 0
+    assert read_json("more/summary.json")["steps"] == 64
+    if name == "rainbow":
+        saved, buffer = (
+            read_checkpoint(Path(file)).tensors,
+            ReplayBuffer(24, 360, 4, np.uint8, Frames(Image(1, 10, 12, 3))),
+        )
+        buffer.load(group("replay", saved))
+        assert (buffer[np.arange(24)].observation == saved["replay.observation"]).all()

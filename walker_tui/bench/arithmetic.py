@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,6 +18,7 @@ from walker_tui.bench.clblast import clblast_products
 from walker_tui.bench.figures import Figure, Work, missing, ratio, time_in_turns
 from walker_tui.bench.setting import Setting
 from walker_tui.cl.device import Device
+from walker_tui.engine.training.trainer import Trainer
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.in_torch import TorchModel, dense_in_torch
 from walker_tui.nn.functions import dense
@@ -55,36 +57,44 @@ def flops_per_sample(architecture: Architecture) -> int:
     """Of the products that forward and backward need. The first layer's input needs no gradient."""
     products = 0
     for network in architecture.networks:
-        first, *later = (math.prod(layer.shape) for layer in network.layers)
-        products += 2 * first + 3 * sum(later)
+        first, *later = (math.prod(each.shape) for each in (*network.torso.dense, *network.heads))
+        products += (3 if network.torso.image else 2) * first + 3 * sum(later)
+    if (torso := architecture.actor.torso).image:
+        products += (
+            3 * torso.convolution_products - torso.convolutions[0].fan_in * torso.maps[1].size
+        )
     return 2 * products
 
 
 def update(setting: Setting) -> Iterator[Figure]:
     for width in WIDTHS:
         trainer = setting.trainer(hidden=width, optimiser="adam", epochs_per_update=2)
-        trainer.iterate(0, 0.0)
-        assert isinstance(trainer, PPOTrainer) and isinstance(trainer.learner, DeviceLearner)
-        ours, config = trainer.learner, trainer.config
-        twin = TorchLearner(TorchModel(ours.model.architecture))
-        twin.model.load(ours.model.state())
-        twin.set_rollout(ours.get_rollout())
-        settings = update_settings(config, lr=1e-6)
-        muon = replace(settings.optimiser, muon_gain=config.muon_gain)
-        with_muon = replace(settings, optimiser=muon)
-        samples = config.rollout_steps * config.num_envs * settings.epochs
-        contenders: dict[str, Work] = {
-            "peak": peak_work(setting.device),
-            "ours": partial(_update_once, ours, settings, samples),
-            "muon": partial(_update_once, ours, with_muon, samples),
-            "torch": partial(_update_once, twin, settings, samples),
-        }
-        rates, name = time_in_turns(contenders, setting.repeats), f"Update, {width}-{width}"
-        gflops = [rate * flops_per_sample(ours.model.architecture) / GIGA for rate in rates["ours"]]
-        yield Figure(name, "samples/s", rates["ours"], "with Adam")
-        yield ratio(f"{name}, share of peak", gflops, rates["peak"], "%")
-        yield ratio(f"{name}, over the torch learner", rates["ours"], rates["torch"])
-        yield ratio(f"{name}, Muon over Adam", rates["muon"], rates["ours"])
+        yield from update_figures(setting, trainer, f"Update, {width}-{width}")
+
+
+def update_figures(setting: Setting, trainer: Trainer[Any], name: str) -> Iterator[Figure]:
+    trainer.iterate(0, 0.0)
+    assert isinstance(trainer, PPOTrainer) and isinstance(trainer.learner, DeviceLearner)
+    ours, config = trainer.learner, trainer.config
+    twin = TorchLearner(TorchModel(ours.model.architecture))
+    twin.model.load(ours.model.state())
+    twin.set_rollout(ours.get_rollout())
+    settings = update_settings(config, lr=1e-6)
+    muon = replace(settings.optimiser, muon_gain=config.muon_gain)
+    with_muon = replace(settings, optimiser=muon)
+    samples = config.rollout_steps * config.num_envs * settings.epochs
+    contenders: dict[str, Work] = {
+        "peak": peak_work(setting.device),
+        "ours": partial(_update_once, ours, settings, samples),
+        "muon": partial(_update_once, ours, with_muon, samples),
+        "torch": partial(_update_once, twin, settings, samples),
+    }
+    rates = time_in_turns(contenders, setting.repeats)
+    gflops = [rate * flops_per_sample(ours.model.architecture) / GIGA for rate in rates["ours"]]
+    yield Figure(name, "samples/s", rates["ours"], "with Adam")
+    yield ratio(f"{name}, share of peak", gflops, rates["peak"], "%")
+    yield ratio(f"{name}, over the torch learner", rates["ours"], rates["torch"])
+    yield ratio(f"{name}, Muon over Adam", rates["muon"], rates["ours"])
 
 
 def _update_once(learner: Learner, settings: UpdateSettings, samples: int) -> float:

@@ -1,7 +1,7 @@
 """Dense layers and activations of any size, forward and backward, on contiguous float32 arrays."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from math import isqrt
@@ -12,9 +12,10 @@ import pyopencl as cl
 
 from walker_tui.arrays import Array
 from walker_tui.cl.caches import ScratchPool, WeightCache
-from walker_tui.cl.device import Device, device_errors
+from walker_tui.cl.device import Device, Kernel, device_errors
 from walker_tui.cl.usage import LayerUsage
 from walker_tui.networks.description import Activation
+from walker_tui.structs import Source
 
 ACTIVATIONS = (None, "relu", "tanh")  # as `Activation` in activation.cl
 COMMON_FILES = ["layers/edges.cl", "layers/elementwise.cl", "layers/panels.cl"]
@@ -35,6 +36,7 @@ class LayerKernels:
 
     def __init__(self, device: Device, limits: LayerLimits) -> None:
         self._queue, self._context, self.limits = device.queue, device.context, limits
+        self.device = device
         self.weights = WeightCache(1e6 * limits.max_param_cache_mb)
         self.scratch = ScratchPool(device.queue, 1e6 * limits.max_buf_cache_mb)
         self.calls: Counter[str] = Counter()
@@ -107,6 +109,19 @@ class LayerKernels:
     ) -> None:
         with self._operation():
             self._activation_gradient(activation, y, y_gradient, self._output(x_gradient))
+
+    def build(self, sources: Sequence[Source], defines: Mapping[str, object]) -> dict[str, Kernel]:
+        """A program of some other layer's, for `run`."""
+        with self._lock, device_errors():
+            return self.device.build(sources, defines)
+
+    def run(
+        self, kernel: Kernel, inputs: Sequence[Array], outputs: Sequence[Array | None], count: int
+    ) -> None:
+        """The kernel takes these in turn, and has work-groups enough to fill the device."""
+        with self._operation():
+            results = [None if each is None else self._output(each) for each in outputs]
+            kernel(self._groups, *map(self._input, inputs), *results, count)
 
     def usage(self) -> LayerUsage:
         caches = replace(self.weights.usage), replace(self.scratch.usage)

@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 
-from walker_tui.bench import arithmetic, cheap_env, profile, solving, throughput
+from walker_tui.bench import arithmetic, cheap_env, pixels, profile, solving, throughput
 from walker_tui.bench.figures import Figure
 from walker_tui.bench.setting import Setting
 from walker_tui.cl.choice import DeviceWish
@@ -25,6 +25,8 @@ Part = Literal[
     "cartpole",
     "compiled",
     "host",
+    "convolutions",
+    "atari",
     "scaling",
     "solve",
 ]
@@ -38,6 +40,8 @@ PARTS = {
     "cartpole": cheap_env.cartpole,
     "compiled": cheap_env.compiled,
     "host": throughput.host,
+    "convolutions": pixels.convolutions,
+    "atari": pixels.atari,
     "scaling": throughput.scaling,
     "solve": solving.solve,
 }

@@ -27,7 +27,17 @@ NORMALISERS = {
 }
 ADAMW_DECAY = 0.01  # torch's default
 STACK = "FrameStackObservation"
-DENSE_POLICIES = ("MlpPolicy", "MultiInputPolicy")
+POLICIES: dict[str, dict[str, Any]] = {
+    "MlpPolicy": {"torso": "dense"},
+    "MultiInputPolicy": {"torso": "dense"},
+    # Its pictures are divided by 255, where ours are normalised.
+    "CnnPolicy": {
+        "torso": "conv",
+        "hidden": [512],
+        "activation": "relu",
+        "normalise_observations": True,
+    },
+}
 ACTIVATIONS = {name.replace("_", ""): name for name in get_args(Activation)}
 OPTIMISERS = {name: name for name in ("adam", "adamw", "sgd", "muon")}
 NESTED = ("policy_kwargs", "normalize")  # as a mapping, or as the text of one
@@ -158,7 +168,10 @@ class Unpacked:
             self._defaults = preset(name)
             note = f"policy is set, so other keys have Stable-Baselines3's defaults (preset {name})"
             self.remarks.append((f"{setting.origin}: {note}", False))
-        if (policy := _class_name(setting.value)) not in DENSE_POLICIES:
+        if own := POLICIES.get(policy := _class_name(setting.value)):
+            defaults = {key: replace(setting, value=v, is_inherited=True) for key, v in own.items()}
+            self._defaults = self._defaults | defaults
+        else:
             self._leave_out(f"policy {policy}", setting, "see hidden and torso")
 
     def _read_class(self, key: str, setting: Setting, ours: str, known: Mapping[str, str]) -> None:

@@ -9,12 +9,13 @@ from torch import Tensor
 
 from walker_tui.cl.usage import LayerUsage
 from walker_tui.networks.description import Activation
+from walker_tui.nn.convolution import convolve
 from walker_tui.nn.functions import activate, dense
 
 if TYPE_CHECKING:
     from walker_tui.cl.layers import LayerKernels
 
-__all__ = ["Linear", "LinearReLU", "LinearTanh", "ReLU", "Tanh", "configure", "stats"]
+__all__ = ["Conv2d", "Linear", "LinearReLU", "LinearTanh", "ReLU", "Tanh", "configure", "stats"]
 
 _shared: list[LayerKernels] = []
 
@@ -56,6 +57,11 @@ class LinearReLU(Linear):
 
 class LinearTanh(Linear):
     activation = "tanh"
+
+
+class Conv2d(torch.nn.Conv2d):
+    def forward(self, input: Tensor) -> Tensor:
+        return convolve(_kernels(), self, input)
 
 
 class ReLU(torch.nn.ReLU):

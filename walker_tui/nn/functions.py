@@ -29,20 +29,20 @@ def dense(
         return activate_in_torch(dense(kernels, x, weight, bias, None), activation)
     # Torch has the better words for shapes that do not fit.
     fits = x.shape[-1:] == weight.shape[1:] and (bias is None or bias.shape == weight.shape[:1])
-    if not _goes_to_device(kernels, x.numel() * len(weight) if fits else 0, x, weight, bias):
+    if not goes_to_device(kernels, x.numel() * len(weight) if fits else 0, x, weight, bias):
         return dense_in_torch(x, weight, bias, activation)
     y: Tensor = _Dense.apply(x, weight, bias, activation, kernels)  # type: ignore[no-untyped-call]
     return y
 
 
 def activate(kernels: LayerKernels, x: Tensor, activation: Activation) -> Tensor:
-    if not _goes_to_device(kernels, x.numel(), x):
+    if not goes_to_device(kernels, x.numel(), x):
         return activate_in_torch(x, activation)
     y: Tensor = _Activate.apply(x, activation, kernels)  # type: ignore[no-untyped-call]
     return y
 
 
-def _goes_to_device(kernels: LayerKernels, work: int, *tensors: Tensor | None) -> bool:
+def goes_to_device(kernels: LayerKernels, work: int, *tensors: Tensor | None) -> bool:
     goes = work >= max(kernels.limits.min_elements, 1) and all(
         t.dtype == torch.float32
         and t.is_cpu

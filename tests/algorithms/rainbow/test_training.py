@@ -53,9 +53,7 @@ def test_it_learns_from_pictures_and_exports(switches):
     settings |= {"epochs_per_update": 4, "reward.scale": 5, "rainbow": switches | support}
     summary = walker_tui.train(BRIEF | settings, run_dir="run")
     assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
-    # Convolutions have no kernels, so torch learns, with its dense layers on the device.
-    assert read_json("run/live_stats.json")["usage"]["layers"]["opencl_calls"]
-    assert last("run").tensors["replay.observation"].dtype == np.uint8
+    assert {"weights.convolution.0.weight", "replay.frames.packed"} <= last("run").tensors.keys()
 
     env = Spot()
     pictures, answers = zip(*((env.reset(seed=n)[0], env.answer) for n in range(100)), strict=True)

@@ -6,9 +6,9 @@ from helpers import same_tensors
 
 from walker_tui.cl.nn.layout import Layout
 from walker_tui.cl.shape import KernelShape
-from walker_tui.networks.description import Architecture, Image, Layer, Network
+from walker_tui.networks.description import Architecture, Layer, Network
 from walker_tui.networks.policy_heads import CategoricalHead, GaussianHead
-from walker_tui.networks.torsos import convolutional_torso, dense_torso, mlp
+from walker_tui.networks.torsos import dense_torso, mlp
 
 NOISY = Architecture(
     (
@@ -39,7 +39,5 @@ def test_tensors_keep_apart_and_the_padding_is_zero(architecture, lanes, tile_ve
 
 def test_networks_that_the_kernels_cannot_take_are_refused():
     unlike = (mlp("actor", 3, (8,), 2, "tanh"), mlp("critic", 3, (9,), 1, "tanh"))
-    torso = convolutional_torso("dense", Image((9, 9, 1), (2, 0, 1)), (8,), "relu")
-    for networks in (unlike, (Network(torso, (Layer("head", (2, 8)),)),)):
-        with pytest.raises(ValueError, match="only dense networks"):
-            Layout(Architecture(networks, CategoricalHead()), KernelShape(16, 4, 1, 2))
+    with pytest.raises(ValueError, match="torsos of one shape"):
+        Layout(Architecture(unlike, CategoricalHead()), KernelShape(16, 4, 1, 2))

@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
+from walker_tui.engine.data.frames import Frames
 from walker_tui.engine.data.replay import (
     Experience,
     ReplayBuffer,
     importance_weights,
     n_step_returns,
 )
+from walker_tui.networks.description import Image
 
 
 def test_n_step_returns_stop_at_both_kinds_of_end():
@@ -52,3 +54,31 @@ def test_a_buffer_of_any_size_takes_up_the_newest_samples(capacity, kept):
     other.load(full.state())
     other.add(numbered(7, 1))
     assert sorted(other.state()["reward"]) == list(kept)
+
+
+def stacks(frames, first, count):
+    """Each sample has three frames, and its next observation is two steps on."""
+    now, later = (
+        np.array([frames[n + ahead : n + ahead + 3].ravel() for n in range(first, first + count)])
+        for ahead in (0, 2)
+    )
+    numbers = np.arange(first, first + count)
+    return Experience(now, numbers, numbers, numbers, later, np.ones((count, 2), bool))
+
+
+def test_each_frame_is_held_once_until_no_sample_needs_it_and_survives_a_save():
+    frames = np.random.default_rng(0).integers(
+        256, size=(104, 20, 50), dtype=np.uint8
+    )  # no pattern
+    buffer, loaded = (
+        ReplayBuffer(30, 3000, 2, np.uint8, Frames(Image(3, 20, 50, 1))) for _ in "ab"
+    )
+    for first in range(0, 90, 10):
+        buffer.add(stacks(frames, first, 10))
+    assert 34_000 <= buffer.state()["frames.packed"].nbytes < 35_000
+
+    loaded.load(buffer.state())
+    loaded.add(stacks(frames, 90, 10))
+    held = loaded[np.arange(30)]
+    order, expected = held.action.argsort(), stacks(frames, 70, 30)
+    assert all((got[order] == wanted).all() for got, wanted in zip(held, expected, strict=True))

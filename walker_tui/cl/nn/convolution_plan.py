@@ -4,6 +4,7 @@ from itertools import product
 from typing import NamedTuple
 
 from walker_tui.cl.shape import KernelShape
+from walker_tui.networks.description import Image
 from walker_tui.structs import Text
 
 MOST_TILE_VECTORS = 4
@@ -31,21 +32,22 @@ class Convolution(NamedTuple):
     rows: int  # of the output
     columns: int
     filters: int
-    real_filters: int
     output_row: int
-    ends_block: int
-    block_row: int
-    # Among a sample's maps. The input's place is its border's corner, and the others are inside it.
-    input_at: int
-    output_at: int
-    block_at: int
-    # Among the parameters, and among the transposed filters.
-    filters_at: int
-    bias_at: int
-    transposed_at: int
     forward_tile: TileSize
     filter_tile: TileSize
     input_tile: TileSize
+    # The rest is for a layer in a stack.
+    real_filters: int = 0
+    ends_block: int = 0
+    block_row: int = 0
+    # Among a sample's maps. The input's place is its border's corner, and the others are inside it.
+    input_at: int = 0
+    output_at: int = 0
+    block_at: int = 0
+    # Among the parameters, and among the transposed filters.
+    filters_at: int = 0
+    bias_at: int = 0
+    transposed_at: int = 0
 
     @property
     def initialiser(self) -> list[object]:
@@ -83,9 +85,39 @@ def best_tile(rows: int, columns: int, vectors: int, shape: KernelShape) -> Tile
     return min(fitting, key=cycles)
 
 
-def tile_defines(convolutions: list[Convolution]) -> dict[str, object]:
+def convolution_of(
+    before: Image,
+    after: Image,
+    grid: tuple[int, int],
+    window: tuple[int, int],
+    stride: int,
+    shape: KernelShape,
+) -> Convolution:
+    """The input and the output as they are stored. `grid` is the output without its border."""
+    (rows, columns), (height, width) = grid, window
+    vectors, input_vectors = after.channels // shape.lanes, max(1, before.channels // shape.lanes)
+    return Convolution(
+        frames=before.frames,
+        channels=before.channels,
+        input_frame=before.size // before.frames,
+        input_row=before.columns * before.channels,
+        height=height,
+        width=width,
+        stride=stride,
+        rows=rows,
+        columns=columns,
+        filters=after.channels,
+        output_row=after.columns * after.channels,
+        forward_tile=best_tile(rows, columns, vectors, shape),
+        filter_tile=best_tile(height, width * before.channels, vectors, shape),
+        input_tile=best_tile(rows, columns, input_vectors, shape),
+    )
+
+
+def table_defines(convolutions: list[Convolution]) -> dict[str, object]:
     tiles = [tile for each in convolutions for tile in each if isinstance(tile, TileSize)]
     return {
+        "CONVOLUTION_TABLE": [each.initialiser for each in convolutions],
         "MOST_TILE_POINTS": max(tile.height * tile.width for tile in tiles),
         "MOST_TILE_VECTORS": max(tile.vectors for tile in tiles),
     }

@@ -5,7 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from walker_tui.arrays import Array
-from walker_tui.cl.nn.convolution_plan import DECLARATIONS, Convolution, best_tile, tile_defines
+from walker_tui.cl.nn.convolution_plan import (
+    DECLARATIONS,
+    Convolution,
+    convolution_of,
+    table_defines,
+)
 from walker_tui.cl.nn.places import Place, round_up
 from walker_tui.cl.shape import TILE_ROWS, KernelShape
 from walker_tui.networks.description import Image, Layer, Torso
@@ -81,20 +86,9 @@ class EncoderLayout:
         self.places[layer.bias] = bias = reserve(after.channels)
 
         block = depth - 1 if layer.ends_block else depth + 1
-        vectors, input_vectors = after.channels // shape.lanes, before.channels // shape.lanes
-        convolution = Convolution(
-            frames=before.frames,
-            channels=before.channels,
-            input_frame=before.size // before.frames,
-            input_row=before.columns * before.channels,
-            height=height,
-            width=width,
-            stride=layer.stride,
-            rows=grid.rows,
-            columns=grid.columns,
-            filters=after.channels,
+        plain = convolution_of(before, after, grid[1:3], (height, width), layer.stride, shape)
+        convolution = plain._replace(
             real_filters=filters,
-            output_row=after.columns * after.channels,
             ends_block=int(layer.ends_block),
             block_row=self._maps[block].columns * self._maps[block].channels,
             input_at=self._starts[depth],
@@ -103,9 +97,6 @@ class EncoderLayout:
             filters_at=weights.start,
             bias_at=bias.start,
             transposed_at=self._transposed_filters,
-            forward_tile=best_tile(grid.rows, grid.columns, vectors, shape),
-            filter_tile=best_tile(height, width * before.channels, vectors, shape),
-            input_tile=best_tile(grid.rows, grid.columns, input_vectors if depth else 1, shape),
         )
         self._convolutions.append(convolution)
         self._transposed_filters += stored.size if depth else 0
@@ -165,8 +156,7 @@ class EncoderLayout:
             "FEATURES": self.features,
         }
         if torso.image:
-            defines |= tile_defines(self._convolutions) | {
-                "CONVOLUTION_TABLE": [each.initialiser for each in self._convolutions],
+            defines |= table_defines(self._convolutions) | {
                 "PICTURE_ROWS": torso.image.rows,
                 "PICTURE_RUN": torso.image.columns * torso.image.channels,
                 "PICTURE_CORNER": self._corners[0],
