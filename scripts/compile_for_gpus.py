@@ -47,6 +47,7 @@ PRESETS = (
     "tag",
     "tag-continuous",
     "spread",
+    "ppo-atari",
 )
 CLANG = ["clang-19", "-x", "cl", "-cl-std=CL1.2", "-cl-denorms-are-zero", "-O3", "-w", "-S"]
 AMD = ["-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-mcode-object-version=4"]

@@ -14,7 +14,7 @@ from walker_tui.algorithms.rainbow import Rainbow
 from walker_tui.algorithms.rainbow import checks as rainbow_checks
 from walker_tui.algorithms.zero import AlphaZero, MuZero
 from walker_tui.checks import learner
-from walker_tui.checks.learner import LearnerCase, check_learner, noise_facts
+from walker_tui.checks.learner import LearnerCase, check_learner, noise_facts, picture_facts
 from walker_tui.cl import device as device_module
 from walker_tui.cl.runtime import all_devices
 from walker_tui.engine.training.resources import Resources
@@ -63,6 +63,9 @@ cases = {
     "dqn": rainbow({"hidden": [5], **rainbow_checks.PLAIN}),
     "muzero": zero(MuZero(), noise_facts(30, Choices(2))),  # enough for many outputs
 }
+if part == "encoder":
+    stack = {"convolutions": ["2x2/2 padded", "residual"], "memory": 2, "sequence_steps": 2}
+    cases[part] = ppo(picture_facts((2, 3, 2), Choices(2)), 1, 3, optimiser="adam", **stack)
 if part == "alphazero":
     cases[part] = zero(AlphaZero(), describe(EnvRecipe("tictactoe_v3")))
 if part == "nfsp":

@@ -74,12 +74,12 @@ def test_an_empty_file_gets_a_warning(source, text):
 def test_a_key_that_a_checkpoint_lacks_takes_its_default_and_not_a_presets():
     stored = asking("env=Acrobot-v1").config(host_physics=True).model_dump(mode="json")
     assert stored.pop("num_envs") != default_values()["num_envs"]
-    resumed = Request({}).resuming(completed(stored), "last").config(host_physics=True)
+    resumed = Request({}).resuming(completed(stored, {}), "last").config(host_physics=True)
     assert resumed.model_dump(mode="json") == stored | {"num_envs": default_values()["num_envs"]}
 
 
 def test_a_stored_value_beyond_float32_still_opens():
-    stored = completed({"max_grad_norm": 1e300, "until": 1e300, "env_kwargs": {"far": 1e300}})
+    stored = completed({"max_grad_norm": 1e300, "until": 1e300, "env_kwargs": {"far": 1e300}}, {})
     config = Request({}).resuming(stored, "last").config()
     assert (config.max_grad_norm, config.until, config.env_kwargs) == (
         3.4e38,

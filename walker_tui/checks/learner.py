@@ -19,6 +19,7 @@ from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.observations import ObservationLayout, Part
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Transition
+from walker_tui.networks.convolutions import image_of, is_picture
 from walker_tui.plugins.algorithm import Algorithm
 
 UPDATES = 3
@@ -70,6 +71,13 @@ def noise_facts(observations: int, actions: Actions) -> EnvFacts:
 def picture_facts(shape: tuple[int, ...], actions: Actions, is_bytes: bool = True) -> EnvFacts:
     layout = ObservationLayout((Part((), shape),))
     return EnvFacts(EnvRecipe(NOISE), layout, actions, observes_bytes=is_bytes)
+
+
+def noise_like(facts: EnvFacts) -> EnvFacts:
+    """With an env's own sizes, and its picture if it has one."""
+    if (image := image_of(facts.observations)) and is_picture(image) and not facts.extra_inputs:
+        return picture_facts(facts.observations.parts[0].shape, facts.actions, facts.observes_bytes)
+    return noise_facts(facts.inputs, facts.actions)
 
 
 class NoiseEnvs:

@@ -19,6 +19,7 @@ from walker_tui.engine.policy import Policy, saved_config
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError, as_typed
 from walker_tui.host.output import Stderr
+from walker_tui.plugins import task_for
 from walker_tui.runs.directory import CONFIG
 from walker_tui.runs.files import to_json
 from walker_tui.runs.opening import open_checkpoint
@@ -61,7 +62,9 @@ def write_card(
         for file in draft.iterdir():
             shutil.copyfile(file, folder / file.name)
     upload = as_typed("hf", "upload", card.model_name(config), str(folder.absolute()), ".")
-    print(f"Wrote {folder}, with a score of {results.text('±')} over {EPISODES} episodes.")
+    print(
+        f"Wrote {folder}, with a score of {results.text('±')} over {results.n_eval_episodes} episodes."
+    )
     print(
         "Nothing was uploaded. To do that, install huggingface_hub, run `hf auth login`, and then:"
     )
@@ -70,10 +73,16 @@ def write_card(
 
 def _results(policy: Policy, facts: EnvFacts, steps: int) -> card.Results:
     with closing(StockPlayers(Stderr())) as players:
-        played = list(players.play(policy, facts, range(FIRST_SEED, FIRST_SEED + EPISODES)))
+        played = list(
+            players.play(
+                policy,
+                facts,
+                range(FIRST_SEED, FIRST_SEED + (task_for(policy.env).test_episodes or EPISODES)),
+            )
+        )
     if remark := cut_remark(played):
         log.warning("%s", remark)
     scores = [episode.score for episode in played]
     return card.Results(
-        float(np.mean(scores)), float(np.std(scores)), EPISODES, FIRST_SEED, steps, scores
+        float(np.mean(scores)), float(np.std(scores)), len(scores), FIRST_SEED, steps, scores
     )

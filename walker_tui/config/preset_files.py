@@ -51,6 +51,7 @@ def preset_descriptions() -> dict[str, str]:
         return not is_default, name == HOST
 
     foundations = {GENERAL, COMPILED, COMPILED_SHORT, *(plugin.preset for plugin in all_plugins())}
+    foundations |= {name for plugin in all_plugins() for name in plugin.extra_presets}
     names = sorted((name for name in preset_names() if name not in foundations), key=place)
     return {name: _text(name).splitlines()[0].removeprefix("# ") for name in names}
 
@@ -60,21 +61,22 @@ def over_presets(asked: Settings, config: Config, physics: Physics, on_gpu: bool
     task, algorithm = task_for(config.env), all_algorithms()[config.algorithm]
     backend = "gymnasium" if physics == "gymnasium" else "opencl"
     is_short = (config.steps or math.inf) <= SHORT_RUN_STEPS
-    candidates = (*task.tuned_presets, *algorithm.tuned_presets)
     fitting = (
         each
-        for each in sorted(candidates, key=lambda each: not each.is_foremost)
+        for each in (*task.tuned_presets, *algorithm.tuned_presets)
         if each.physics in (None, backend)
-        and _fits(preset(each.name), config, each.also_for)
+        and _fits(preset(each.name), config, [config.env] if each.for_every_env else each.also_for)
         and each.suits(config)
     )
     tuned = next(fitting, None)
+    extras = {**task.extra_presets, **algorithm.extra_presets}
     names = [
         None if task.suits_defaults else GENERAL,
         {"gymnasium": HOST, "compiled": COMPILED_SHORT if is_short else COMPILED}.get(physics),
         algorithm.preset,
         task.preset,
         tuned and tuned.name,
+        *(name for name, suits in extras.items() if suits(config)),
     ]
     beneath = {key: setting for name in names if name for key, setting in preset(name).items()}
     if on_gpu and (name := (tuned and tuned.on_gpu) or task.gpu_preset):

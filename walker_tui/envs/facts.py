@@ -21,6 +21,7 @@ class EnvFacts:
     step_limit: int | None = None
     solved_score: float | None = None
     observes_bytes: bool = False  # flat observations are whole numbers from 0 to 255
+    observes_table: bool = False  # rows and columns, but not on one scale as a picture's are
     extra_inputs: int = 0  # features that the task computes from an observation
     info_fields: Sequence[Field] = ()  # what a step reports for the task's reward shaping
     source: str = ""  # the entry point and the arguments that it is registered with

@@ -172,7 +172,7 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         if callable(source) or recipe.wrappers:  # a registered env's threshold suits it as it is
             refuse_unsaved(env)
             threshold = None if may_change_rewards(env) else threshold
-    is_one_hot = all(part.categories for part in layout.parts)
+    is_bytes = seen.dtype in (np.uint8, bool) or all(part.categories for part in layout.parts)
     features, agents = task.features(recipe), None
     if isinstance(env.unwrapped, JointEnv):
         agents = env.unwrapped.agents
@@ -184,7 +184,8 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         moves,
         step_limit=step_limit,
         solved_score=threshold,
-        observes_bytes=seen.dtype == np.uint8 or is_one_hot or task.observes_bytes(recipe),
+        observes_bytes=is_bytes or task.observes_bytes(recipe),
+        observes_table=_is_table(seen),
         extra_inputs=features.size if features else 0,
         info_fields=task.info_fields,
         source=_source_text(spec),
@@ -194,6 +195,13 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         notes=_notes(recipe, seen, agents),
         agents=agents,
     )
+
+
+def _is_table(seen: gymnasium.Space[Any]) -> bool:
+    """Such as a stack of vectors, whose columns have bounds of their own, or none."""
+    if not (isinstance(seen, gymnasium.spaces.Box) and len(seen.shape) == 2):
+        return False
+    return not seen.is_bounded() or any(each.min() != each.max() for each in (seen.low, seen.high))
 
 
 def _notes(recipe: EnvRecipe, seen: gymnasium.Space[Any], agents: Agents | None) -> list[str]:

@@ -51,6 +51,7 @@ class Algorithm(Plugin[ConfigT], ABC):
     needs_discrete_actions = False
     plays_both_sides = False  # of a game; otherwise the task gives it an opponent
     learns_many_agents = False
+    needs_host_envs = False
     network_keys: Sequence[str] = ()  # its own that give the weights their shape or meaning
     tunables: Sequence[Tunable] = ()  # besides `lr`
     other_names: Mapping[str, OtherName] = {}  # what other trainers call its keys

@@ -48,7 +48,7 @@ class TunedPreset(NamedTuple):
     on_gpu: str | None = None  # the preset that takes the place of the task's `gpu_preset`
     suits: Callable[[Any], bool] = lambda config: True  # a further condition
     also_for: Sequence[str] = ()  # other envs that it applies to
-    is_foremost: bool = False  # an algorithm's that is taken before any of the task's
+    for_every_env: bool = False  # of the task, and not only the one that it names
 
 
 class Plugin(Generic[ConfigT]):
@@ -63,6 +63,8 @@ class Plugin(Generic[ConfigT]):
     later_keys: Sequence[str] = ()  # those that an older run's config.yaml lacks
     preset: str | None = None  # the one that all its runs get
     tuned_presets: Sequence[TunedPreset] = ()  # the first that fits is taken
+    # Each of these lies over the tuned one, in any run whose config meets its condition.
+    extra_presets: Mapping[str, Callable[[Any], bool]] = {}
     charts: Sequence[ChartSpec | SharesChartSpec] = ()
 
     @property

@@ -69,6 +69,10 @@ class Task(Plugin[ConfigT]):
         """What its own config keys make of the env. It becomes `EnvRecipe.variant`."""
         return None
 
+    def migrated(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """A checkpoint's config, changed so that it means today the env that it meant then."""
+        return stored
+
     # The stock env
 
     needs_fresh_env = False  # for each episode, because a reset would not repeat a seed's exactly

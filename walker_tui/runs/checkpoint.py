@@ -12,10 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from walker_tui.arrays import Tensors
 from walker_tui.config.stored_config import completed
-from walker_tui.envs.observations import LAYOUT_TENSOR, ObservationLayout
 from walker_tui.errors import InputError, NewerFormat
-from walker_tui.networks.convolutions import image_of, is_picture
-from walker_tui.networks.description import AUTOMATIC, DENSE
 from walker_tui.runs.progress_record import check_progress
 
 FORMAT_VERSION = 2
@@ -53,26 +50,12 @@ def read_checkpoint(path: Path) -> Checkpoint:
     if metadata["sha256"] != _digest(tensors, metadata):
         raise InputError(f"{path}: damaged (its checksum does not match)")
     try:
-        config = completed(_with_torso(dict(json.loads(metadata["config"])), tensors))
+        config = completed(dict(json.loads(metadata["config"])), tensors)
         progress = dict(json.loads(metadata["progress"]))
         check_progress(progress)
     except (ValueError, TypeError, RecursionError) as error:
         raise InputError(f"{path}: its metadata is damaged ({error})") from error
     return Checkpoint(tensors, config, progress)
-
-
-def _with_torso(config: dict[str, Any], tensors: Tensors) -> dict[str, Any]:
-    """Before the key `convolutions`, most algorithms gave pictures to dense layers."""
-    if "convolutions" in config or config.get("torso", AUTOMATIC) != AUTOMATIC:
-        return config
-    layouts = (
-        ObservationLayout.from_tensors({LAYOUT_TENSOR: tensor}, 0)
-        for name, tensor in tensors.items()
-        if name.endswith(LAYOUT_TENSOR)
-    )
-    has_pictures = any(image and is_picture(image) for image in map(image_of, layouts))
-    has_filters = any(tensor.ndim == 4 for name, tensor in tensors.items() if "weights." in name)
-    return config | {"torso": DENSE} if has_pictures and not has_filters else config
 
 
 def _check_size(path: Path) -> None:

@@ -95,6 +95,14 @@ def _score_remark(policy: Policy) -> str:
     return ""
 
 
+def _acting_line(policy: Policy) -> str:
+    if policy.architecture.memory_width:
+        advice = "pass `state` back in at each later step, also to the ONNX file"
+        return f"action, state = policy.predict(observation, state=None)  # {advice}"
+    given = "game=env" if task_for(policy.env).has_opponent else "observation"
+    return f"action, _ = policy.predict({given})"
+
+
 def card_text(policy: Policy, config: Config, results: Results, files: Collection[str]) -> str:
     metadata = yaml.safe_dump(
         _metadata(policy, config, results), sort_keys=False, allow_unicode=True
@@ -125,7 +133,7 @@ import walker_tui
 policy = walker_tui.load_policy("{CHECKPOINT}"{_loading_arguments(policy, config)})
 env = policy.make_env()
 observation, info = env.reset(seed={results.first_seed})
-action, _ = policy.predict({"game=env" if task_for(policy.env).has_opponent else "observation"})
+{_acting_line(policy)}
 ```
 
 | File | Holds |

@@ -9,6 +9,8 @@ from helpers import last, read_json
 
 import walker_tui
 from walker_tui.cli import main
+from walker_tui.config.request import Request, checked, from_values
+from walker_tui.config.stored_config import completed
 from walker_tui.engine.data.env_groups import host_envs
 from walker_tui.envs.recipe import EnvRecipe, WrapperCall
 from walker_tui.host.gymnasium_envs import GymnasiumEnvs
@@ -42,7 +44,9 @@ def test_the_vector_env_shows_the_same_pixels_and_rewards_through_a_reset():
     for action in np.random.default_rng(0).integers(9, size=(150, 1)):
         steps.append(ours := vector.step(action))
         theirs = single.step(action)
-        for name in ("final_observation", "reward", "score", "length", "terminated", "truncated"):
+        # At a time-out, they stop at different frames of the last four.
+        assert ours.truncated or (ours.observation == theirs.observation).all()
+        for name in ("reward", "score", "length", "terminated", "truncated"):
             assert (getattr(ours, name) == getattr(theirs, name)).all(), name
     assert steps[-1].truncated and max(step.reward for step in steps) > 1  # so none is clipped
     assert not steps[-1].observation[0, : 3 * 84 * 84].any() and vector.step(action).length == 1
@@ -83,3 +87,16 @@ def test_a_run_learns_from_clipped_rewards_and_scores_whole_games(monkeypatch):
     env = policy.make_env("rgb_array")
     assert policy.predict(env.reset(seed=0)[0])[0] in env.action_space
     assert env.render().shape == (210, 160, 3)
+
+
+def test_only_preprocessed_pictures_get_the_presets_convolutions():
+    def config(**settings):
+        return Request(from_values({"env": GAME, **settings}, "test")).config(host_physics=True)
+
+    assert config().convolutions and config().hidden == config(memory=8).hidden == (128,)
+    assert not config(env_kwargs={"obs_type": "ram"}).convolutions
+
+
+def test_a_run_of_the_first_release_keeps_its_raw_pictures():
+    recipe = checked(from_values(completed({"env": GAME}, {}), "test")).recipe()
+    assert make_env(recipe).observation_space == gymnasium.make(GAME).observation_space

@@ -14,7 +14,6 @@ from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.in_numpy import forward
 from walker_tui.plugins.algorithm import Algorithm, MemoryNeeds, Tunable
-from walker_tui.plugins.base import TunedPreset
 
 if TYPE_CHECKING:
     from walker_tui.cl.device import Device
@@ -49,9 +48,7 @@ class PPO(Algorithm[PPOConfig]):
         Tunable("entropy_coef", "b", "Entropy bonus"),
         Tunable("clip", "c", "Clip range"),
     )
-    tuned_presets: Sequence[TunedPreset] = (
-        TunedPreset("memory", suits=lambda config: config.memory > 0, is_foremost=True),
-    )
+    extra_presets = {"memory": lambda config: config.memory > 0}  # noqa: RUF012
     charts = CHARTS
 
     def idle_keys(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
@@ -60,9 +57,11 @@ class PPO(Algorithm[PPOConfig]):
             yield "value_clip_schedule", "value_clip is not set"
         if not config.memory:
             yield "sequence_steps", "memory is 0"
+        if config.vector == "sync":
+            yield "overlap", "vector is sync"
 
     def config_problems(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
-        if config.memory and config.has_own_torso and config.algorithm == self.name:
+        if config.memory and config.has_own_torso:
             yield "memory", "memory does not go with a torso of your own"
 
     def architecture(self, facts: EnvFacts, config: PPOConfig) -> Architecture:

@@ -12,6 +12,7 @@ from walker_tui.algorithms.ppo.host_collector import HostCollector
 from walker_tui.algorithms.ppo.host_trainer import HostTrainer, OverlappingTrainer
 from walker_tui.algorithms.ppo.networks import actor_and_critic
 from walker_tui.algorithms.ppo.trainer import PPOTrainer
+from walker_tui.engine.data.env_groups import WorkerEnvs
 from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
@@ -49,10 +50,13 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
     resident = resources.resident_envs() if can_fuse else None
     takes_bytes = not resident and architecture.takes_bytes(facts.observes_bytes)
     learner = build_learner(resources, architecture, config.num_envs, takes_bytes=takes_bytes)
+    if config.overlap and resources.device_env and resources.listener:
+        resources.listener.warn("overlap has no effect, because the envs are on the device")
     if resident and isinstance(learner, DeviceLearner):
         slots = updates_at_once(config, learner.model.layout.flops)
         fused = FusedCollector(learner, resident, shaping, limit, slots, config.reward.limit)
         return FusedTrainer(config, resources, learner, fused)
     collector = HostCollector(config, architecture, resources.env_groups(), facts, limit)
-    trainer = OverlappingTrainer if config.overlap else HostTrainer
+    overlaps = config.overlap and isinstance(collector.envs, WorkerEnvs)
+    trainer = OverlappingTrainer if overlaps else HostTrainer
     return trainer(config, resources, learner, collector)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from walker_tui.checks.learner import LearnerCase, noise_facts, picture_facts
+from walker_tui.checks.learner import LearnerCase, noise_facts, noise_like, picture_facts
 from walker_tui.config.request import checked
 from walker_tui.config.schema import Backend
 from walker_tui.envs.actions import ActionBounds, ActionPart, ChoiceArray, Choices, CompositeActions
@@ -30,7 +30,7 @@ def cases_for(facts: EnvFacts) -> list[LearnerCase]:
         return joint + cases_for(noise_facts(first.observations.size, first.actions))
     usual = checked({})
     is_fused = device_env_for(facts) is not None and not facts.extra_inputs
-    own = facts if is_fused else noise_facts(facts.observations.size, facts.actions)
+    own = facts if is_fused else noise_like(facts)
 
     def case(
         facts: EnvFacts, envs: int, steps: int, backend: Backend = "opencl", **settings: object

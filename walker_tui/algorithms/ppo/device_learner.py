@@ -54,7 +54,7 @@ def _loss_program(architecture: Architecture, steps: int, takes_bytes: bool) -> 
         *(KERNELS / name for name in KERNEL_FILES),
     ]
     defines = distribution_defines(architecture) | {"ADVANTAGE_EPSILON": ADVANTAGE_EPSILON}
-    repeats = steps if architecture.memory_width else 1
+    repeats = steps if architecture.memory_width else 1  # no sequence is longer
     return LossProgram(sources, defines, Losses._fields, repeats, takes_bytes)
 
 

@@ -1,4 +1,4 @@
-"""The layout of what comes before the dense layers: see pictures.cl and memory.cl."""
+"""The layout of what comes before the dense layers: see pictures.cl and gru.cl."""
 
 from collections.abc import Callable
 
@@ -140,10 +140,10 @@ class EncoderLayout:
 
     def forward_sources(self) -> list[Source]:
         pictures: list[Source] = [DECLARATIONS, "nn/convolution.cl", "nn/pictures.cl"]
-        return [*(pictures if self._maps else []), *(["nn/memory.cl"] if self.memory else [])]
+        return [*(pictures if self._maps else []), *(["nn/gru.cl"] if self.memory else [])]
 
     def backward_sources(self) -> list[Source]:
-        wanted = {"nn/pictures_backward.cl": self._maps, "nn/memory_backward.cl": self.memory}
+        wanted = {"nn/pictures_backward.cl": self._maps, "nn/gru_backward.cl": self.memory}
         return [file for file, is_wanted in wanted.items() if is_wanted]
 
     def defines(self, batch: int) -> dict[str, object]:

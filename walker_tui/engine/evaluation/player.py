@@ -36,6 +36,8 @@ class Player:
         self.terminated = self.was_cut = self.ended = False
 
     def step(self, policy: Policy) -> None:
+        if self._state is not None and len(self._state) != policy.architecture.memory_width:
+            self._state = None  # a viewer has gone on to another run's policy
         with env_errors(self.recipe):
             action, self._state = policy.act_in(
                 self.env, self.observation, self.legal(), self._state

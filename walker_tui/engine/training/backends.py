@@ -16,6 +16,7 @@ from walker_tui.engine.training.trainer import Trainer
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import DeviceError, TwinMismatch
+from walker_tui.networks.description import AUTOMATIC, DENSE
 from walker_tui.plugins import all_algorithms, task_for
 
 Physics = Literal["opencl", "gymnasium"]
@@ -73,7 +74,11 @@ class BackendChain:
     def _first_on(self, device: Device | None, backend: Backend, physics: Physics) -> Trainer[Any]:
         on_gpu = physics == "opencl" and device is not None and not device.is_cpu
         config = self._request.config(physics == "gymnasium", on_gpu, self._is_compiled)
-        return self.build(config.model_copy(update={"env_backend": physics}), backend, device)
+        chosen: dict[str, str] = {"env_backend": physics}
+        # A checkpoint keeps no bounds, so this choice must be in its config.
+        if config.torso == AUTOMATIC and not config.convolutions and self._facts.observes_table:
+            chosen["torso"] = DENSE
+        return self.build(config.model_copy(update=chosen), backend, device)
 
     def after(self, failed: Trainer[Any]) -> Trainer[Any] | None:
         config, backend, device = failed.config, failed.resources.backend, failed.resources.device

@@ -11,7 +11,7 @@ CORE_FLOPS = 5e10  # a second; about what a recent core makes of a network
 LARGE_DENSE_INPUT = 10_000
 
 
-def pace_warning(trainer: Trainer[Any]) -> str | None:
+def pace_warning(trainer: Trainer[Any], steps_done: int = 0) -> str | None:
     """From the env's trial steps and the networks' size, so its times are lower bounds."""
     config, resources = trainer.config, trainer.resources
     facts, device, architecture = resources.facts, resources.device, trainer.policy().architecture
@@ -31,7 +31,7 @@ def pace_warning(trainer: Trainer[Any]) -> str | None:
             keys = ", or shrink the observation with wrappers"
 
     update = (playing + learning) * config.rollout_steps * config.num_envs
-    run = (playing + learning) * (config.steps or 0)
+    run = (playing + learning) * ((config.steps or 0) - steps_done)
     if update > LONG_UPDATE_SECONDS:
         effect = f"each update will take over {duration(update)}"
         return f"{cause}, so {effect}. Lower update_interval{keys}"

@@ -8,7 +8,7 @@ from walker_tui.engine.validation.twin import vouch_for
 from walker_tui.envs.device_env import DeviceEnv, device_env_for
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError, TwinMismatch
-from walker_tui.plugins import task_for
+from walker_tui.plugins import all_algorithms, task_for
 
 if TYPE_CHECKING:
     from walker_tui.compiler.device_env import CompiledEnv
@@ -26,6 +26,12 @@ def kernel_for(
 ) -> tuple[DeviceEnv | None, str | None]:
     """Without a kernel, it may have a line that says why."""
     if config.env_backend == "gymnasium":
+        return None, None
+    if all_algorithms()[config.algorithm].needs_host_envs:
+        if is_required:
+            raise InputError(
+                f"env_backend is opencl, but {config.algorithm} plays Gymnasium's envs"
+            )
         return None, None
     if (written := device_env_for(facts)) or facts.agents or not may_compile(config):
         if is_required and facts.agents and not written:

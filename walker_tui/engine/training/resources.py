@@ -39,7 +39,7 @@ class Resources:
     listener: Listener | None = None  # of the envs' workers
     kernel: DeviceEnv | None = None  # for the envs, in place of the one that was written for them
     layers: LayerKernels | None = field(default=None, init=False)  # once `torch_model` uses them
-    _env_closers: list[Callable[[], None]] = field(default_factory=list, init=False)
+    env_closers: list[Callable[[], None]] = field(default_factory=list, init=False)
     _opened: ExitStack = field(default_factory=ExitStack, init=False)
 
     @property
@@ -99,7 +99,7 @@ class Resources:
             config.max_steps,
             self.while_playing,
         )
-        self._env_closers.append(envs.close)
+        self.env_closers.append(envs.close)
         return self._opened.enter_context(closing(envs))
 
     def env_groups(self) -> EnvGroups:
@@ -108,7 +108,7 @@ class Resources:
         if self.task_envs or self.device_env or stays_here:
             return LocalEnvs(self.envs())
         workers = WorkerEnvs(self.facts.recipe, self.config, self.while_playing, self.listener)
-        self._env_closers.append(workers.close_envs)
+        self.env_closers.append(workers.close_envs)
         return self._opened.enter_context(closing(workers))
 
     def opened(self, thing: AbstractContextManager[T]) -> T:
@@ -133,7 +133,7 @@ class Resources:
 
     def close_envs(self) -> None:
         """Until the next rollout, for an env that allows only so many copies."""
-        for close in self._env_closers:
+        for close in self.env_closers:
             close()
 
     def close(self) -> None:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
 from walker_tui.config.schema import Config
 from walker_tui.envs.recipe import EnvRecipe, registered_name
@@ -16,10 +17,20 @@ if TYPE_CHECKING:
     from walker_tui.envs.transition import HostEnvs
     from walker_tui.plugins.task import Env
 
+FRAME_SKIP = 4
+OWN_PREPROCESSING = ("obs_type", "frameskip")  # with either, the env is taken as it comes
+
+
+def is_preprocessed(env_kwargs: Mapping[str, Any]) -> bool:
+    return env_kwargs.keys().isdisjoint(OWN_PREPROCESSING)
+
 
 class Atari(Task[Config]):
     preset = "atari"
-    tuned_presets = (TunedPreset("ppo-atari"), TunedPreset("rainbow-atari"))
+    tuned_presets = tuple(
+        TunedPreset(f"{name}-atari", for_every_env=True) for name in ("ppo", "rainbow")
+    )
+    extra_presets = {"atari-pictures": lambda config: is_preprocessed(config.env_kwargs)}  # noqa: RUF012
     repeats = True
     test_episodes = 10  # a game takes thousands of steps, each of which is slow
 
@@ -28,6 +39,12 @@ class Atari(Task[Config]):
 
     def usual_id(self, env_id: str) -> str:
         return env_id.removeprefix("ale_py:")
+
+    def migrated(self, stored: dict[str, Any]) -> dict[str, Any]:
+        """A run from before the key `convolutions` had no preprocessing."""
+        if "convolutions" in stored:
+            return stored
+        return stored | {"env_kwargs": {"frameskip": FRAME_SKIP} | stored.get("env_kwargs", {})}
 
     def env_spec(self, recipe: EnvRecipe) -> EnvSpec:
         from walker_tui.tasks.atari.stock import spec_of

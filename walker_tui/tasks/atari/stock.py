@@ -10,13 +10,9 @@ from gymnasium.wrappers import AtariPreprocessing, FrameStackObservation, TimeLi
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.host.flat_env import Env
+from walker_tui.tasks.atari import FRAME_SKIP, is_preprocessed
 
-FRAME_SKIP, STACK, SIDE = 4, 4, 84
-OWN_PREPROCESSING = ("obs_type", "frameskip")  # with either, the env is taken as it comes
-
-
-def is_preprocessed(recipe: EnvRecipe) -> bool:
-    return recipe.kwargs.keys().isdisjoint(OWN_PREPROCESSING)
+STACK, SIDE = 4, 84
 
 
 def spec_of(recipe: EnvRecipe) -> EnvSpec:
@@ -28,7 +24,7 @@ def spec_of(recipe: EnvRecipe) -> EnvSpec:
     ale_py.ALEInterface.setLoggerMode(ale_py.LoggerMode.Error)  # or each copy prints a banner
     spec = gymnasium.spec(recipe.name)
     # The wrapper skips the frames instead, since it must see the last two of each four.
-    own = {"frameskip": 1, "obs_type": "grayscale"} if is_preprocessed(recipe) else {}
+    own = {"frameskip": 1, "obs_type": "grayscale"} if is_preprocessed(recipe.kwargs) else {}
     return replace(spec, kwargs=spec.kwargs | own)
 
 
@@ -38,7 +34,7 @@ def frame_limit(recipe: EnvRecipe) -> int:
 
 def preprocessed(env: Env, recipe: EnvRecipe) -> Env:
     """It changes what the policy sees, and neither the game nor its rewards."""
-    if not is_preprocessed(recipe):
+    if not is_preprocessed(recipe.kwargs):
         return env
     limit = -(-frame_limit(recipe) // FRAME_SKIP)
     if isinstance(env, TimeLimit):  # it has to count steps, and not frames

@@ -9,7 +9,8 @@ from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.transition import Transition
 from walker_tui.host.gymnasium_envs import episode_seed
 from walker_tui.host.making import env_errors
-from walker_tui.tasks.atari.stock import FRAME_SKIP, SIDE, STACK, frame_limit, spec_of
+from walker_tui.tasks.atari import FRAME_SKIP
+from walker_tui.tasks.atari.stock import SIDE, STACK, frame_limit, spec_of
 
 SHARED_ARGUMENTS = ("game", "repeat_action_probability", "full_action_space")
 

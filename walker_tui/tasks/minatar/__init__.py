@@ -17,7 +17,7 @@ NAMESPACE = "MinAtar"
 
 
 class MinAtar(Task[Config]):
-    tuned_presets = (TunedPreset("minatar", "opencl"),)
+    tuned_presets = (TunedPreset("minatar", "opencl", for_every_env=True),)
 
     def owns(self, env_id: str) -> bool:
         return registered_name(env_id).startswith(f"{NAMESPACE}/")
@@ -34,9 +34,6 @@ class MinAtar(Task[Config]):
                 raise InputError(f"env {recipe.id!r} needs a package: {advice}") from error
             register_envs()
         return gymnasium.spec(recipe.name)
-
-    def observes_bytes(self, recipe: EnvRecipe) -> bool:
-        return True
 
     def library(self, env_id: str) -> str:
         return NAMESPACE

@@ -38,20 +38,13 @@ class A3C(PPO):
     config_keys = A3CConfig
     stable_baselines_preset = None
     format_1_config = {}  # noqa: RUF012
-    tuned_presets = ()
+    extra_presets = {}  # noqa: RUF012
+    needs_host_envs = True
     tunables = PPO.tunables[:1]
 
     def idle_keys(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
         yield from super().idle_keys(config)
         yield from ((key, "algorithm is a3c") for key in UNUSED_KEYS)
-
-    def config_problems(self, config: PPOConfig) -> Iterable[tuple[str, str]]:
-        yield from super().config_problems(config)
-        if config.algorithm == self.name and config.env_backend == "opencl":
-            yield (
-                "env_backend",
-                "a3c's workers play Gymnasium's envs, so env_backend cannot be opencl",
-            )
 
     def check_env(self, facts: EnvFacts) -> None:
         from walker_tui.plugins import task_for

@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from walker_tui.algorithms.ppo.a3c.shared import SharedModel
-from walker_tui.algorithms.ppo.a3c.worker import Orders, Report, Setup, work
+from walker_tui.algorithms.ppo.a3c.worker import Orders, Report, Setup, close_envs, work
 from walker_tui.algorithms.ppo.building import build_learner
 from walker_tui.algorithms.ppo.config import PPOConfig
 from walker_tui.algorithms.ppo.data import Losses, UpdateReport
@@ -27,7 +27,7 @@ from walker_tui.errors import ChildError, EnvError
 from walker_tui.machine import core_limits, usable_cores
 
 QUEUED_ORDERS = 2  # so that a worker has its next ones as it reports
-WAKE_SECONDS = 0.05
+WAKE_SECONDS, CLOSING_SECONDS = 0.05, 1.0
 SILENCE_SECONDS, SILENT_ROLLOUTS = 120.0, 20  # a worker is stuck after the longer of these
 
 # What is left of PPO when each sample is learned from once, by plain Adam.
@@ -68,6 +68,8 @@ class A3CTrainer(PPOTrainer):
         facts, device = resources.facts, resources.learner_device
         architecture = actor_and_critic(facts, config)
         count = min(workers or max(usable_cores(), 2), config.num_envs)
+        if workers and workers > count and resources.listener:
+            resources.listener.warn(f"Only {count} workers run, because each needs one of num_envs")
         envs_each = -(-config.num_envs // count)
         takes_bytes = architecture.takes_bytes(facts.observes_bytes)
         learner = build_learner(resources, architecture, envs_each, takes_bytes=takes_bytes)
@@ -84,6 +86,8 @@ class A3CTrainer(PPOTrainer):
             setup = Setup(config, facts, resources.backend, index, file, numbers, begun)
             child = resources.opened(closing(RestartingChild(resources.listener, core_limits(1))))
             self._remotes.append(Remote(number + 1, setup, child))
+        resources.opened(closing(self))
+        resources.env_closers.append(lambda: self._close_envs(self._patience))
         rollout_seconds = facts.step_seconds * config.rollout_steps * envs_each
         self._patience = max(SILENCE_SECONDS, SILENT_ROLLOUTS * rollout_seconds)
 
@@ -141,6 +145,13 @@ class A3CTrainer(PPOTrainer):
         normaliser = self.normaliser.updated(report.steps, sums - report.steps * moved, squares)
         self.normaliser = normaliser.pooled(self.model.architecture.actor.torso.pixels)
         return report
+
+    def _close_envs(self, seconds: float) -> None:
+        wait([remote.child.submit(close_envs) for remote in self._remotes], seconds)
+
+    def close(self) -> None:
+        """Envs get to clean up, unless their worker is stuck."""
+        self._close_envs(CLOSING_SECONDS)
 
     def prepare_check(self) -> Check:
         self.learner.set_rollout(self._latest.last_rollout)

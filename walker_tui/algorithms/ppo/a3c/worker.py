@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass, replace
-from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,14 +22,15 @@ from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.shaping import Shaping
 from walker_tui.envs.transition import Episode
+from walker_tui.host.gymnasium_envs import episode_seed
 from walker_tui.networks.normaliser import Normaliser
 
 REPORT_SECONDS = 0.1
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Setup:
-    """All that a worker is made from. A process only ever gets one, so all count as equal."""
+    """All that a worker is made from."""
 
     config: PPOConfig
     facts: EnvFacts
@@ -39,12 +39,6 @@ class Setup:
     file: Path
     numbers: range  # of its envs
     episodes: Array  # that they have begun, in case this process takes a dead one's place
-
-    def __hash__(self) -> int:
-        return 0
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Setup)
 
 
 class Orders(NamedTuple):
@@ -73,8 +67,8 @@ class Worker:
         resources = Resources(config, facts, setup.backend, device)
         self._learner = build_learner(resources, architecture, envs, takes_bytes=takes_bytes)
         self._shared, self._limit = SharedModel(architecture, setup.file), time_limit(config, facts)
-        self._envs = host_envs(facts.recipe, setup.numbers, config.seed, config.max_steps)
-        self._envs.load({"episodes": setup.episodes})
+        self.envs = host_envs(facts.recipe, setup.numbers, config.seed, config.max_steps)
+        self.envs.load({"episodes": setup.episodes})
         self._reward_clip = config.reward.limit
         self._player = RolloutPlayer(
             architecture,
@@ -83,7 +77,7 @@ class Worker:
             normaliser=Normaliser.identity(0),
             shaping=Shaping(),
             steps=config.rollout_steps,
-            seed=int(np.random.SeedSequence().generate_state(1)[0]),
+            seed=episode_seed(config.seed, setup.numbers.start, int(setup.episodes.sum())),
             number=0,
             state=np.zeros((envs, config.memory), np.float32) if config.memory else None,
             takes_bytes=takes_bytes,
@@ -99,7 +93,7 @@ class Worker:
                 replace(self._player, weights=self._shared.weights()),
                 time.perf_counter(),
             )
-            part = player(self._envs, 0)
+            part = player(self.envs, 0)
             state = None if player.state is None else part.state
             self._player = replace(player, number=player.number + 1, state=state)
             rollout, self._limit = joined_rollout([part], self._limit, self._reward_clip)
@@ -118,15 +112,23 @@ class Worker:
             updates=updates,
             centred_sums=sums,
             collecting_share=collecting / (time.perf_counter() - started),
-            begun=self._envs.state()["episodes"],
+            begun=self.envs.state()["episodes"],
             last_rollout=rollout,
             last_weights=player.weights,
         )
 
 
-_worker = cache(Worker)
+_own: list[Worker] = []  # in a worker's process, where it lasts from call to call
 
 
 @device_errors()
 def work(setup: Setup, orders: Orders) -> Report:
-    return _worker(setup).work(orders)
+    if not _own:
+        _own.append(Worker(setup))
+    return _own[0].work(orders)
+
+
+def close_envs() -> None:
+    """The next orders make new ones."""
+    for worker in _own:
+        worker.envs.close()

@@ -20,6 +20,8 @@ def build_joint_trainer(config: PPOConfig, resources: Resources) -> JointTrainer
     facts, device, kind = resources.facts, resources.learner_device, resources.device_env
     assert facts.agents
     roster, shaping = config.agents.roster(facts.agents), task_for(config.env).shaping(config, 0.0)
+    if config.overlap and resources.listener:
+        resources.listener.warn(f"overlap has no effect, because {config.env} has many agents")
     envs = None
     if device and kind and shaping.kernel_file:
         envs = AgentEnvs(device, kind, config.num_envs, config.seed, config.max_steps)

@@ -13,7 +13,7 @@
 //   hidden   [layer][sample][unit], and then the same for derivatives, if they are kept
 //   output   [output][sample]
 //
-// The first ENCODED_NETWORKS share an encoder: convolutions (pictures.cl), memory (memory.cl), or
+// The first ENCODED_NETWORKS share an encoder: convolutions (pictures.cl), memory (gru.cl), or
 // both. It makes `features`, as [feature][sample], which their dense layers read in place of `input`.
 
 #define ACTOR 0

@@ -1,4 +1,5 @@
-# Any Atari game by PPO. Name the game with --env.
+# Pong from its pixels, by PPO. It is applied by itself to any Atari game.
+env: ALE/Pong-v5
 steps: 3M
 num_envs: 16
 update_interval: 2048

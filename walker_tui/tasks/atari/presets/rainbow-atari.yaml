@@ -1,4 +1,5 @@
-# Any Atari game by Rainbow. Name the game with --env.
+# Ms. Pac-Man from its pixels, by Rainbow. It is applied by itself to any Atari game.
+env: ALE/MsPacman-v5
 algorithm: rainbow
 steps: 4M
 num_envs: 16

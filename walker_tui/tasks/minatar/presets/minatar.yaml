@@ -1,4 +1,5 @@
-# Any of MinAtar's games by PPO. Name the game with --env.
+# MinAtar's Breakout. It is applied by itself to any of those games that compiles.
+env: MinAtar/Breakout-v1
 steps: 20M
 num_envs: 256
 update_interval: 16384

@@ -1,4 +1,4 @@
-// The backward pass of memory.cl, which uses up `gates`.
+// The backward pass of gru.cl, which uses up `gates`.
 //
 // The gradient at h' is the sum of the last rows of `at_features` and of `at_state`, which the
 // step after this one has left. This step leaves in `at_state` the gradient at h.
