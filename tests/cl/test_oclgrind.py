@@ -7,7 +7,10 @@ import pytest
 from helpers import ROOT
 
 pytestmark = pytest.mark.slow
-LONG = [pytest.param(part, marks=pytest.mark.exhaustive) for part in ("alphazero", "nfsp", "crowd")]
+LONG = [
+    pytest.param(part, marks=pytest.mark.exhaustive)
+    for part in ("alphazero", "nfsp", "crowd", "encoder")
+]
 
 
 def under_oclgrind(*arguments):
