@@ -62,9 +62,8 @@ def write_card(
         for file in draft.iterdir():
             shutil.copyfile(file, folder / file.name)
     upload = as_typed("hf", "upload", card.model_name(config), str(folder.absolute()), ".")
-    print(
-        f"Wrote {folder}, with a score of {results.text('±')} over {results.n_eval_episodes} episodes."
-    )
+    score, episodes = results.text("±"), results.n_eval_episodes
+    print(f"Wrote {folder}, with a score of {score} over {episodes} episodes.")
     print(
         "Nothing was uploaded. To do that, install huggingface_hub, run `hf auth login`, and then:"
     )
