@@ -7,7 +7,8 @@ update_interval: 16384
 mini_batch_size: 4096
 epochs_per_update: 1
 optimiser: muon
-lr: 2e-3
+lr: 1.2e-3
+weight_decay: 0.05  # or the weights grow until a step hardly moves the best response
 lr_schedule: [1, 0.7, 0.55, 0.45, 0.4, 0.35]  # any lower, and the best response lags
 nfsp:
   anticipation: 0.3
