@@ -58,5 +58,7 @@ def build_trainer(config: PPOConfig, resources: Resources) -> PPOTrainer:
         return FusedTrainer(config, resources, learner, fused)
     collector = HostCollector(config, architecture, resources.env_groups(), facts, limit)
     overlaps = config.overlap and isinstance(collector.envs, WorkerEnvs)
+    if overlaps and isinstance(learner, DeviceLearner):
+        learner.model.share_cores()
     trainer = OverlappingTrainer if overlaps else HostTrainer
     return trainer(config, resources, learner, collector)

@@ -120,6 +120,11 @@ class DeviceModel:
         defines = {**layout.defines(BATCH), **OPTIMISER_DEFINES, **statistics, **loss.defines}
         return self.device.build(sources, defines)
 
+    def share_cores(self) -> None:
+        """Leaves half of a CPU to other processes. A slice that waits for another would spin."""
+        if self.device.is_cpu:
+            self.slices = max(1, min(self.slices, self.device.cores // 2))
+
     def weights(self) -> Tensors:
         return self.layout.unpack(self.parameters.read())
 
