@@ -41,10 +41,13 @@ def pytest_generate_tests(metafunc):
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A GPU's shape compiles slowly on the later runtimes, so there only a few tests take it."""
+    """A GPU's shape compiles slowly on the later runtimes, so there CI leaves it out."""
     for item in items:
         given = item.callspec.params if hasattr(item, "callspec") else {}
-        if given.get("device_index") and 1 in (given.get("any_device"), given.get("lanes")):
+        is_gpu = 1 in (given.get("any_device"), given.get("lanes"))
+        if given.get("device_index") and (is_gpu or "scalar_device" in item.fixturenames):
+            item.add_marker(pytest.mark.exhaustive)
+        if given.get("device_index") and item.get_closest_marker("first_runtime_in_ci"):
             item.add_marker(pytest.mark.exhaustive)
         if item.get_closest_marker("exhaustive"):
             item.add_marker(pytest.mark.slow)

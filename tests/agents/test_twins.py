@@ -57,6 +57,7 @@ def test_each_script_beats_random_play(name, kwargs):
         ),
     ],
 )
+@pytest.mark.first_runtime_in_ci
 def test_a_kernel_agrees_with_its_twin(device, env, kwargs):
     assert not failures(check_twin(device, device_env_for(facts_of(env, **kwargs))))
 

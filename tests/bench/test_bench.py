@@ -25,7 +25,7 @@ def brief(monkeypatch):
     monkeypatch.setattr(pixels, "PONG", pixels.PONG | {"num_envs": 2, "update_interval": 32})
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_every_part_gives_figures_in_one_document(capsys):
     assert main(["bench", "--json", "--repeats=1", "--seeds=1"]) == 0
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)["figures"]}

@@ -62,7 +62,7 @@ def test_the_comparison_names_a_wrong_rule(plant_fault, right, wrong, stage):
     assert stage in failure
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_users_device_env_is_checked_and_trains():
     Path("mine.py").write_text(OWN_CLASS)
     Path("pendulum.cl").write_text(OWN_KERNEL)

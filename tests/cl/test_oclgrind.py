@@ -9,7 +9,7 @@ from helpers import ROOT
 pytestmark = pytest.mark.slow
 LONG = [
     pytest.param(part, marks=pytest.mark.exhaustive)
-    for part in ("alphazero", "nfsp", "crowd", "encoder")
+    for part in ("walker", "muzero", "alphazero", "nfsp", "crowd", "encoder")
 ]
 
 
@@ -21,9 +21,7 @@ def under_oclgrind(*arguments):
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 
 
-@pytest.mark.parametrize(
-    "part", ["walker", "cartpole", "play", "layers", "rainbow", "dqn", "muzero", *LONG]
-)
+@pytest.mark.parametrize("part", ["cartpole", "play", "layers", "rainbow", "dqn", *LONG])
 def test_oclgrind_finds_no_race_and_no_overrun(part):
     assert under_oclgrind(part).communicate() == ("True\n", "")
 

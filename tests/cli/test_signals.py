@@ -24,7 +24,7 @@ from walker_tui.errors import WalkerError
 from walker_tui.runs.checkpoint import read_checkpoint
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_kills_change_nothing():
     counts = survive_kills(Path(), kills=4, seed=1, flags=["--steps=1M", "--set=lr=1e-6"])
     assert counts == sorted(counts) and counts[-1] > 0
@@ -75,6 +75,7 @@ def test_a_screen_that_fails_before_training_is_reported(monkeypatch, capsys):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.first_runtime_in_ci
 def test_a_signal_saves_and_leaves_no_child(number, device_index):
     command = [*COMMAND, "train", *as_flags(ENDLESS), "--run-dir=run", f"--device={device_index}"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -113,7 +113,7 @@ def test_chance_alone_is_no_gap():
     assert all(are_apart(first, second + 2) for first, second in draws)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_resumed_run_is_the_unbroken_one_and_survives_an_edit_of_the_env():
     env, steady = saved(DIALS), {"anneal_lr": False, "max_log_std": None, "min_log_std": 0}
     walker_tui.train(steady, env=env, steps=8192, run_dir="whole")
@@ -148,7 +148,7 @@ def test_a_preset_learns_its_env(env, score):
     assert (summary["env_backend"], summary["device_score"] > score) == ("opencl", True)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_rainbow_trains_on_a_compiled_env_with_masks():
     summary = walker_tui.train(
         env="Taxi-v4", algorithm="rainbow", env_backend="opencl", steps=3000, run_dir="run"

@@ -17,7 +17,7 @@ from walker_tui.machine import CORES_VARIABLE
 @pytest.mark.parametrize(
     ("shape", "step_seconds", "settings", "words"),
     [
-        ((4,), 1e-4, {}, None),
+        ((4,), 1e-4, {"steps": "1G"}, None),
         (
             (4,),
             0.1,

@@ -1,5 +1,6 @@
 import gymnasium
 import numpy as np
+import pytest
 from helpers import on_device
 from walker_tui.device_envs.walker import Walker
 
@@ -12,6 +13,7 @@ def test_a_variant_that_the_kernel_does_not_follow_stays_on_the_host():
     assert on_device("CartPole-v1", "heavier") is None
 
 
+@pytest.mark.first_runtime_in_ci
 def test_the_walkers_kernel_serves_an_id_of_the_users_own(device, monkeypatch):
     monkeypatch.setattr(device_env, "_BY_TWIN", {})
     stock = gymnasium.spec("BipedalWalker-v3")

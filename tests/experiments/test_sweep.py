@@ -195,7 +195,7 @@ def test_a_trial_outlasts_a_killed_worker_and_sigterm_to_every_process():
     assert "Resuming" in Path(run, "train.log").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_killed_sweep_goes_on_and_a_diverged_trial_only_fails():
     fixed = POLE | {"max_grad_norm": 1e30}
     write_sweep(set=fixed, space={"lr": [1.5e-3, 1e30]}, trials=5, seeds=1, confirm_seeds=1)

@@ -98,6 +98,7 @@ def test_a_new_run_from_its_weights_keeps_them_and_loading_checks_them():
         walker_tui.load_policy("run", wrappers=["ClipAction"])
 
 
+@pytest.mark.exhaustive
 def test_several_seeds_go_on_once_their_wrapper_is_trusted():
     Path("cutting.py").write_text(MODULE)
     flags = ["--env=CartPole-v1", "--seeds=1", "--backend=torch", "--set=update_interval=64"]

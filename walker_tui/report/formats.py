@@ -86,8 +86,8 @@ def score_text(score: float | None, env: str, *goals: float | None) -> str:
         if all(
             _side(float(text), goal) == _side(score, goal) for goal in goals if goal is not None
         ):
-            break
-    return text
+            return text
+    return repr(score)
 
 
 def score_with_spread(mean: float, std: float, env: str, *goals: float | None) -> str:

@@ -104,7 +104,7 @@ def test_another_game_trains_on_the_host(kwargs, is_exact):
     assert (summary["env_backend"], summary["lower_is_better"]) == ("gymnasium", is_exact)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_sweep_looks_for_the_lowest_exploitability(capsys):
     plan = {"set": SETTINGS | {"steps": 300_000}, "space": {"lr": [1e-7, 3e-3]}}
     Path("space.yaml").write_text(json.dumps(plan | {"trials": 2, "seeds": 1, "confirm_seeds": 1}))

@@ -18,13 +18,12 @@ from walker_tui.envs.actions import ActionBounds
 from walker_tui.networks.in_torch import TorchModel
 from walker_tui.networks.policy_heads import LOG_STD
 
+MARKS = dict.fromkeys((1, 7, 8), pytest.mark.slow) | dict.fromkeys((2, 4), pytest.mark.exhaustive)
+
 
 @pytest.mark.parametrize(
     "case",
-    [
-        pytest.param(case, marks=[pytest.mark.slow] if n in (1, 2, 4) else [])
-        for n, case in enumerate(CASES)
-    ],
+    [pytest.param(case, marks=MARKS.get(n, ())) for n, case in enumerate(CASES)],
     ids=named,
 )
 def test_every_stage_agrees_with_torch(device, case):

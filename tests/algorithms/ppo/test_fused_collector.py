@@ -65,7 +65,7 @@ def test_the_finish_line_may_count_as_a_time_out(device, fused, bootstrap_finish
     assert (rollout.bootstrap_value[0] != 0).tolist() == [bootstrap_finish, False]
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_kernel_shapes_rewards_as_the_host_does(device):
     kind = on_device(laser=Laser(5, 0.3, 0.02, 0.0))
     learner = fresh_learner(device, architecture_for(kind), 40, 17)

@@ -8,6 +8,7 @@ from ppo_helpers import OneAtATime, config_for
 import walker_tui
 from walker_tui.algorithms.ppo.building import build_trainer
 from walker_tui.algorithms.ppo.fused_trainer import FusedTrainer
+from walker_tui.algorithms.ppo.host_collector import Played
 from walker_tui.algorithms.ppo.host_trainer import HostTrainer
 from walker_tui.engine.training.resources import Resources
 from walker_tui.errors import BackendFault
@@ -21,6 +22,12 @@ CASES = {
     "raw cartpole": {"env": "CartPole-v1", "activation": "tanh", "normalise_observations": False},
 }
 SHARES = [0.2, 0.4, 0.6]
+
+
+class AsOnTheHost(OneAtATime):
+    def collect(self, weights, normaliser, number, shaping):
+        episodes, normaliser = super().collect(normaliser, number, shaping)
+        return Played(self._learner.get_rollout(), episodes, normaliser)
 
 
 def fused(device, settings):
@@ -37,7 +44,7 @@ def fused(device, settings):
 def test_the_kernel_concludes_an_update_as_the_host_does(device_index, case, lanes):
     device = opened(device_index, lanes)
     ours, parts = fused(device, CASES[case]), fused(device, CASES[case])
-    parts._collector.__class__ = OneAtATime
+    parts._collector.__class__ = AsOnTheHost
     twin = HostTrainer(parts.config, parts.resources, parts.learner, parts._collector)
     for number, share in enumerate(SHARES):
         twin.load(ours.state())  # so that rounding does not build up

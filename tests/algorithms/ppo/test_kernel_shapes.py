@@ -13,14 +13,15 @@ from walker_tui.algorithms.ppo.data import ROLLOUT_FIELDS
 from walker_tui.checks.learner import check_learner
 from walker_tui.cl import device as device_module
 
+MARKS = {3: (), 4: pytest.mark.exhaustive}
 ONE_MINIBATCH = settings_for(1e-3, epochs_per_update=3, optimiser="muon")
 
 
 @pytest.mark.parametrize(
     "case",
     [
-        pytest.param(case, marks=[] if case is CASES[3] else [pytest.mark.slow])
-        for case in CASES[1:-1]
+        pytest.param(case, marks=MARKS.get(n, pytest.mark.slow))
+        for n, case in enumerate(CASES[1:-1], 1)
     ],
     ids=named,
 )

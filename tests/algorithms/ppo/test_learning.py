@@ -11,7 +11,7 @@ import walker_tui
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_torch_learns_on_a_host_env():
     settings = {"steps": "120k", "gamma": 0.9, "lr": 3e-3, "epochs_per_update": 4}
     walker_tui.train(settings, env="Pendulum-v1", backend="torch", run_dir="run")

@@ -10,12 +10,12 @@ import walker_tui
 from walker_tui.cli import main
 from walker_tui.errors import InputError
 
-CUE = {"env": "toy_envs:Cue-v0", "memory": 16, "hidden": [16]}
+CUE = {"env": "toy_envs:Cue-v0", "memory": 32}
 
 
 @pytest.fixture(scope="module")
 def run(shared_run):
-    return shared_run("cue", CUE | {"steps": "200k"})
+    return shared_run("cue", CUE | {"steps": "700k"})
 
 
 def shown_to(step, seeds):
@@ -38,7 +38,7 @@ def test_it_remembers_a_cue_for_twelve_steps_and_only_with_its_state(run):
     starts = np.arange(20) < 10
     _, actions = shown_to(lambda seen, state: policy.predict(seen, state, starts), range(20))
     assert len(set(actions[:10])) == 1 and actions[10:] == answers[10:]
-    with pytest.raises(InputError, match=r"state should have the shape \(16,\)"):
+    with pytest.raises(InputError, match=r"state should have the shape \(32,\)"):
         policy.predict(np.zeros(3), np.zeros(5))
 
 
@@ -48,7 +48,7 @@ def test_its_onnx_file_takes_and_gives_the_state(run):
     session = onnxruntime.InferenceSession("cue.onnx")
 
     def step(seen, state):
-        state = np.zeros((len(seen), 16), np.float32) if state is None else state
+        state = np.zeros((len(seen), 32), np.float32) if state is None else state
         return session.run(["action", "next_state"], {"obs": seen, "state": state})
 
     answers, actions = shown_to(step, range(20))

@@ -4,10 +4,10 @@ import pytest
 from toys import Result, train
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     "toy",
-    ["Offer", *(pytest.param(toy, marks=pytest.mark.exhaustive) for toy in ("Line", "Heater"))],
+    ["Offer", "Line", "Heater"],
 )
 def test_the_best_return_is_reached_and_held(toy):
     result = train(toy, 2)

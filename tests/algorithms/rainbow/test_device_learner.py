@@ -28,7 +28,7 @@ from walker_tui.networks.noise import draw_factors
 from walker_tui.networks.optimiser import ModelState, OptimiserSettings
 
 PARTS = ("double", "duelling", "noisy", "distributional")  # the others never reach a learner
-OWN, DQN, LAYERS = cases_for(noise_facts(4, Choices(2)))
+OWN, DQN, PICTURES, LAYERS = cases_for(noise_facts(4, Choices(2)))
 MINIBATCHES = 6
 
 
@@ -120,7 +120,9 @@ def test_a_gpus_shape_repeats_exactly_and_may_cut_a_minibatch_into_launches(monk
 
 
 @pytest.mark.parametrize(
-    "case", [OWN, pytest.param(DQN, marks=pytest.mark.slow), LAYERS], ids=["own", "dqn", "layers"]
+    "case",
+    [OWN, LAYERS, *(pytest.param(each, marks=pytest.mark.slow) for each in (DQN, PICTURES))],
+    ids=["own", "layers", "dqn", "pictures"],
 )
 def test_the_cases_of_the_check_command_pass(case):
     finding = check_learner(opened(), Rainbow(), case)

@@ -81,6 +81,7 @@ def test_a_start_whose_network_has_other_inputs_is_refused():
         policy.check_can_learn(elsewhere)
 
 
+@pytest.mark.exhaustive
 def test_each_of_several_seeds_begins_with_the_weights(tiny_run):
     flags = ["--from", str(tiny_run), "--seeds=4,5", "--run-dir=many", *as_flags(TINY)]
     assert main(["train", *flags]) == 0

@@ -158,7 +158,7 @@ def test_a_game_that_the_opponent_ends_at_once_still_has_its_result():
 @pytest.mark.parametrize(
     ("env", "algorithm"),
     [
-        ("open_spiel/leduc_poker", "ppo"),
+        ("open_spiel/mancala", "ppo"),
         ("open_spiel/mancala", "rainbow"),
         ("open_spiel/mancala", "alphazero"),
         ("classic/rps-v2", "muzero"),

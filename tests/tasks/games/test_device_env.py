@@ -36,7 +36,7 @@ def test_a_kernel_that_misses_a_diagonal_is_caught(plant_fault):
     assert "rewards: how many differ" in failures(check_game(opened(), on_device(CONNECT_FOUR)))
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_checkers_plays_as_openspiel_does_and_a_wrong_rule_is_caught(plant_fault):
     findings = list(check_game(opened(), on_device(CHECKERS)))
     assert failures(findings) == [] and "100,000 moves" in findings[0].section

@@ -57,6 +57,7 @@ def test_the_lowest_exact_score_is_the_best():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", [KUHN, LEDUC])
+@pytest.mark.first_runtime_in_ci
 def test_the_kernel_plays_every_hand_as_open_spiel_does(any_device, name):
     assert not failures(check_poker(any_device, on_device(name)))
 

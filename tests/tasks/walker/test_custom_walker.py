@@ -59,6 +59,7 @@ def test_box2d_gets_the_masses_that_the_kernels_get():
         assert (body.mass, inertia) == pytest.approx(part[:2], rel=1e-5)
 
 
+@pytest.mark.first_runtime_in_ci
 def test_a_changed_walker_agrees_with_box2d(device):
     kind = kernel_for(ODD)
     assert failures(check_resets(device, kind)) == []

@@ -29,12 +29,13 @@ def stock_steps():
 
 
 @pytest.mark.slow
+@pytest.mark.first_runtime_in_ci
 def test_courses_lidar_and_contacts_agree_with_box2d(any_device, stock_steps):
     assert failures(check_courses(any_device, WALKER)) == []
     assert failures(check_obstacles(any_device, WALKER, stock_steps)) == []
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_comparison_notices_wrong_obstacles(stock_steps, plant_fault):
     plant_fault("i * direction - 1", "i * direction")
     plant_fault("(box.top - origin.y)", "(box.top - 0.01f - origin.y)")
@@ -78,7 +79,7 @@ def test_the_preset_comes_by_itself_on_the_device_alone():
     assert request.config(on_gpu=True).num_envs > request.config().num_envs
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_eval_says_where_the_walker_fell(tiny_run):
     command = ["eval", tiny_run, "--env", HARDCORE, "--episodes", 4]
     report = json.loads(run_cli(*command, "--json").stdout)

@@ -29,6 +29,7 @@ def test_the_beam_follows_its_rule_and_is_drawn():
 
 
 @pytest.mark.slow
+@pytest.mark.first_runtime_in_ci
 def test_the_device_laser_is_compared_with_the_wrapper(device, plant_fault):
     kind = on_device(laser=QUICK_LASER)
     stock = record_walks(kind, 1000)

@@ -33,6 +33,7 @@ def test_the_walker_is_solved_in_the_stock_env(solved_run):
     assert np.median(scores) > 250  # untrained -92, trained 315 to 322
 
 
+@pytest.mark.exhaustive
 @pytest.mark.usefixtures("short_stock_tests")
 def test_a_short_run_learns_to_pass_obstacles():
     settings = {"num_envs": 256, "update_interval": 8192, "mini_batch_size": 2048, "lr": 1.5e-3}

@@ -70,7 +70,6 @@ def _run(
     from walker_tui.engine.evaluation.exact_evaluator import ExactEvaluator
     from walker_tui.engine.run import restore
     from walker_tui.engine.run.recorder import Recorder
-    from walker_tui.engine.run.saver import steps_of
     from walker_tui.engine.run.session import Session
     from walker_tui.engine.run.state import RunState
     from walker_tui.engine.training.backends import BackendChain
@@ -94,7 +93,8 @@ def _run(
     trainer = stack.enter_context(closing(chain)).first()
     if chain.remark:
         channel.note(chain.remark)
-    if warning := pace_warning(trainer, steps_of(resumption.checkpoint) if resumption else 0):
+    counts = resumption.checkpoint.progress["counts"] if resumption else {}
+    if warning := pace_warning(trainer, counts.get("steps", 0)):
         channel.warn(warning)
     if failure := chain.first_failure:
         platform = trainer.resources.platform

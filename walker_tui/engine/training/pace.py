@@ -8,6 +8,7 @@ from walker_tui.report import count, duration
 
 LONG_RUN_SECONDS, LONG_UPDATE_SECONDS = 3 * 3600.0, 30.0
 CORE_FLOPS = 5e10  # a second; about what a recent core makes of a network
+SLOW_STEP_SECONDS = 5e-4  # with quicker steps, a long run is only what its budget asks for
 LARGE_DENSE_INPUT = 10_000
 
 
@@ -21,6 +22,8 @@ def pace_warning(trainer: Trainer[Any], steps_done: int = 0) -> str | None:
     playing = 0.0 if resources.device_env else facts.step_seconds / workers
     flops = 3 * architecture.flops * config.epochs_per_update
     learning = 0.0 if device and not device.is_cpu else flops / (CORE_FLOPS * usable_cores())
+    if playing + learning < SLOW_STEP_SECONDS:
+        return None
     torso = architecture.actor.torso
     if playing > learning:
         cause, keys = f"The env makes only {count(round(1 / playing, 1))} steps a second", ""

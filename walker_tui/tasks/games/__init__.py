@@ -96,6 +96,7 @@ class BoardGames(Task[GamesConfig]):
 
     config_keys = GamesConfig
     preset = "games"
+    later_keys = ("torso",)
     tuned_presets = (
         *map(TunedPreset, ("tictactoe", "connect-four", "checkers")),
         *(TunedPreset(name, also_for=("open_spiel/chess",)) for name in ("chess", "rainbow-chess")),
