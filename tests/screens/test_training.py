@@ -98,7 +98,7 @@ async def test_tabs_come_in_order_as_the_run_measures_more(frozen_policy):
     ],
 )
 async def test_an_env_that_cannot_be_shown_says_why(recipe, words):
-    policy = SimpleNamespace(recipe=recipe, env=recipe.id, act_in=lambda *_: (0, None))
+    policy = SimpleNamespace(recipe=recipe, env=recipe.id, lineup=None, act_in=lambda *_: (0, None))
     async with watching(made_up_run(), policy).run_test(size=(200, 50)) as pilot:
         await shown(pilot, words)
 
@@ -106,7 +106,9 @@ async def test_an_env_that_cannot_be_shown_says_why(recipe, words):
 async def test_the_beam_and_the_layers_caches_are_shown():
     recipe = EnvRecipe("BipedalWalker-v3", variant=Laser(0, 1.0, 0.0, 0.0))
     policy, run = (
-        SimpleNamespace(recipe=recipe, env=recipe.id, act_in=lambda *_: (np.zeros(4), None)),
+        SimpleNamespace(
+            recipe=recipe, env=recipe.id, lineup=None, act_in=lambda *_: (np.zeros(4), None)
+        ),
         made_up_run(),
     )
     layers = LayerUsage(CacheUsage(11, 22, 33, 44_000), CacheUsage(55, 66, 77, 88_000), 30, 10)
