@@ -8,7 +8,7 @@ import numpy as np
 import pyopencl
 
 from walker_tui.algorithms.nfsp import NFSP
-from walker_tui.algorithms.ppo import PPO
+from walker_tui.algorithms.ppo import PPO, device_learner
 from walker_tui.algorithms.ppo import checks as ppo_checks
 from walker_tui.algorithms.rainbow import Rainbow
 from walker_tui.algorithms.rainbow import checks as rainbow_checks
@@ -16,6 +16,7 @@ from walker_tui.algorithms.zero import AlphaZero, MuZero
 from walker_tui.checks import learner
 from walker_tui.checks.learner import LearnerCase, check_learner, noise_facts, picture_facts
 from walker_tui.cl import device as device_module
+from walker_tui.cl.nn import model
 from walker_tui.cl.runtime import all_devices
 from walker_tui.engine.training.resources import Resources
 from walker_tui.envs.actions import ActionBounds, Choices
@@ -64,6 +65,7 @@ cases = {
     "muzero": zero(MuZero(), noise_facts(30, Choices(2))),  # enough for many outputs
 }
 if part == "encoder":
+    model.BATCH = device_learner.BATCH = 4  # convolutions take a batch's samples one by one
     stack = {"convolutions": ["2x2/2 padded", "residual"], "memory": 2, "sequence_steps": 2}
     cases[part] = ppo(picture_facts((2, 3, 2), Choices(2)), 1, 3, optimiser="adam", **stack)
 if part == "alphazero":
