@@ -88,6 +88,9 @@ def run_app(app: "App[Any]") -> Any:
     try:
         result = app.run()
     finally:
+        # If the terminal goes while the app is closing, Textual leaves this thread spinning.
+        if app._driver:
+            app._driver.disable_input()
         sys.__stderr__ = original  # type: ignore[misc]
     if not os.isatty(2):
         discard_output()

@@ -121,9 +121,9 @@ class EncoderLayout:
             return members
         return [
             Field("scaling", (2 * self._pixels + ALIGNMENT if takes_bytes else 0,)),
-            Field("pictures", (batch, self._pixels), "u1" if takes_bytes else "f4"),
+            Field("pictures", (batch * self._pixels,), "u1" if takes_bytes else "f4"),
             Field("picture", (round_up(self._maps[0].size, ALIGNMENT),)),
-            Field("maps", (2 * batch if self._keeps_derivatives else batch, self._sample_maps)),
+            Field("maps", ((2 if self._keeps_derivatives else 1) * batch * self._sample_maps,)),
             *members,
         ]
 
@@ -131,7 +131,7 @@ class EncoderLayout:
         filters = round_up(self._transposed_filters + 1, ALIGNMENT) if self._maps else 0
         return [
             Field("at_features", (self.features * batch,)),
-            Field("at_convolved", (batch, self._convolved)),
+            Field("at_convolved", (batch * self._convolved,)),
             Field("at_maps", (self._sample_maps,)),
             Field("filters", (filters,)),
             Field("at_state", (self.memory * batch,)),

@@ -43,7 +43,7 @@ INLINE bool has_encoder(int network) { return ENCODED_NETWORKS && network < ENCO
 #if TAKES_BYTES
 INLINE void set_input(__global Activations *activations, int block,
                       __global const uchar (*pictures)[PADDED_PIXELS]) {
-    __global uint4 *to = (__global uint4 *)activations->pictures[block * LANES];
+    __global uint4 *to = (__global uint4 *)(activations->pictures + block * LANES * PADDED_PIXELS);
     for (int i = 0; i < LANES * PADDED_PIXELS / 16; i++) to[i] = vload4(i, (__global uint *)pictures);
 }
 #else

@@ -19,7 +19,7 @@ INLINE int pixel_at(int pixel) {
 
 INLINE void load_picture(__global Activations *activations, int sample) {
     FOR_GROUP(v, PADDED_PIXELS / LANES) {
-        real pixels = to_real(load_lanes(activations->pictures[sample] + v * LANES));
+        real pixels = to_real(load_lanes(activations->pictures + sample * PADDED_PIXELS + v * LANES));
 #if TAKES_BYTES
         __global const real *shifts = vectors_at(activations->scaling);
         float clip = activations->scaling[2 * PADDED_PIXELS];
@@ -42,13 +42,13 @@ GROUP_FUNCTION void convolve_batch(__global const float *parameters,
                                    __global Activations *activations) {
     group_barrier();
 #if !TAKES_BYTES
-    transpose_part(activations->input, BATCH, PADDED_PIXELS, BATCH, activations->pictures[0],
+    transpose_part(activations->input, BATCH, PADDED_PIXELS, BATCH, activations->pictures,
                    PADDED_PIXELS);
     group_barrier();
 #endif
     for (int sample = 0; sample < BATCH; sample++) {
         load_picture(activations, sample);
-        __global float *maps = activations->maps[sample];
+        __global float *maps = activations->maps + sample * SAMPLE_MAPS;
         UNROLL_ON_CPU for (int layer = 0; layer < CONVOLUTIONS; layer++) {
             Convolution c = CONVOLUTION[layer];
             convolve(c, layer ? maps + c.input_at : activations->picture,
@@ -56,7 +56,7 @@ GROUP_FUNCTION void convolve_batch(__global const float *parameters,
                      maps + c.output_at, MAP_DERIVATIVES_AFTER);
         }
     }
-    transpose_part(activations->maps[0] + CONVOLUTION[CONVOLUTIONS - 1].output_at, SAMPLE_MAPS, BATCH,
+    transpose_part(activations->maps + CONVOLUTION[CONVOLUTIONS - 1].output_at, SAMPLE_MAPS, BATCH,
                    CONVOLVED, activations->features, BATCH);
     group_barrier();
 }

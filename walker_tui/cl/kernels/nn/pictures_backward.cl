@@ -19,18 +19,17 @@ GROUP_FUNCTION void convolve_batch_backward(__global const float *parameters,
                                             __global Backward *scratch, __global float *gradient,
                                             __global float *at_pixels) {
     group_barrier();
-    transpose_part(scratch->at_features, BATCH, CONVOLVED, BATCH, scratch->at_convolved[0],
-                   CONVOLVED);
+    transpose_part(scratch->at_features, BATCH, CONVOLVED, BATCH, scratch->at_convolved, CONVOLVED);
     __global float *at_maps = scratch->at_maps;
     int last_at = CONVOLUTION[CONVOLUTIONS - 1].output_at;
     for (int sample = 0; sample < BATCH; sample++) {
         load_picture(activations, sample);
         FOR_GROUP(v, last_at / LANES) vectors_at(at_maps)[v] = 0.0f;
         FOR_GROUP(v, CONVOLVED / LANES)
-            vectors_at(at_maps + last_at)[v] = vectors_at(scratch->at_convolved[sample])[v];
+            vectors_at(at_maps + last_at)[v] = vectors_at(scratch->at_convolved + sample * CONVOLVED)[v];
         group_barrier();
 
-        __global const float *maps = activations->maps[sample];
+        __global const float *maps = activations->maps + sample * SAMPLE_MAPS;
         UNROLL_ON_CPU for (int layer = CONVOLUTIONS - 1; layer >= 0; layer--) {
             Convolution c = CONVOLUTION[layer];
             __global float *own = at_maps + c.output_at;
