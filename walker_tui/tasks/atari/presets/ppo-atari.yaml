@@ -13,3 +13,4 @@ gamma: 0.98
 lam: 0.85
 vf_coef: 1
 bootstrap_time_outs: true
+overlap: true
