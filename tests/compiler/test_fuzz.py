@@ -13,6 +13,7 @@ SEEDS = range(int(os.environ.get("FUZZ_SEEDS", "20")))
 @pytest.mark.parametrize(
     "seed", [pytest.param(n, marks=[pytest.mark.slow] * (n > 2)) for n in SEEDS]
 )
+@pytest.mark.slow
 def test_a_random_program_does_what_python_does(seed, monkeypatch):
     monkeypatch.setattr("walker_tui.compiler.recording.MOST_STEPS", 500)
     kind = compiled(saved(source_of(seed), "Fuzzed"), env_kwargs={"max_episode_steps": 30})

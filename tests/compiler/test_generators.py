@@ -39,6 +39,7 @@ REAL = {
 
 
 @pytest.mark.parametrize("kind", CALLS)
+@pytest.mark.slow
 def test_a_stand_in_draws_as_the_real_generator_does(kind):
     ours, theirs = OURS[kind](Draws(7)), REAL[kind](7)
     for call in CALLS[kind].replace("\n", "; ").split("; "):

@@ -60,6 +60,7 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("env", "construct", "code"), REFUSED, ids=[each[1] for each in REFUSED])
+@pytest.mark.slow
 def test_a_refusal_names_the_construct_the_file_and_the_line(env, construct, code):
     with pytest.raises(Unsupported, match=re.escape(construct)) as caught:
         compiled(name := env_with(**env))
@@ -98,6 +99,7 @@ def test_an_info_that_cannot_be_compiled_is_left_out_and_named():
         ("out = [np.arange(6)[a + 2 : a + 5].sum()]", "errors"),
     ],
 )
+@pytest.mark.slow
 def test_the_check_finds_a_kernel_that_differs(step, what):
     kind = compiled(env_with(step, reset="self.big, self.own, self.other = 1, [0], [0]"))
     assert any(each.name.startswith(what) for each in differences(opened(), kind))

@@ -20,6 +20,7 @@ STOCK = {
 
 
 @pytest.mark.parametrize("env", STOCK)
+@pytest.mark.slow
 def test_gymnasiums_envs_compile_with_their_arguments(env):
     assert not differences(opened(), compiled(env, env_kwargs=STOCK[env]))
 

@@ -47,6 +47,7 @@ def log_of(run="run"):
     return Path(run, "train.log").read_text()
 
 
+@pytest.mark.slow
 def test_masks_composite_actions_infos_and_truncation_all_work_on_the_device():
     summary = walker_tui.train(env=saved(DIALS), steps=60_000, run_dir="run")
     assert (summary["env_backend"], summary["validation"]) == ("opencl", "passed")
@@ -68,6 +69,7 @@ def test_an_env_that_is_stepped_from_the_host_gives_its_masks():
         assert (envs.legal(is_final)[:, :3] == (np.arange(3) != wanted[:, None] - 1)).all()
 
 
+@pytest.mark.slow
 def test_a_refused_env_trains_on_the_host_with_one_line():
     env = env_with("time.sleep(0)")
     assert walker_tui.train(BRIEF, env=env, run_dir="run")["env_backend"] == "gymnasium"

@@ -83,6 +83,7 @@ def test_live_stats_are_read_without_loss(name):
 @pytest.mark.parametrize(
     "name", [pytest.param("connect-four", marks=pytest.mark.slow), "laser", "rainbow"]
 )
+@pytest.mark.slow
 def test_a_run_resumes_in_place_and_its_files_keep_their_keys(name):
     run, before = Path("runs", name), STORED / "runs" / name
     walker_tui.train(resume=run)

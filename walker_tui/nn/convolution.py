@@ -29,7 +29,7 @@ def convolve(kernels: LayerKernels, layer: torch.nn.Conv2d, x: Tensor) -> Tensor
     fits = fits and x.shape[3] + sum(border[:2]) >= weight.shape[3]
     work = x.numel() * len(weight) if is_plain and fits else 0
     if not goes_to_device(kernels, work, x, weight, bias):
-        return layer._conv_forward(x, weight, bias)
+        return torch.nn.Conv2d.forward(layer, x)
     padded = functional.pad(x, border) if any(border) else x
     y: Tensor = _Convolve.apply(padded, weight, bias, stride, kernels)  # type: ignore[no-untyped-call]
     return y

@@ -85,6 +85,7 @@ both_learners = pytest.mark.parametrize("backend", ["opencl", "torch"])
 
 
 @both_learners
+@pytest.mark.slow
 def test_a_time_out_bootstraps(backend):
     rig = Rig(backend, gamma=0.9, lr=0.1, epochs_per_update=4)
     rig.train()

@@ -66,6 +66,7 @@ def test_a_short_run_and_a_host_env_have_no_candidates(candidates, env_backend, 
 
 @pytest.mark.usefixtures("short_stock_tests")
 @pytest.mark.parametrize("best_update", [8, 10])
+@pytest.mark.slow
 def test_a_run_tests_and_keeps_its_best_candidate(monkeypatch, best_update):
     """The run has ten updates, and the last four give candidates."""
     interval, play, scored, played = 2048, StockPlayers.play, {}, []

@@ -28,6 +28,7 @@ def test_a_run_shows_a_stall_unless_it_is_solved(monkeypatch, is_solved):
     assert read_json("run/live_stats.json")["diagnosis"] == ("" if is_solved else "It has stalled")
 
 
+@pytest.mark.slow
 def test_an_exploding_kl_is_named(tiny_run):
     walker_tui.train(TINY, lr=0.05, anneal_lr=False, mini_batch_size=512, run_dir="run")
     assert "KL has exploded" in Path("run/train.log").read_text()

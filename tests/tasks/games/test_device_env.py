@@ -24,6 +24,7 @@ def each_twin_is_recorded_once(monkeypatch):
 
 
 @pytest.mark.parametrize("name", [TICTACTOE, pytest.param(CONNECT_FOUR, marks=pytest.mark.slow)])
+@pytest.mark.slow
 def test_the_kernel_plays_as_pettingzoo_does(name, any_device):
     findings = list(check_game(any_device, on_device(name)))
     assert failures(findings) == []

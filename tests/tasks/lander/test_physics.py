@@ -16,6 +16,7 @@ stock_steps = cache(record_flights)
 
 @pytest.mark.parametrize("case", CASES)
 @pytest.mark.first_runtime_in_ci
+@pytest.mark.slow
 def test_resets_and_single_steps_agree_with_box2d(any_device, case):
     kind = CASES[case]
     assert failures(check_resets(any_device, kind)) == []

@@ -73,6 +73,7 @@ def test_a_changed_walker_needs_no_new_program():
     assert opened().usage().programs == programs
 
 
+@pytest.mark.slow
 def test_both_sides_lay_out_the_same_mix_of_obstacles():
     settings, courses = {"stumps": 1, "pits": 0.25}, 300
 

@@ -48,6 +48,7 @@ def test_a_laser_that_can_never_activate_is_off():
 @pytest.mark.parametrize(
     "env_backend", [pytest.param("opencl", marks=pytest.mark.slow), "gymnasium"]
 )
+@pytest.mark.slow
 def test_a_laser_run_logs_the_beam_and_scores_without_the_bonuses(env_backend):
     laser = {"laser_activate_after": 5, "laser_range": 0.3, "laser_speed": 0.02, "steps": 2048}
     bonuses = {"reward": {"step_coef": 50, "max_progress_bonus": 50}, "env_backend": env_backend}

@@ -17,6 +17,7 @@ def test_terrain_and_reset_agree_with_gymnasium(any_device):
     assert failures(check_resets(any_device, WALKER)) == []
 
 
+@pytest.mark.slow
 def test_single_steps_agree_with_box2d(any_device, stock_steps):
     assert failures(check_steps(any_device, WALKER, stock_steps)) == []
 
