@@ -46,6 +46,7 @@ def test_the_plot_is_live_and_an_interrupt_saves_and_returns():
     assert read_json("run/summary.json")["steps"] > 0
 
 
+@pytest.mark.exhaustive
 def test_the_example_runs_to_its_card():
     notebook = nbformat.read(ROOT / "examples/own_env.ipynb", as_version=4)
     NotebookClient(notebook, timeout=2 * PATIENCE_SECONDS).execute()

@@ -86,7 +86,7 @@ def test_a_kernel_that_differs_is_not_trained_on():
     assert "the compiled env differs from the Python one" in " ".join(summary["warnings"])
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_state_that_the_kernel_cannot_follow_moves_the_run_to_the_host():
     step = "out = [np.arange(6)[a + 2 : a + 5].sum()] if rng.random() < 2e-5 else []"
     summary = walker_tui.train(env=env_with(step), steps=400_000, run_dir="run")
@@ -135,7 +135,7 @@ def test_a_resumed_run_is_the_unbroken_one_and_survives_an_edit_of_the_env():
     assert last("run").config["env_backend"] == "gymnasium"
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 @pytest.mark.parametrize(
     ("env", "score"),
     [
