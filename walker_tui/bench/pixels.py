@@ -19,7 +19,9 @@ def convolutions(setting: Setting) -> Iterator[Figure]:
     if not (find_spec("ale_py") and find_spec("cv2")):
         yield missing("Update on Pong", ATARI_HINT)
         return
-    yield from update_figures(setting, setting.trainer(**PONG, optimiser="adam"), "Update on Pong")
+    # Overlap would keep half of the cores for collecting, and only the update is timed.
+    trainer = setting.trainer(**PONG, optimiser="adam", overlap=False)
+    yield from update_figures(setting, trainer, "Update on Pong")
 
 
 def atari(setting: Setting) -> Iterator[Figure]:
