@@ -199,7 +199,7 @@ def _serve() -> None:
         except Exception as error:
             error.add_note(f"In the child:\n{traceback.format_exc()}")
             answer = None, error
-        pickle.dump(answer, answers)
+        pickle.dump(answer, answers, protocol=5)  # the first that does not copy arrays
         answers.flush()
 
 

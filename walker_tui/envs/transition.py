@@ -40,6 +40,11 @@ class Transition(NamedTuple):
             [*map(np.array, arrays), info, [each for step in last_infos for each in step]]
         )
 
+    def without_observations(self) -> "Transition":
+        """Pictures are slow to stack."""
+        nothing = self.observation[:, :0]
+        return self._replace(observation=nothing, final_observation=nothing)
+
     @property
     def ended(self) -> Array:
         return np.asarray(self.terminated | self.truncated)
@@ -83,6 +88,6 @@ class HostEnvs(Envs, Protocol):
 
 
 def finite(values: Array, what: str) -> Array:
-    if not np.isfinite(values).all():
+    if values.dtype.kind == "f" and not np.isfinite(values).all():
         raise EnvError(f"the env returned {what} that is NaN or infinite")
     return values

@@ -58,19 +58,16 @@ class Normaliser:
         share = max(len(centred), 1) / max(len(rows), 1)
         return np.array([centred.sum(0) / share, (centred**2).sum(0) / share])
 
-    def pooled(self, pixels: int) -> "Normaliser":
-        """The first inputs share one variance, so that a filter finds one scale everywhere."""
-        if not (pixels and self.is_on):
-            return self
-        variance = self.variance.copy()
-        variance[:pixels] = variance[:pixels].mean()
-        return replace(self, variance=variance)
+    def updated(self, count: int, sums: Array, squares: Array, pixels: int = 0) -> "Normaliser":
+        """Takes in `count` observations, given their `centred_sums`.
 
-    def updated(self, count: int, sums: Array, squares: Array) -> "Normaliser":
-        """Takes in `count` observations, given their `centred_sums`."""
+        Their first `pixels` share one variance, so that a filter finds one scale everywhere.
+        """
         if not self.is_on:
             return self
         total = self.count + count
         delta = sums / total
-        variance = (self.count * self.variance + squares) / total - delta**2
-        return replace(self, mean=self.mean + delta, variance=np.maximum(variance, 0), count=total)
+        variance = np.maximum((self.count * self.variance + squares) / total - delta**2, 0)
+        if pixels:
+            variance[:pixels] = variance[:pixels].mean()
+        return replace(self, mean=self.mean + delta, variance=variance, count=total)

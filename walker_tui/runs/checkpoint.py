@@ -26,6 +26,10 @@ class Checkpoint:
     config: dict[str, Any]
     progress: dict[str, Any]
 
+    @property
+    def nbytes(self) -> int:
+        return sum(tensor.nbytes for tensor in self.tensors.values())
+
     def to_bytes(self) -> bytes:
         tensors = {name: np.asarray(tensor, order="C") for name, tensor in self.tensors.items()}
         metadata = {
@@ -82,5 +86,5 @@ def _digest(tensors: Tensors, metadata: dict[str, str]) -> str:
     digest = hashlib.sha256(f"{metadata['config']}\n{metadata['progress']}\n".encode())
     for name, tensor in sorted(tensors.items()):
         digest.update(f"{name} {tensor.dtype} {list(tensor.shape)}\n".encode())
-        digest.update(tensor.tobytes())
+        digest.update(np.ascontiguousarray(tensor).data)
     return digest.hexdigest()

@@ -3,12 +3,14 @@
 import json
 import math
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from walker_tui.errors import InputError
 
@@ -33,11 +35,11 @@ def replacing(path: Path, dir_fd: int | None = None) -> Iterator[Path]:
 
 
 def write_atomically(
-    path: Path, content: bytes, *, durable: bool = True, dir_fd: int | None = None
+    path: Path, content: bytes | IO[bytes], *, durable: bool = True, dir_fd: int | None = None
 ) -> None:
     opener = partial(os.open, mode=0o666, dir_fd=dir_fd)
     with replacing(path, dir_fd) as draft, open(draft, "wb", opener=opener) as file:
-        file.write(content)
+        shutil.copyfileobj(BytesIO(content) if isinstance(content, bytes) else content, file)
         if durable:
             file.flush()
             os.fsync(file.fileno())

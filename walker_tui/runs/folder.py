@@ -57,7 +57,7 @@ class Folder:
             with suppress(FileExistsError):
                 os.mkdir(self._base / name.partition("/")[0], dir_fd=self._handle)
 
-    def write(self, name: str, content: bytes, *, durable: bool = True) -> None:
+    def write(self, name: str, content: bytes | IO[bytes], *, durable: bool = True) -> None:
         self.make_room_for(name)
         write_atomically(self._base / name, content, durable=durable, dir_fd=self._handle)
 

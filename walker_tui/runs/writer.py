@@ -5,6 +5,7 @@ import shutil
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from itertools import count
@@ -38,7 +39,8 @@ class RunDirectory:
         self._files: dict[str, bytes] = {}
         self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._unwanted: set[str] = set()
-        self._last_written: bytes | None = None
+        self._wrote_last = False  # one that was here before may be damaged, so it is not kept
+        self._writing: Future[bytes | None] | None = None
         self._held: dict[str, IO[bytes]] = {}
         path = place.path if isinstance(place, Folder) else place
         try:
@@ -69,8 +71,37 @@ class RunDirectory:
         return {*self._files, *self._appendices}
 
     def put(self, name: str, content: bytes) -> None:
+        if name == LAST:
+            self._finish_writing()
         self._files[name] = content
         self._unwanted.discard(name)
+
+    def write_last_meanwhile(self, encode: Callable[[], bytes]) -> None:
+        """In another thread. The logs and `best` must have been flushed."""
+
+        def write() -> bytes | None:
+            content = encode()
+            try:
+                self._keep_previous()
+                self.folder.write(LAST, content)
+            except OSError:  # `flush` tries again, and reports it
+                return content
+            self._wrote_last = True
+            return None
+
+        self._finish_writing()
+        self._files.pop(LAST, None)
+        thread = ThreadPoolExecutor(1, "saving")
+        self._writing = thread.submit(write)
+        thread.shutdown(wait=False)
+
+    def _finish_writing(self) -> None:
+        if writing := self._writing:
+            self._writing = None
+            if unwritten := writing.result():
+                self._files[LAST] = unwritten
+            self._hold(LAST)
+            self._hold(PREVIOUS)
 
     def remove(self, name: str) -> None:
         self._files.pop(name, None)
@@ -110,8 +141,11 @@ class RunDirectory:
 
     def flush(self) -> None:
         """Raises the first error, once it has tried every file."""
+        if self._writing and self._writing.done():
+            self._finish_writing()
         # Logs go first, and `best` before the `last` that tells of it.
         writes: list[Callable[[], None]] = [partial(self._append, n) for n in self._appendices]
+        writes += [self._keep_previous] if LAST in self._files else []
         writes += [partial(self._write, n) for n in sorted(self._files, key=lambda n: n != BEST)]
         writes += [partial(self._remove, name) for name in self._unwanted]
         errors = []
@@ -131,15 +165,19 @@ class RunDirectory:
             self._hold(name)
 
     def _write(self, name: str) -> None:
-        content = self._files[name]
-        self.folder.write(name, content, durable=name != LIVE_STATS)
+        self.folder.write(name, self._files[name], durable=name != LIVE_STATS)
         del self._files[name]
         self._hold(name)
         if name == LAST:
-            replaced, self._last_written = self._last_written, content
-            if replaced:
+            self._wrote_last = True
+            self._hold(PREVIOUS)
+
+    def _keep_previous(self) -> None:
+        """It is copied from the disk, since a checkpoint may be too large to keep in memory."""
+        if self._wrote_last:
+            self._wrote_last = False
+            with suppress(FileNotFoundError), self.folder.open(LAST, "rb") as replaced:
                 self.folder.write(PREVIOUS, replaced)
-                self._hold(PREVIOUS)
 
     def _remove(self, name: str) -> None:
         with suppress(FileNotFoundError):  # it may never have been written
@@ -187,6 +225,7 @@ class RunDirectory:
             copy.write(name, content)
 
     def close(self) -> None:
+        self._finish_writing()
         for held in self._held.values():
             held.close()
         self._lock.release()

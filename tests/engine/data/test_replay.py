@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from walker_tui.arrays import group
 from walker_tui.engine.data.frames import Frames
 from walker_tui.engine.data.replay import (
     Experience,
@@ -66,7 +67,12 @@ def stacks(frames, first, count):
     return Experience(now, numbers, numbers, numbers, later, np.ones((count, 2), bool))
 
 
-def test_each_frame_is_held_once_until_no_sample_needs_it_and_survives_a_save():
+def chunks_of(state):
+    return group("frames.chunks", state)
+
+
+def test_each_frame_is_held_once_until_no_sample_needs_it_and_survives_a_save(monkeypatch):
+    monkeypatch.setattr("walker_tui.engine.data.frames.CHUNK_BYTES", 2500)
     frames = np.random.default_rng(0).integers(
         256, size=(104, 20, 50), dtype=np.uint8
     )  # no pattern
@@ -75,7 +81,9 @@ def test_each_frame_is_held_once_until_no_sample_needs_it_and_survives_a_save():
     )
     for first in range(0, 90, 10):
         buffer.add(stacks(frames, first, 10))
-    assert 34_000 <= buffer.state()["frames.packed"].nbytes < 35_000
+    one, other = chunks_of(buffer.state()), chunks_of(buffer.state())
+    assert 34_000 <= sum(chunk.nbytes for chunk in one.values()) < 37_000
+    assert all(np.shares_memory(one[number], other[number]) for number in one)
 
     loaded.load(buffer.state())
     loaded.add(stacks(frames, 90, 10))

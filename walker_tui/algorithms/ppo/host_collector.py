@@ -1,6 +1,6 @@
 """Collects rollouts step by step, acting with a NumPy copy of the policy."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -69,8 +69,9 @@ class RolloutPlayer:
             observation = finite(transitions[-1].observation, "an observation")
             if state is not None:
                 state = self._state_after(decision.features, after.ended)
-        after = Transition.stacked(transitions)
-        return self.collected(decisions, after, np.ones(after.reward.shape, bool))
+        after = Transition.stacked([each.without_observations() for each in transitions])
+        final = (each.final_observation for each in transitions)
+        return self.collected(decisions, after, final, np.ones(after.reward.shape, bool))
 
     def decide(
         self,
@@ -88,8 +89,13 @@ class RolloutPlayer:
         log_prob = distribution.log_prob(action)
         return Decision(observation, state, features, action, log_prob, forbidden)
 
-    def collected(self, decisions: list[Decision], after: Transition, acted: Array) -> Collected:
-        """`after` and `acted` are [step, env]. Only an agent that acted gives a sample."""
+    def collected(
+        self, decisions: list[Decision], after: Transition, final: Iterable[Array], acted: Array
+    ) -> Collected:
+        """All are by step and env. `final` has the final observations.
+
+        Only an agent that acted gives a sample.
+        """
         raw, state, features, action, log_prob, forbidden = map(
             np.array, zip(*decisions, strict=True)
         )
@@ -97,7 +103,8 @@ class RolloutPlayer:
         torso, terminal = self.architecture.actor.torso, self.shaping.is_terminal(after)
         cut_off = after.ended & ~terminal
         cut_off[-1] = ~terminal[-1]
-        last_seen = finite(after.final_observation[cut_off], "an observation")
+        last_seen = np.concatenate([seen[cut] for seen, cut in zip(final, cut_off, strict=True)])
+        finite(last_seen, "an observation")
         bootstrap_value = np.zeros(acted.shape, np.float32)
         bootstrap_value[cut_off] = self._values(
             self._features(last_seen, state_in(torso, features)[cut_off])
@@ -195,6 +202,7 @@ class HostCollector:
         rollout, self._limit = joined_rollout(parts, self._limit, config.reward.limit)
         self.state = np.concatenate([part.state for part in parts])
         sums, squares = np.sum([part.centred_sums for part in parts], axis=0)
-        normaliser = normaliser.updated(rollout.reward.size, sums, squares)
+        pixels = architecture.actor.torso.pixels
+        normaliser = normaliser.updated(rollout.reward.size, sums, squares, pixels)
         episodes = [episode for part in parts for episode in part.episodes]
-        return Played(rollout, episodes, normaliser.pooled(architecture.actor.torso.pixels))
+        return Played(rollout, episodes, normaliser)

@@ -12,7 +12,8 @@ from walker_tui.plugins.algorithm import MemoryNeeds
 
 # Rough counts of the copies that validation, saves and torch hold on the host at once.
 BUFFER_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES = 8, 40, 16
-FRAME_COMPRESSION = 8  # about that of a game's; the run warns if its memory grows beyond this
+FRAME_COPIES = 3  # only a save copies the packed frames
+FRAME_COMPRESSION = 4  # a busy game's; the run warns if its memory grows beyond this
 SAMPLING_BYTES = 50  # for each sample that an update draws
 MOST_BYTES_AT_ONCE = 8_000_000  # of samples in one call of a learner: pictures are large
 
@@ -29,18 +30,16 @@ def minibatches_at_once(
 
 def memory_needs(facts: EnvFacts, config: RainbowConfig, device: Device | None) -> MemoryNeeds:
     architecture = q_network(facts, config)
-    takes_bytes, image = (
-        architecture.takes_bytes(facts.observes_bytes),
-        architecture.actor.torso.image,
-    )
-    observations = 2 * architecture.inputs * (1 if facts.observes_bytes else 4)
-    if takes_bytes and image:  # one new frame, and references to all
-        observations = image.size // image.frames // FRAME_COMPRESSION + 32 * image.frames
-    sample = observations + facts.actions.size + 20
+    takes_bytes = architecture.takes_bytes(facts.observes_bytes)
+    observations, packed = 2 * architecture.inputs * (1 if facts.observes_bytes else 4), 0
+    if takes_bytes:  # references to all of a sample's frames, and one new frame
+        image = architecture.actor.torso.maps[0]
+        observations, packed = 24 * image.frames, image.size // image.frames // FRAME_COMPRESSION
+    sample = BUFFER_COPIES * (observations + facts.actions.size + 20) + FRAME_COPIES * packed
     widths = architecture.inputs + sum(config.hidden) + architecture.actor.outputs
     drawn = config.minibatches_per_update * config.mini_batch_size
     on_host = {
-        "rainbow.buffer_size": BUFFER_COPIES * config.rainbow.buffer_size * sample,
+        "rainbow.buffer_size": config.rainbow.buffer_size * sample,
         "hidden": WEIGHT_COPIES * 4 * architecture.parameter_count,
         "mini_batch_size": ACTIVATION_COPIES * 4 * config.mini_batch_size * widths,
         "update_interval": SAMPLING_BYTES * drawn,

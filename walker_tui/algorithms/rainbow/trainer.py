@@ -121,9 +121,9 @@ class RainbowTrainer(ModelTrainer[RainbowConfig]):
 
     def _store(self, experience: Experience) -> None:
         self._buffer.add(experience)
-        sums = self.normaliser.centred_sums(experience.observation)
-        normaliser = self.normaliser.updated(len(experience.action), *sums)
-        self.normaliser = normaliser.pooled(self._architecture.actor.torso.pixels)
+        sums, squares = self.normaliser.centred_sums(experience.observation)
+        pixels = self._architecture.actor.torso.pixels
+        self.normaliser = self.normaliser.updated(len(experience.action), sums, squares, pixels)
 
     def _minibatches(
         self, places: Array, importance: Array, random: np.random.Generator

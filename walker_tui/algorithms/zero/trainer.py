@@ -69,9 +69,10 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         self._buffer.add(positions)
         # A game's kernel hands the network its observations as they are.
         if self._head.learns_model and self.normaliser.is_on:
-            sums = self.normaliser.centred_sums(self.policy().with_features(positions.observation))
+            seen = self.policy().with_features(positions.observation)
+            sums, squares = self.normaliser.centred_sums(seen)
             pixels = self.model.architecture.actor.torso.pixels
-            self.normaliser = self.normaliser.updated(len(positions.action), *sums).pooled(pixels)
+            self.normaliser = self.normaliser.updated(len(seen), sums, squares, pixels)
         collected = time.perf_counter()
 
         lr, random = self.learning_rate(budget_used), self.random(REPLAY_STREAM, number)

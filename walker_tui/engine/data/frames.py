@@ -3,63 +3,72 @@
 import numpy as np
 from lz4 import block
 
-from walker_tui.arrays import Array, Tensors
+from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.networks.description import Image
 
-START, LENGTH = range(2)
+CHUNK_BYTES = 2**20
+
+Reference = tuple[int, int, int]  # a chunk's number, and where the frame starts and ends in it
 
 
 class Frames:
-    """A queue of compressed frames. A picture is known by a reference to each of its frames."""
+    """A queue of compressed frames. A picture is known by a reference to each of its frames.
+
+    They lie in chunks. A full chunk never changes, so every copy of the state can share it.
+    """
 
     def __init__(self, image: Image) -> None:
         self._frames, self._frame_bytes = image.frames, image.size // image.frames
-        self._packed, self._dropped = bytearray(), 0
+        self._chunks, self._newest = {0: b""}, 0
         self._background = b""  # the first frame; most of any other can be copied from it
-        self._latest: dict[bytes, tuple[int, int]] = {}
+        self._latest: dict[bytes, Reference] = {}
 
     def references_for(self, count: int) -> Array:
         """Room for those of so many pictures."""
-        return np.zeros((count, self._frames, 2), np.int64)
+        return np.zeros((count, self._frames, 3), np.int32)
 
-    def add(self, pictures: Array) -> Array:
-        """Takes [..., pixel]. Frames are shared within a call, and with the call before it."""
-        earlier, new = self._latest, dict[bytes, tuple[int, int]]()
-        references = []
-        for row in pictures.astype(np.uint8, copy=False).reshape(-1, self._frame_bytes):
-            frame = row.tobytes()
-            if not (reference := new.get(frame) or earlier.get(frame)):
-                self._background = self._background or frame
-                packed = block.compress(frame, store_size=False, dict=self._background)
-                reference = new[frame] = (self._dropped + len(self._packed), len(packed))
-                self._packed += packed
-            references.append(reference)
-        self._latest = new
-        return np.array(references, np.int64).reshape(*pictures.shape[:-1], self._frames, 2)
+    def add(self, *batches: Array) -> list[Array]:
+        """Takes [picture, pixel] arrays of one size. They share frames, also with the last call's."""
+        earlier, new = self._latest, dict[bytes, Reference]()
+        chunk, references = bytearray(self._chunks[self._newest]), []
+        for batch in batches:
+            for row in batch.astype(np.uint8, copy=False).reshape(-1, self._frame_bytes):
+                frame = row.tobytes()
+                if not (reference := new.get(frame) or earlier.get(frame)):
+                    reference = new[frame] = self._append(frame, chunk)
+                references.append(reference)
+        self._chunks[self._newest], self._latest = bytes(chunk), new
+        return np.split(np.array(references, np.int32).reshape(-1, self._frames, 3), len(batches))
+
+    def _append(self, frame: bytes, chunk: bytearray) -> Reference:
+        if len(chunk) >= CHUNK_BYTES:
+            self._chunks[self._newest] = bytes(chunk)
+            self._newest += 1
+            chunk.clear()
+        self._background, start = self._background or frame, len(chunk)
+        chunk += block.compress(frame, store_size=False, dict=self._background)
+        return self._newest, start, len(chunk)
 
     def pictures(self, references: Array) -> Array:
-        packed, size, background = self._packed, self._frame_bytes, self._background
+        chunks, size, background = self._chunks, self._frame_bytes, self._background
         frames = [
-            block.decompress(packed[start : start + length], size, dict=background)
-            for start, length in (references.reshape(-1, 2) - (self._dropped, 0)).tolist()
+            block.decompress(chunks[number][start:end], size, dict=background)
+            for number, start, end in references.reshape(-1, 3).tolist()
         ]
         pixels = np.frombuffer(b"".join(frames), np.uint8)
         return pixels.reshape(*references.shape[:-2], self._frames * size)
 
     def keep_only(self, *references: Array) -> None:
-        """Drops the frames that are older than all of these."""
-        starts = [int(each[..., START].min()) for each in references]
-        oldest = min(starts + [start for start, _ in self._latest.values()])
-        del self._packed[: oldest - self._dropped]
-        self._dropped = oldest
+        """Drops the chunks that are older than all of these."""
+        numbers = [int(each[..., 0].min()) for each in references]
+        oldest = min(numbers + [number for number, _, _ in self._latest.values()])
+        self._chunks = {number: each for number, each in self._chunks.items() if number >= oldest}
 
     def state(self) -> Tensors:
-        return {
-            "packed": np.frombuffer(bytes(self._packed), np.uint8),
-            "background": np.frombuffer(self._background, np.uint8),
-            "dropped": np.array(self._dropped, np.int64),
-        }
+        chunks = {str(n): np.frombuffer(chunk, np.uint8) for n, chunk in self._chunks.items()}
+        return grouped("chunks", chunks) | {"background": np.frombuffer(self._background, np.uint8)}
 
     def load(self, state: Tensors) -> None:
-        self._packed, self._dropped = bytearray(state["packed"].data), int(state["dropped"])
+        self._chunks = {int(n): chunk.tobytes() for n, chunk in group("chunks", state).items()}
+        self._newest = max(self._chunks)
         self._background, self._latest = state["background"].tobytes(), {}

@@ -80,7 +80,7 @@ class ReplayBuffer:
     def add(self, new: Experience, priorities: Array | None = None) -> None:
         """In place of the oldest. By default they get the highest priority, to be seen soon."""
         if frames := self._frames:
-            now, later = frames.add(np.stack([new.observation, new.next_observation]))
+            now, later = frames.add(new.observation, new.next_observation)
             new = new._replace(observation=now, next_observation=later)
         self._store(new, priorities)
 

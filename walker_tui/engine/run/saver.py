@@ -18,6 +18,8 @@ from walker_tui.runs.directory import BEST, CONFIG, LAST
 
 SAVE_SECONDS = 2.0
 UPKEEP_SHARE = 0.04  # of the time, at most, for copies and for saves: a replay buffer is large
+LARGE_BYTES = 8_000_000  # training does not wait for such a checkpoint to be written
+BYTES_PER_SECOND = 2_000_000  # of routine saves, at most, to spare the disk
 SCHEDULE = "test_schedule"  # its key in the progress
 
 
@@ -30,7 +32,7 @@ class Saver:
         self._run, self._recorder = run, recorder
         self._save_at = self._copy_seconds = 0.0
         self._last: Checkpoint | None = None
-        self.history = PolicyHistory(run, self._with_record)
+        self.history = PolicyHistory(run, self._encoded)
 
     @property
     def is_due(self) -> bool:
@@ -44,7 +46,8 @@ class Saver:
         """The trainer's state as it stands, in memory. Writing it adds the run's record."""
         run, started = self._run, awake_seconds()
         state = run.trainer.state()
-        if spoiled := [name for name, tensor in state.items() if not np.isfinite(tensor).all()]:
+        floats = {name: tensor for name, tensor in state.items() if tensor.dtype.kind == "f"}
+        if spoiled := [name for name, tensor in floats.items() if not np.isfinite(tensor).all()]:
             raise BackendFault(f"{spoiled[0]} is not finite")
         self._copy_seconds = awake_seconds() - started
         progress = {
@@ -54,7 +57,7 @@ class Saver:
         }
         return Checkpoint(state | run.candidates.tensors(), {}, progress)
 
-    def _with_record(self, checkpoint: Checkpoint) -> bytes:
+    def _with_record(self, checkpoint: Checkpoint) -> Checkpoint:
         """Weights may go back to an earlier state, but the record never does."""
         run = self._run
         record: dict[str, Any] = {
@@ -63,11 +66,14 @@ class Saver:
             **run.record.stored(),
         }
         config = run.config.model_dump(mode="json")
-        return replace(checkpoint, config=config, progress=checkpoint.progress | record).to_bytes()
+        return replace(checkpoint, config=config, progress=checkpoint.progress | record)
+
+    def _encoded(self, checkpoint: Checkpoint) -> bytes:
+        return self._with_record(checkpoint).to_bytes()
 
     def put_last(self, checkpoint: Checkpoint) -> None:
         self._last = checkpoint
-        self._run.directory.put(LAST, self._with_record(checkpoint))
+        self._run.directory.put(LAST, self._encoded(checkpoint))
 
     def renew_record(self) -> None:
         """In the last checkpoint, without asking anything of a trainer that may have failed."""
@@ -80,8 +86,25 @@ class Saver:
         started = awake_seconds()
         self.put_last(checkpoint)
         self._recorder.flush()
+        self._plan_next_save(checkpoint, started)
+
+    def save_meanwhile(self) -> None:
+        """The same, but a large checkpoint is written while the run goes on."""
+        checkpoint = self.checkpoint()
+        if checkpoint.nbytes >= LARGE_BYTES:
+            started = awake_seconds()
+            self._recorder.flush()
+            if not self._recorder.write_error:
+                self._last = checkpoint
+                self._run.directory.write_last_meanwhile(self._with_record(checkpoint).to_bytes)
+                self._plan_next_save(checkpoint, started)
+                return
+        self.save(checkpoint)
+
+    def _plan_next_save(self, saved: Checkpoint, started: float) -> None:
         seconds = awake_seconds() - started
-        self._save_at = started + max(SAVE_SECONDS, (self._copy_seconds + seconds) / UPKEEP_SHARE)
+        for_upkeep = (self._copy_seconds + seconds) / UPKEEP_SHARE
+        self._save_at = started + max(SAVE_SECONDS, for_upkeep, saved.nbytes / BYTES_PER_SECOND)
         self._recorder.add_seconds("saving", seconds)
 
     def put_best(self, tested: Candidate) -> None:
@@ -90,7 +113,7 @@ class Saver:
         light = trainer.light_state()
         bulk = {name: tensor for name, tensor in trainer.state().items() if name not in light}
         checkpoint = Checkpoint(bulk | tested.tensors, {}, {"counts": tested.counts})
-        self._run.directory.put(BEST, self._with_record(checkpoint))
+        self._run.directory.put(BEST, self._encoded(checkpoint))
 
     def put_config(self) -> None:
         self._run.directory.put(CONFIG, to_yaml(self._run.config.model_dump(mode="json")).encode())

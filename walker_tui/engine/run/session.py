@@ -129,7 +129,7 @@ class Session:
         self._rollback.after_update(looks_unstable=any(each.diagnosis for each in iterations))
         self._saver.history.keep_if_due()
         if self._saver.is_due:
-            self._saver.save()
+            self._saver.save_meanwhile()
             if warning := self._memory.new_warning(self._channel.snapshot.history):
                 run.trainer.resources.drop_caches()
                 self._channel.warn(warning)

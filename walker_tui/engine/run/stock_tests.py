@@ -62,7 +62,7 @@ class StockTests:
         run, evaluator, note = self._run, self._run.evaluator, self._run.channel.note
         if run.validator:
             run.validator.hurry()
-        self._saver.save()
+        self._saver.save_meanwhile()
         tested = earlier or Candidate(run.trainer.light_state(), run.counts)
         steps, env = tested.counts["steps"], run.config.env
 
@@ -84,4 +84,4 @@ class StockTests:
         note(f"{score_title(score)} {mean} at step {steps:,}{solved}")
         if score is evaluator.best:
             self._saver.put_best(tested)
-        self._saver.save()
+        self._saver.save_meanwhile()

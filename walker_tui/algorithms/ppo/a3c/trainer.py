@@ -142,8 +142,8 @@ class A3CTrainer(PPOTrainer):
         # Other reports have moved the mean since these sums were taken about it.
         (sums, squares), moved = report.centred_sums, self.normaliser.mean - orders.normaliser.mean
         squares = squares - moved * (2 * sums - report.steps * moved)
-        normaliser = self.normaliser.updated(report.steps, sums - report.steps * moved, squares)
-        self.normaliser = normaliser.pooled(self.model.architecture.actor.torso.pixels)
+        sums, pixels = sums - report.steps * moved, self.model.architecture.actor.torso.pixels
+        self.normaliser = self.normaliser.updated(report.steps, sums, squares, pixels)
         return report
 
     def _close_envs(self, seconds: float) -> None:

@@ -60,7 +60,8 @@ class JointPlayer:
             members = self.roster.members[name]
             own_acted = acted[..., members].reshape(first.steps, -1)
             own_after = _as_envs(after, final[..., members], own_acted, player.architecture.inputs)
-            collected = player.collected(decisions[name], own_after, own_acted)
+            seen = own_after.final_observation
+            collected = player.collected(decisions[name], own_after, seen, own_acted)
             by_policy[name] = collected._replace(episodes=[])  # the envs' own are reported
         last_returns = np.full(final.shape[1:], np.nan)
         for step, env in np.argwhere(after.ended):

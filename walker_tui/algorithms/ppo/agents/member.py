@@ -20,9 +20,10 @@ class Member(HostUpdates):
     share: Share  # of the rollout that the joint collector has just left in its learner
 
     def iterate(self, number: int, budget_used: float) -> Iteration:
-        normaliser = self.normaliser.updated(self.share.samples, *self.share.centred_sums)
+        sums, squares = self.share.centred_sums
         pixels = self.model.architecture.actor.torso.pixels
-        return self.learn(number, budget_used, normaliser.pooled(pixels), [], 0.0)
+        normaliser = self.normaliser.updated(self.share.samples, sums, squares, pixels)
+        return self.learn(number, budget_used, normaliser, [], 0.0)
 
     def take_weights(self, weights: Tensors) -> None:
         self.weights = weights
