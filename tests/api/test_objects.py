@@ -14,7 +14,7 @@ from toy_envs import Panel
 import walker_tui
 from walker_tui.api.objects import Objects
 from walker_tui.cli import main
-from walker_tui.engine.policy import code_of_runs
+from walker_tui.engine.saved_policy import code_of_runs
 from walker_tui.errors import InputError
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]

@@ -12,7 +12,7 @@ import safetensors.numpy
 from helpers import ROOT, last
 
 import walker_tui
-from walker_tui.engine.policy import read_policy
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.errors import InputError
 
 

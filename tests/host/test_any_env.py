@@ -17,7 +17,7 @@ from toy_envs import NESTED
 
 import walker_tui
 from walker_tui.cli import main
-from walker_tui.engine.policy import read_policy
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.host.gymnasium_envs import GymnasiumEnvs

@@ -7,7 +7,7 @@ from helpers import BRIEF, last, training_returns
 
 import walker_tui
 from walker_tui.cli import main
-from walker_tui.engine.policy import code_of_runs
+from walker_tui.engine.saved_policy import code_of_runs
 from walker_tui.errors import InputError
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("short_stock_tests")]

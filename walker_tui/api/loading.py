@@ -7,7 +7,8 @@ from typing import Any
 
 from walker_tui.api.objects import Objects
 from walker_tui.config.request import Request, from_values
-from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.envs.user_code import split_name, trusting
 from walker_tui.errors import InputError
 

@@ -14,9 +14,9 @@ import numpy as np
 from walker_tui.api.objects import Objects
 from walker_tui.api.progress import Display, display_for, is_in_notebook
 from walker_tui.config.request import Request, from_values, make_request
-from walker_tui.engine.policy import code_of_runs
 from walker_tui.engine.run.control import FOLLOW_SECONDS, Control
 from walker_tui.engine.run.summary import Summary
+from walker_tui.engine.saved_policy import code_of_runs
 from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError, Stopped
 from walker_tui.runs.commands import Command

@@ -12,10 +12,12 @@ import numpy as np
 
 from walker_tui.cli.replay import record
 from walker_tui.config.yaml_text import to_yaml
+from walker_tui.engine.evaluation.device_scores import TEST_EPISODES
 from walker_tui.engine.evaluation.episodes import cut_remark
 from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.evaluation.stock_players import StockPlayers
-from walker_tui.engine.policy import Policy, saved_config
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import saved_config
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError, as_typed
 from walker_tui.host.output import Stderr
@@ -71,14 +73,9 @@ def write_card(
 
 
 def _results(policy: Policy, facts: EnvFacts, steps: int) -> card.Results:
+    episodes = task_for(policy.env).test_episodes or TEST_EPISODES
     with closing(StockPlayers(Stderr())) as players:
-        played = list(
-            players.play(
-                policy,
-                facts,
-                range(FIRST_SEED, FIRST_SEED + (task_for(policy.env).test_episodes or EPISODES)),
-            )
-        )
+        played = list(players.play(policy, facts, range(FIRST_SEED, FIRST_SEED + episodes)))
     if remark := cut_remark(played):
         log.warning("%s", remark)
     scores = [episode.score for episode in played]

@@ -5,7 +5,8 @@ from typing import Annotated
 from cyclopts import Parameter
 
 from walker_tui.cli.options import Env, PolicyName, Trust
-from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.runs.directory import find_checkpoint

@@ -15,7 +15,8 @@ from walker_tui.engine.evaluation.episodes import (
     read_playable,
 )
 from walker_tui.engine.evaluation.player import Player
-from walker_tui.engine.policy import Policy, saved_config
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import saved_config
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.user_code import trusting
 from walker_tui.errors import InputError

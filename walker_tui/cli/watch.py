@@ -4,8 +4,8 @@ from pathlib import Path
 
 from walker_tui.cli.options import Env, Trust
 from walker_tui.cli.terminal import LINE_SECONDS, Interrupts, has_terminal, print_result, run_app
-from walker_tui.engine.policy import read_policy
 from walker_tui.engine.run.remote import RemoteRun
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.envs.user_code import trusting
 from walker_tui.errors import WalkerError
 from walker_tui.report import command_text, progress_line

@@ -1,16 +1,13 @@
 """A trained policy, in NumPy alone."""
 
-import os
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, cast
 
 import numpy as np
 
 from walker_tui.arrays import Array, Tensors, group, grouped
-from walker_tui.config.request import checked, from_values
 from walker_tui.config.schema import Config
 from walker_tui.engine.lineup import POLICIES_GROUP, Lineup
 from walker_tui.envs.actions import Actions, Choices, CompositeActions, actions_from, has_no_option
@@ -18,26 +15,19 @@ from walker_tui.envs.agents import ROSTER_TENSOR, Roster
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.features import Features
 from walker_tui.envs.observations import ObservationLayout
-from walker_tui.envs.recipe import EnvRecipe, registered_name
+from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.envs.rules import Rules
-from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
-from walker_tui.networks.distributions import Categorical
+from walker_tui.networks.distributions import Categorical, Distribution
 from walker_tui.networks.in_numpy import distribution_from, encode, state_in
 from walker_tui.networks.normaliser import Normaliser
 from walker_tui.plugins import DEFAULT_ALGORITHM, all_algorithms, env_title, task_for
-from walker_tui.runs.checkpoint import Checkpoint
-from walker_tui.runs.directory import find_checkpoint, with_newest_run
-from walker_tui.runs.opening import open_checkpoint
 from walker_tui.search.gumbel import SearchSettings
 from walker_tui.search.models import Predict, RulesModel, SearchModel
 from walker_tui.search.thinking import Thoughts, think
 
 NORMALISER_FIELDS = ("mean", "variance", "count")
-
-# What this process has trained each run with, by the run's id. No checkpoint holds code.
-code_of_runs: dict[str, UserCode] = {}
 
 
 @dataclass(frozen=True)
@@ -180,9 +170,16 @@ class Policy:
     def flat_probabilities(
         self, flat: Array, legal: Array | None, state: Array | None = None
     ) -> Array:
-        features = encode(self.architecture.actor.torso, self.weights, self.inputs(flat), state)
+        return cast(Categorical, self._distribution(flat, legal, state)[0]).probabilities()
+
+    def _distribution(
+        self, flat: Array, legal: Array | None, state: Array | None
+    ) -> tuple[Distribution, Array | None]:
+        """And the memory's next state."""
+        torso = self.architecture.actor.torso
+        features = encode(torso, self.weights, self.inputs(flat), state)
         distribution = distribution_from(self.architecture, self.weights, features, legal)
-        return cast(Categorical, distribution).probabilities()
+        return distribution, state_in(torso, features) if torso.memory else None
 
     def _need_choices(self, purpose: str) -> None:
         if not isinstance(self.actions, Choices):
@@ -257,14 +254,12 @@ class Policy:
         state: Array | None = None,
     ) -> tuple[Array, Array | None]:
         """The same, and the memory's next state. None stands for a blank memory, or for none."""
-        torso = self.architecture.actor.torso
-        features = encode(torso, self.weights, self.inputs(flat), state)
-        distribution = distribution_from(self.architecture, self.weights, features, legal)
+        distribution, state = self._distribution(flat, legal, state)
         actions = self.actions.to_env(
             distribution.sample(random) if random else distribution.mode()
         )
         # A single choice as a number, which an env can use as a key.
-        return actions[()], state_in(torso, features) if torso.memory else None
+        return actions[()], state
 
     def act_in(
         self, env: Any, flat: Array, legal: Array | None, state: Array | None = None
@@ -373,67 +368,7 @@ class Policy:
         networks, search = algorithm.architecture(facts, config), algorithm.search_settings(config)
         return cls(recipe, networks, weights, normaliser, layout, actions, algorithm.name, search)
 
-    @classmethod
-    def from_checkpoint(
-        cls, checkpoint: Checkpoint, source: Path, code: UserCode = NO_CODE
-    ) -> "Policy":
-        config = saved_config(checkpoint, source)
-        code = code_of_runs.get(str(checkpoint.progress.get("run_id")), NO_CODE) | code
-        if config.has_own_torso:  # first, since its absence is no fault of the file
-            code.find("torso", config.torso)
-        try:
-            recipe = replace(config.recipe(), code=code)
-            policy = cls.from_tensors(checkpoint.tensors, config, recipe)
-            _check_whole(policy, checkpoint.tensors)
-        except KeyError as error:
-            raise InputError(f"{source}: holds no whole policy ({error} is missing)") from error
-        except (LookupError, ValueError, TypeError, ArithmeticError, RecursionError) as error:
-            raise InputError(f"{source}: holds no whole policy ({error})") from error
-        return policy
-
 
 def normaliser_in(tensors: Tensors, config: Config) -> Normaliser:
     mean, variance, seen = (tensors[f"normaliser.{name}"] for name in NORMALISER_FIELDS)
     return Normaliser(mean, variance, float(seen), config.normalise_observations)
-
-
-def _check_whole(policy: Policy, tensors: Tensors) -> None:
-    if policy.lineup:
-        for name, member in policy.lineup.policies.items():
-            _check_whole(member, group(f"{POLICIES_GROUP}.{name}", tensors))
-        return
-    inputs = (policy.architecture.inputs,)
-    shapes = {f"weights.{name}": shape for name, shape in policy.architecture.shapes().items()}
-    if strays := sorted(grouped("weights", policy.weights).keys() - shapes.keys()):
-        raise ValueError(f"{strays[0]} has no place in the networks that its config describes")
-    shapes |= {"normaliser.mean": inputs, "normaliser.variance": inputs, "normaliser.count": ()}
-    for name, shape in shapes.items():
-        if (found := tensors[name]).shape != tuple(shape) or found.dtype.kind != "f":
-            raise ValueError(f"{name} is {found.dtype} {found.shape}, not float {tuple(shape)}")
-    spaces = {name: tensors[name] for name in policy.actions.tensors()}
-    for name in (*shapes, *spaces):
-        if not np.isfinite(tensors[name]).all():
-            raise ValueError(f"{name} is not finite")
-    if (policy.normaliser.variance < 0).any():
-        raise ValueError("normaliser.variance is negative")
-
-
-def saved_config(checkpoint: Checkpoint, source: Path) -> Config:
-    return checked(from_values(checkpoint.config, str(source)))
-
-
-def read_policy(
-    path: str | os.PathLike[str], env: str | None = None, code: UserCode = NO_CODE
-) -> Policy:
-    """`env` is one that the user named: it may import a module, and may differ from the saved."""
-    file = find_checkpoint(Path(path).expanduser())
-    try:
-        policy = Policy.from_checkpoint(open_checkpoint(file), file, code)
-    except InputError as error:
-        raise InputError(with_newest_run(str(error))) from error
-    if env is None:
-        return policy
-    recipe = policy.recipe
-    if registered_name(env) != recipe.name:  # the wrappers stay, since they shape what it observes
-        recipe = EnvRecipe(env, wrappers=recipe.wrappers, code=recipe.code)
-    return replace(policy, recipe=replace(recipe, id=env, may_import=True))

@@ -124,11 +124,6 @@ def with_head(name: str, torso: Torso, outputs: int) -> Network:
 
 
 def mlp(
-    name: str,
-    inputs: int,
-    hidden: Sequence[int],
-    outputs: int,
-    activation: Activation,
-    module: "OwnModule | None" = None,
+    name: str, inputs: int, hidden: Sequence[int], outputs: int, activation: Activation
 ) -> Network:
-    return with_head(name, dense_torso(name, inputs, hidden, activation, module), outputs)
+    return with_head(name, dense_torso(name, inputs, hidden, activation), outputs)

@@ -16,7 +16,7 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture, Layer, Network, Torso
 from walker_tui.networks.in_numpy import forward
-from walker_tui.networks.initialisation import orthogonal_weights
+from walker_tui.networks.initialisation import BLOCK_GAIN, orthogonal_weights
 from walker_tui.networks.policy_heads import CategoricalHead
 from walker_tui.networks.torsos import dense_torso, torso_for
 from walker_tui.plugins import task_for
@@ -25,7 +25,7 @@ from walker_tui.search.models import Outcome, Prediction
 if TYPE_CHECKING:
     from walker_tui.engine.policy import Policy
 
-HEAD_GAIN, BLOCK_GAIN = 0.01, 0.1
+HEAD_GAIN = 0.01
 LARGEST_STATE = 1e6  # in a search, whose lines of play are far longer than those in training
 LARGEST_OUTPUT = 15.0  # before `sinh`, so that a wild guess stays finite
 

@@ -28,7 +28,7 @@ class Frames:
         return np.zeros((count, self._frames, 3), np.int32)
 
     def add(self, *batches: Array) -> list[Array]:
-        """Takes [picture, pixel] arrays of one size. They share frames, also with the last call's."""
+        """Takes [picture, pixel] arrays of one size. They share frames with the last call's."""
         earlier, new = self._latest, dict[bytes, Reference]()
         chunk, references = bytearray(self._chunks[self._newest]), []
         for batch in batches:

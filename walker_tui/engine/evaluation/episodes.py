@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from walker_tui.engine.evaluation.player import Player
-from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe, registered_name
 from walker_tui.envs.user_code import NO_CODE, UserCode

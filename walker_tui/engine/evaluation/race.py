@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from walker_tui.engine.evaluation.player import Player
 from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import policy_in
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
 from walker_tui.report import count, duration
@@ -41,7 +42,7 @@ def read_racers(run: Path, own: Checkpoint, recipe: EnvRecipe) -> list[Racer]:
             checkpoint = read_checkpoint(file)
             if run_id_of(checkpoint) != run_id_of(own):
                 raise InputError(f"{file} is of another run")
-            policy = replace(Policy.from_checkpoint(checkpoint, file, recipe.code), recipe=recipe)
+            policy = replace(policy_in(checkpoint, file, recipe.code), recipe=recipe)
         except InputError as error:
             log.warning("%s, so it does not race", error)
             continue

@@ -11,11 +11,12 @@ from typing import Protocol
 
 from walker_tui.config.env_kwargs import is_argument
 from walker_tui.config.request import Request, from_values
-from walker_tui.engine.policy import Policy, saved_config
+from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.helpers import Helpers
 from walker_tui.engine.run.plan import plan_run
 from walker_tui.engine.run.summary import Summary
+from walker_tui.engine.saved_policy import saved_config
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import Stopped
 from walker_tui.plugins import task_for

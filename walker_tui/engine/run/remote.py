@@ -6,7 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
-from walker_tui.engine.policy import Policy, read_policy
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import read_policy
 from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError, WalkerError
 from walker_tui.report.facts import staleness

@@ -14,6 +14,7 @@ from walker_tui.config.yaml_text import KWARGS
 from walker_tui.engine.lineup import POLICIES_GROUP
 from walker_tui.engine.policy import Policy
 from walker_tui.engine.run.start import SHAPES_THE_WEIGHTS
+from walker_tui.engine.saved_policy import policy_in
 from walker_tui.envs.recipe import registered_name
 from walker_tui.envs.user_code import NO_CODE, UserCode
 from walker_tui.errors import InputError, NewerFormat
@@ -111,7 +112,7 @@ def open_resumption(path: Path, code: UserCode = NO_CODE) -> Resumption:
     for file in files or [find_checkpoint(path)]:
         try:
             checkpoint = open_checkpoint(file)
-            policy = Policy.from_checkpoint(checkpoint, file, code)
+            policy = policy_in(checkpoint, file, code)
         except NewerFormat:
             raise
         except InputError as error:

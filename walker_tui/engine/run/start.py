@@ -7,7 +7,8 @@ from walker_tui.config.env_kwargs import is_argument
 from walker_tui.config.request import Request, flattened
 from walker_tui.config.schema import Config
 from walker_tui.config.yaml_text import Setting
-from walker_tui.engine.policy import Policy, saved_config
+from walker_tui.engine.policy import Policy
+from walker_tui.engine.saved_policy import policy_in, saved_config
 from walker_tui.envs.user_code import UserCode
 from walker_tui.errors import InputError
 from walker_tui.plugins import all_algorithms, task_for
@@ -71,7 +72,7 @@ def read_start(named: Path, origin: str, code: UserCode) -> Start:
     except InputError as error:
         raise InputError(f"{origin}: {error}") from error
     checkpoint = open_checkpoint(path)
-    return Start(path, checkpoint, Policy.from_checkpoint(checkpoint, path, code))
+    return Start(path, checkpoint, policy_in(checkpoint, path, code))
 
 
 def with_start(wishes: Request) -> Request:

@@ -100,7 +100,7 @@ class Resources:
             self.while_playing,
         )
         self.env_closers.append(envs.close)
-        return self._opened.enter_context(closing(envs))
+        return self.opened(closing(envs))
 
     def env_groups(self) -> EnvGroups:
         """The same envs, in worker processes where the config allows that."""
@@ -109,7 +109,7 @@ class Resources:
             return LocalEnvs(self.envs())
         workers = WorkerEnvs(self.facts.recipe, self.config, self.while_playing, self.listener)
         self.env_closers.append(workers.close_envs)
-        return self._opened.enter_context(closing(workers))
+        return self.opened(closing(workers))
 
     def opened(self, thing: AbstractContextManager[T]) -> T:
         """It is closed when the trainer is done with."""
