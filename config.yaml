@@ -6,7 +6,7 @@ env: BipedalWalker-v3
 env_kwargs: {}  # for gymnasium.make
 wrappers: []  # such as [{FrameStackObservation: {stack_size: 4}}], the innermost first
 seed: 1
-algorithm: ppo  # or a3c; rainbow or muzero, for discrete actions; alphazero or nfsp, for games
+algorithm: ppo  # or a3c; sac (continuous actions); rainbow, muzero (discrete); alphazero, nfsp (games)
 start_from: null  # a checkpoint or a run whose weights to begin with, as for `train --from`
 
 # Training stops at the first of these. The learning rate follows the first that is set.
@@ -127,6 +127,15 @@ zero:
   model_depth: 1  # MuZero's model has the first of the `hidden` layers, up to this many
   model_coef: 4  # the weight of its loss for rewards and endings
   state_coef: 16  # the weight of its loss for the next state
+
+# Soft actor-critic. docs/sac.md explains these.
+sac:
+  buffer_size: 300k
+  learning_starts: 1000  # random steps before the first update
+  n_step: 1
+  target_tau: 0.005  # how far each minibatch moves the target critics
+  initial_temperature: 1
+  target_entropy: null  # null is -1 for each action
 
 # A3C
 workers: null  # its processes; by default one for each core, and at least two

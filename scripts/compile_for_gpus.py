@@ -48,6 +48,8 @@ PRESETS = (
     "tag-continuous",
     "spread",
     "ppo-atari",
+    "hopper",
+    "sac-pendulum",
 )
 CLANG = ["clang-19", "-x", "cl", "-cl-std=CL1.2", "-cl-denorms-are-zero", "-O3", "-w", "-S"]
 AMD = ["-target", "amdgcn-amd-amdhsa", "-mcpu=gfx1030", "-mcode-object-version=4"]

@@ -12,6 +12,8 @@ from walker_tui.algorithms.ppo import PPO, device_learner
 from walker_tui.algorithms.ppo import checks as ppo_checks
 from walker_tui.algorithms.rainbow import Rainbow
 from walker_tui.algorithms.rainbow import checks as rainbow_checks
+from walker_tui.algorithms.sac import SAC
+from walker_tui.algorithms.sac import checks as sac_checks
 from walker_tui.algorithms.zero import AlphaZero, MuZero
 from walker_tui.checks import learner
 from walker_tui.checks.learner import LearnerCase, check_learner, noise_facts, picture_facts
@@ -68,6 +70,14 @@ if part == "encoder":
     model.BATCH = device_learner.BATCH = 4  # convolutions take a batch's samples one by one
     stack = {"convolutions": ["2x2/2 padded", "residual"], "memory": 2, "sequence_steps": 2}
     cases[part] = ppo(picture_facts((2, 3, 2), Choices(2)), 1, 3, optimiser="adam", **stack)
+if part == "sac":
+    facts, settings = (
+        noise_facts(3, sac_checks.THREE_ACTIONS),
+        {"hidden": [3], "mini_batch_size": 5},
+    )
+    cases[part] = SAC(), LearnerCase(facts, 2, 3, "opencl", settings, sac_checks.SETTINGS)
+if part == "hopper":
+    cases[part] = ppo(describe(EnvRecipe("Hopper-v5")), 2, 2, optimiser="adam")
 if part == "alphazero":
     cases[part] = zero(AlphaZero(), describe(EnvRecipe("tictactoe_v3")))
 if part == "nfsp":

@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from walker_tui.bench import arithmetic, cheap_env, figures, pixels, throughput
+from walker_tui.bench import arithmetic, cheap_env, figures, mujoco, pixels, throughput
 from walker_tui.cli import main
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.policy_heads import CategoricalHead
@@ -21,6 +21,8 @@ def brief(monkeypatch):
     monkeypatch.setattr(throughput, "HOST_ENVS", ("CartPole-v1",))
     monkeypatch.setattr(cheap_env, "COMPILED_ENVS", ("Pendulum-v1",))
     monkeypatch.setitem(throughput.ZOO, "n_steps", 2)
+    monkeypatch.setattr(mujoco, "PLANAR_ENVS", ("Hopper-v5",))
+    monkeypatch.setattr(mujoco, "WARM_UP_STEPS", 0)
     monkeypatch.setitem(pixels.ZOO, "n_steps", 2)
     monkeypatch.setattr(pixels, "PONG", pixels.PONG | {"num_envs": 2, "update_interval": 32})
 
@@ -29,7 +31,7 @@ def brief(monkeypatch):
 def test_every_part_gives_figures_in_one_document(capsys):
     assert main(["bench", "--json", "--repeats=1", "--seeds=1"]) == 0
     rows = {row["name"]: row for row in json.loads(capsys.readouterr().out)["figures"]}
-    assert len({row["part"] for row in rows.values()}) == 13
+    assert len({row["part"] for row in rows.values()}) == 15
     assert all(row["median"] > 0 if row["samples"] else row["remark"] for row in rows.values())
     over_theirs = rows["Training"]["median"] / rows["Stable-Baselines3"]["median"]
     assert rows["Training over Stable-Baselines3"]["median"] == pytest.approx(over_theirs)

@@ -9,7 +9,7 @@ from helpers import ROOT
 pytestmark = pytest.mark.slow
 LONG = [
     pytest.param(part, marks=pytest.mark.exhaustive)
-    for part in ("walker", "muzero", "alphazero", "nfsp", "crowd", "encoder")
+    for part in ("walker", "muzero", "alphazero", "nfsp", "crowd", "encoder", "sac", "hopper")
 ]
 
 

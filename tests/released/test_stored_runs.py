@@ -15,6 +15,7 @@ from walker_tui.cli import main
 from walker_tui.config.request import flattened, make_request
 from walker_tui.engine.data.frames import Frames
 from walker_tui.engine.data.replay import ReplayBuffer
+from walker_tui.envs.actions import Choices
 from walker_tui.experiments.plan import read_plan
 from walker_tui.experiments.store import open_store
 from walker_tui.networks.description import Image
@@ -146,7 +147,7 @@ def test_a_policy_for_pictures_is_the_same_function_and_trains_on(name):
     if name == "rainbow":
         saved, buffer = (
             read_checkpoint(Path(file)).tensors,
-            ReplayBuffer(24, 360, 4, np.uint8, Frames(Image(1, 10, 12, 3))),
+            ReplayBuffer(24, 360, Choices(4), np.uint8, Frames(Image(1, 10, 12, 3))),
         )
         buffer.load(group("replay", saved))
         assert (buffer[np.arange(24)].observation == saved["replay.observation"]).all()

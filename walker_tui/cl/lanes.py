@@ -1,8 +1,13 @@
 """Moves host arrays into and out of the kernels' [block][field][lane] order."""
 
+from collections.abc import Mapping
+from typing import Any
+
 import numpy as np
 
 from walker_tui.arrays import Array
+from walker_tui.cl.device import Buffer, Device
+from walker_tui.structs import Struct
 
 
 def write_field(blocks: Array, name: str, array: Array, lanes: int) -> None:
@@ -14,6 +19,18 @@ def write_field(blocks: Array, name: str, array: Array, lanes: int) -> None:
     for block in range(blocks.shape[1]):  # pictures, which lie whole and are padded
         pictures = array[:, block * lanes : (block + 1) * lanes]
         field[:, block, : pictures.shape[1], : pictures.shape[2]] = pictures
+
+
+def uploaded_samples(device: Device, struct: Struct, arrays: Mapping[str, Any]) -> Buffer:
+    """[row, block] of the struct, from an array of [row, sample, ...] for each of its fields."""
+    names, lanes = [field.name for field in struct.fields], device.shape.lanes
+    rows, samples = arrays[names[0]].shape[:2]
+    blocks = np.zeros((rows, device.shape.blocks(samples)), struct.dtype(lanes))
+    for name in names:
+        write_field(blocks, name, arrays[name], lanes)
+    buffer = device.buffer("rollout", blocks.dtype, *blocks.shape)
+    buffer.write(blocks)
+    return buffer
 
 
 def read_field(blocks: Array, name: str, samples: int) -> Array:

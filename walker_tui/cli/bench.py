@@ -4,7 +4,7 @@ from typing import Literal
 
 import torch
 
-from walker_tui.bench import arithmetic, cheap_env, pixels, profile, solving, throughput
+from walker_tui.bench import arithmetic, cheap_env, mujoco, pixels, profile, solving, throughput
 from walker_tui.bench.figures import Figure
 from walker_tui.bench.setting import Setting
 from walker_tui.cl.choice import DeviceWish
@@ -27,6 +27,8 @@ Part = Literal[
     "host",
     "convolutions",
     "atari",
+    "mujoco",
+    "sac",
     "scaling",
     "solve",
 ]
@@ -42,6 +44,8 @@ PARTS = {
     "host": throughput.host,
     "convolutions": pixels.convolutions,
     "atari": pixels.atari,
+    "mujoco": mujoco.planar,
+    "sac": mujoco.sac,
     "scaling": throughput.scaling,
     "solve": solving.solve,
 }

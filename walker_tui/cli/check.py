@@ -12,7 +12,7 @@ from walker_tui.compiler.refusal import Unsupported
 from walker_tui.config.request import Request, from_assignments, from_values
 from walker_tui.engine.training.device_trial import open_training_device
 from walker_tui.engine.validation.finding import Finding
-from walker_tui.envs.device_env import device_env_for
+from walker_tui.envs.device_env import device_env_for, written_for
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError
 from walker_tui.host.making import describe
@@ -53,6 +53,8 @@ def run(
         print(_kernel_text(facts, compiled, refusal))
         return 0
     lines = compiled_lines(compiled) if compiled else refusal and refusal_lines(env, refusal)
+    if (written := written_for(facts)) and written.refusal:
+        lines = [f"{env} trains on the host, because {written.refusal}"]
     if lines and not json:
         print(*lines, "", sep="\n", flush=True)
 

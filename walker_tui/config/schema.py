@@ -216,6 +216,12 @@ class Config(Section):
         return -(-self.update_interval // self.num_envs)
 
     @property
+    def minibatches_per_update(self) -> int:
+        """For an algorithm that draws them from a buffer."""
+        replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
+        return -(-replayed // self.mini_batch_size)
+
+    @property
     def has_own_torso(self) -> bool:
         return self.torso not in BUILT_IN_TORSOS
 

@@ -39,8 +39,10 @@ class DeviceEnv:
     is_compiled: ClassVar[bool] = False
     version = ""  # saved envs are loaded only if this is as it was
 
-    def __init_subclass__(cls) -> None:
-        if not cls.is_compiled:
+    refusal = ""  # why this env, as it is made, cannot use the kernel
+
+    def __init_subclass__(cls, is_base: bool = False) -> None:
+        if not (cls.is_compiled or is_base):
             _BY_TWIN[cls.twin] = cls
 
     def __init__(self, facts: EnvFacts) -> None:
@@ -48,7 +50,7 @@ class DeviceEnv:
 
     def suits(self) -> bool:
         """For a kernel that follows only some of the env's arguments: whether these are such."""
-        return True
+        return not self.refusal
 
     def defines(self) -> dict[str, object]:
         """Constants for the kernel."""
@@ -88,6 +90,10 @@ def twins() -> list[str]:
 
 
 def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
+    return env if (env := written_for(facts)) and env.suits() else None
+
+
+def written_for(facts: EnvFacts) -> DeviceEnv | None:
     """An env stays on the host if its kernel knows nothing of its arguments, wrappers or source."""
     kind, recipe = _BY_TWIN.get(facts.recipe.name), facts.recipe
     if kind is None or (recipe.kwargs and not kind.follows_kwargs):
@@ -98,4 +104,4 @@ def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
         return None
     if vars(kind).get("twin_source") not in (None, facts.source):
         return None
-    return env if (env := kind(facts)).suits() else None
+    return kind(facts)

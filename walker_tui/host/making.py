@@ -81,7 +81,8 @@ def make_env(
     render_mode: str | None = None,
 ) -> Env:
     """With `drawn`, it renders frames if it can. `seed` is for what its constructor draws."""
-    options, drawn = arguments_for_env(recipe.kwargs), drawn or needs_frames(recipe)
+    task, drawn = task_for(recipe.id), drawn or needs_frames(recipe)
+    options = task.env_arguments(arguments_for_env(recipe.kwargs))
     if step_limit:
         options["max_episode_steps"] = step_limit
     if render_mode:
@@ -100,7 +101,7 @@ def make_env(
             env = _made(source, options | {"render_mode": "rgb_array"})
         if recipe.wrappers and isinstance(env.unwrapped, JointEnv):
             raise ContractError("`wrappers` are for one agent: wrap it in a function of your own")
-        env = wrapped(task_for(recipe.id).wrap(env, recipe), recipe)
+        env = wrapped(task.wrap(env, recipe), recipe)
         for space in (env.observation_space, env.action_space):
             space.seed(seed)
     return env

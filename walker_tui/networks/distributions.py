@@ -24,6 +24,19 @@ class Gaussian:
         return np.asarray(density.sum(-1), np.float32)
 
 
+class SquashedGaussian(Gaussian):
+    """The tanh of a Gaussian."""
+
+    def mode(self) -> Array:
+        return np.asarray(np.tanh(super().mode()))
+
+    def sample(self, random: np.random.Generator) -> Array:
+        return np.asarray(np.tanh(super().sample(random)))
+
+    def log_prob(self, actions: Array) -> Array:
+        return np.asarray(super().log_prob(np.arctanh(actions)) - np.log1p(-(actions**2)).sum(-1))
+
+
 class Categorical:
     """An action is a choice's index, as an array of one float."""
 

@@ -19,6 +19,8 @@ TASKS = [
     "walker_tui.tasks.particles:Particles",
     "walker_tui.tasks.atari:Atari",
     "walker_tui.tasks.minatar:MinAtar",
+    "walker_tui.tasks.mujoco:PlanarMuJoCo",
+    "walker_tui.tasks.mujoco:MuJoCo",
 ]
 ALGORITHMS = [
     "walker_tui.algorithms.ppo:PPO",
@@ -27,6 +29,7 @@ ALGORITHMS = [
     "walker_tui.algorithms.zero:MuZero",
     "walker_tui.algorithms.nfsp:NFSP",
     "walker_tui.algorithms.ppo.a3c:A3C",
+    "walker_tui.algorithms.sac:SAC",
 ]
 
 TASK_FOR_OTHER_ENVS = "walker_tui.tasks.gymnasium:AnyGymnasiumEnv"

@@ -86,6 +86,10 @@ class Task(Plugin[ConfigT]):
         """For an env that is not in Gymnasium's registry."""
         return None
 
+    def env_arguments(self, kwargs: dict[str, Any]) -> dict[str, Any]:
+        """The `env_kwargs`, as the env's constructor needs them."""
+        return kwargs
+
     def wrap(self, env: Env, recipe: EnvRecipe) -> Env:
         """Applies the variant, in training, tests and replay alike."""
         return env
@@ -149,6 +153,10 @@ class Task(Plugin[ConfigT]):
         """Its part of `walker-tui check`. None asks for the usual comparison with the twin."""
         return None
 
+    def try_device_env(self, device: Device, kind: DeviceEnv) -> Iterable[Finding]:
+        """Quick checks before each run. If one fails, the env trains on the host."""
+        return ()
+
     # Reports
 
     score_decimals = 1
@@ -194,6 +202,10 @@ class Task(Plugin[ConfigT]):
     def view(self) -> type[View] | None:
         """What draws the env in the terminal. None shows the frames that the env renders."""
         return None
+
+    def camera(self, env: Env) -> Callable[[], Any]:
+        """What gives an episode's frames for videos and the window. The env has just been reset."""
+        return env.render
 
     has_editor = has_opponent = False  # whether it has the two screens below
 

@@ -53,7 +53,7 @@ def test_it_learns_from_pictures_and_exports(switches):
     settings |= {"epochs_per_update": 4, "reward.scale": 5, "rainbow": switches | support}
     summary = walker_tui.train(BRIEF | settings, run_dir="run")
     assert (summary["backend"], summary["validation"]) == ("opencl", "passed")
-    assert {"weights.convolution.0.weight", "replay.frames.packed"} <= last("run").tensors.keys()
+    assert {"weights.convolution.0.weight", "replay.frames.chunks.0"} <= last("run").tensors.keys()
 
     env = Spot()
     pictures, answers = zip(*((env.reset(seed=n)[0], env.answer) for n in range(100)), strict=True)

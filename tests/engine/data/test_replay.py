@@ -11,6 +11,7 @@ from walker_tui.engine.data.replay import (
     importance_weights,
     n_step_returns,
 )
+from walker_tui.envs.actions import Choices
 from walker_tui.networks.description import Image
 
 
@@ -34,7 +35,7 @@ def numbered(first, count):
 
 
 def test_priorities_and_their_weights_have_their_known_values():
-    buffer = ReplayBuffer(5, 1, 2, np.float32)
+    buffer = ReplayBuffer(5, 1, Choices(2), np.float32)
     buffer.add(numbered(0, 3))
     buffer.set_priorities(np.arange(3), np.array([1, 4, 9]))
     buffer.add(numbered(3, 1))  # at the highest so far
@@ -50,7 +51,7 @@ def test_priorities_and_their_weights_have_their_known_values():
 
 @pytest.mark.parametrize(("capacity", "kept"), [(3, [5, 6, 7]), (5, range(3, 8)), (9, range(2, 8))])
 def test_a_buffer_of_any_size_takes_up_the_newest_samples(capacity, kept):
-    full, other = (ReplayBuffer(size, 1, 2, np.float32) for size in (5, capacity))
+    full, other = (ReplayBuffer(size, 1, Choices(2), np.float32) for size in (5, capacity))
     full.add(numbered(0, 7))
     other.load(full.state())
     other.add(numbered(7, 1))
@@ -77,7 +78,7 @@ def test_each_frame_is_held_once_until_no_sample_needs_it_and_survives_a_save(mo
         256, size=(104, 20, 50), dtype=np.uint8
     )  # no pattern
     buffer, loaded = (
-        ReplayBuffer(30, 3000, 2, np.uint8, Frames(Image(3, 20, 50, 1))) for _ in "ab"
+        ReplayBuffer(30, 3000, Choices(2), np.uint8, Frames(Image(3, 20, 50, 1))) for _ in "ab"
     )
     for first in range(0, 90, 10):
         buffer.add(stacks(frames, first, 10))

@@ -22,8 +22,3 @@ class NFSPSection(Section):
 
 class NFSPConfig(OptimiserKeys):
     nfsp: NFSPSection = NFSPSection()
-
-    @property
-    def minibatches_per_update(self) -> int:
-        replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
-        return -(-replayed // self.mini_batch_size)

@@ -77,9 +77,10 @@ class Rainbow(Algorithm[RainbowConfig]):
     def memory_needs(
         self, facts: EnvFacts, config: RainbowConfig, device: Device | None
     ) -> MemoryNeeds:
-        from walker_tui.algorithms.rainbow.memory import memory_needs
+        from walker_tui.engine.training.replay_memory import replay_memory_needs
 
-        return memory_needs(facts, config, device)
+        architecture = q_network(facts, config)
+        return replay_memory_needs(architecture, facts, config, device, config.rainbow.buffer_size)
 
     def check_kernels(self, device: Device, facts: EnvFacts) -> Iterable[Finding]:
         from walker_tui.algorithms.rainbow.checks import cases_for

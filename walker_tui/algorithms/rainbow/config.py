@@ -42,8 +42,3 @@ class RainbowSection(Section):
 
 class RainbowConfig(Config):
     rainbow: RainbowSection = RainbowSection()
-
-    @property
-    def minibatches_per_update(self) -> int:
-        replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
-        return -(-replayed // self.mini_batch_size)

@@ -5,8 +5,9 @@ from typing import NamedTuple, Protocol
 
 from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.replay import Experience
+from walker_tui.engine.training.replay_trainer import HasTarget
 from walker_tui.networks.normaliser import Normaliser
-from walker_tui.networks.optimiser import Model, OptimiserSettings
+from walker_tui.networks.optimiser import OptimiserSettings
 
 
 class Minibatches(NamedTuple):
@@ -18,11 +19,7 @@ class Minibatches(NamedTuple):
     normaliser: Normaliser | None = None  # for observations that are kept as bytes
 
     def normalised(self) -> Experience:
-        raw = self.experience
-        if not self.normaliser:
-            return raw
-        now, later = map(self.normaliser.apply, (raw.observation, raw.next_observation))
-        return raw._replace(observation=now, next_observation=later)
+        return self.experience.normalised(self.normaliser)
 
 
 @dataclass(frozen=True)
@@ -40,14 +37,7 @@ class Statistics(NamedTuple):
     beyond_range: float  # the share of the targets that lay outside the support
 
 
-class Learner(Protocol):
-    @property
-    def model(self) -> Model: ...
-
-    def target_weights(self) -> Tensors: ...
-
-    def set_target_weights(self, weights: Tensors) -> None: ...
-
+class Learner(HasTarget, Protocol):
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
         """Takes a step on each minibatch. A device may still be at work when it returns."""
 

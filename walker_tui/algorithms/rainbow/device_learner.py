@@ -8,13 +8,12 @@ from walker_tui.algorithms.rainbow.data import LearningSettings, Minibatches, St
 from walker_tui.algorithms.rainbow.network import q_head_of
 from walker_tui.arrays import Array, Tensors
 from walker_tui.cl.device import Buffer, Device
-from walker_tui.cl.lanes import from_lanes, write_field
+from walker_tui.cl.lanes import from_lanes, uploaded_samples
 from walker_tui.cl.nn.layout import observation_field
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.noise import DeviceNoise
 from walker_tui.cl.shape import BATCH
 from walker_tui.networks.description import Architecture
-from walker_tui.networks.normaliser import Normaliser
 from walker_tui.structs import Field, Struct
 
 KERNELS = Path(__file__).with_name("kernels")
@@ -61,11 +60,10 @@ class DeviceLearner:
         self.model = model = DeviceModel(
             device, architecture, program, device.shape.blocks(mini_batch_size)
         )
-        self._device, self._samples_dtype = device, samples.dtype(lanes)
+        self._device, self._samples = device, samples
         self._targets = device.buffer("scratch", targets.dtype(lanes), model.slices, BATCH // lanes)
         self._target = device.buffer("weights", "f4", model.layout.learned_size)
         self._unread_errors: list[tuple[Buffer, int]] = []  # with the size of their minibatches
-        self._normaliser: Normaliser | None = None
         self._noise = DeviceNoise(model) if model.layout.is_noisy else None
         # The two networks' weights as a forward pass uses them.
         self._online_in_use, self._target_in_use = model.parameters, self._target
@@ -83,11 +81,12 @@ class DeviceLearner:
         return self.model.last_gradients()
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
-        model, samples = self.model, self._uploaded(batches)
+        model, weight = self.model, np.ones_like(batches.importance)
+        arrays = batches.experience._asdict() | batches._asdict() | {"weight": weight}
+        samples = uploaded_samples(self._device, self._samples, arrays)
         count, blocks = samples.shape
         errors = self._device.buffer("scratch", "f4", count, blocks, self._device.shape.lanes)
-        if batches.normaliser and batches.normaliser is not self._normaliser:
-            self._normaliser = batches.normaliser
+        if batches.normaliser:
             model.set_normaliser(batches.normaliser)
         if self._noise:
             self._noise.upload(batches.noise.reshape(2 * count, -1))
@@ -112,14 +111,3 @@ class DeviceLearner:
         errors = [from_lanes(each.read(), size, axis=1) for each, size in self._unread_errors]
         self._unread_errors = []
         return np.concatenate(errors), Statistics(*self.model.take_statistics())
-
-    def _uploaded(self, batches: Minibatches) -> Buffer:
-        shape, (count, size) = self._device.shape, batches.importance.shape
-        arrays = batches.experience._asdict()
-        arrays |= {"importance": batches.importance, "weight": np.ones((count, size))}
-        samples = np.zeros((count, shape.blocks(size)), self._samples_dtype)
-        for name, array in arrays.items():
-            write_field(samples, name, array, shape.lanes)
-        buffer = self._device.buffer("rollout", samples.dtype, *samples.shape)
-        buffer.write(samples)
-        return buffer

@@ -10,17 +10,18 @@ from walker_tui.arrays import Array, Tensors
 from walker_tui.engine.data.replay import Experience
 from walker_tui.engine.validation.comparison import (
     CHECKING_LR,
+    CHECKING_TAU,
     clear_of_relu,
     gradient_errors,
     optimiser_errors,
     relative_error,
+    target_errors,
 )
 from walker_tui.networks.description import Architecture
 from walker_tui.networks.noise import with_noise
 from walker_tui.networks.optimiser import ModelState, OptimiserSettings
 
 TIE_MARGIN = 1e-4  # of the largest value, or of the support's range
-CHECKING_TAU = 0.25
 
 
 @dataclass(frozen=True)
@@ -105,9 +106,7 @@ def compare_with_torch(step: RecordedStep) -> dict[str, float]:
         "mean value": relative_error(step.statistics.mean_value, statistics.mean_value, 0.1),
     }
     errors |= gradient_errors(step.gradients, twin.last_gradients())
-    for name, was in step.target_before.items():
-        expected = was + CHECKING_TAU * (step.after.weights[name] - was)
-        errors[f"target's {name}"] = relative_error(step.target_after[name], expected, floor=0.01)
+    errors |= target_errors(step.target_before, step.after.weights, CHECKING_TAU, step.target_after)
     return errors | optimiser_errors(
         twin.model, step.before, step.gradients, step.settings.optimiser, step.after
     )

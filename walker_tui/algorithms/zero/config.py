@@ -46,11 +46,6 @@ class ZeroConfig(OptimiserKeys):
     zero: ZeroSection = ZeroSection()
 
     @property
-    def minibatches_per_update(self) -> int:
-        replayed = self.rollout_steps * self.num_envs * self.epochs_per_update
-        return -(-replayed // self.mini_batch_size)
-
-    @property
     def loss_weights(self) -> LossWeights:
         return LossWeights(self.vf_coef, self.zero.model_coef, self.zero.state_coef)
 

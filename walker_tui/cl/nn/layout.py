@@ -50,12 +50,12 @@ class Layout:
         is_narrow = shape.tile_vectors * shape.lanes >= 2 * max(*hidden, NARROWEST_TILE)
         self._tile_vectors = shape.tile_vectors // 2 if is_narrow else shape.tile_vectors
         self._tile_columns = shape.lanes * self._tile_vectors
-        torso = architecture.actor.torso
-        self._keeps_derivatives = torso.activation in NOT_MONOTONIC
-        self.encoder = (
-            EncoderLayout(torso, shape, self._tile_columns, self._keeps_derivatives)
-            if torso.has_encoder
-            else None
+        self._keeps_derivatives = architecture.actor.torso.activation in NOT_MONOTONIC
+        # A torso with more inputs than the actor's reads them after the shared features.
+        encoded = [each.torso for each in architecture.networks if each.torso.has_encoder]
+        widest = max(encoded, key=lambda torso: torso.inputs, default=None)
+        self.encoder = widest and EncoderLayout(
+            widest, shape, self._tile_columns, self._keeps_derivatives
         )
         self._inputs = [
             self.encoder.features
@@ -99,6 +99,12 @@ class Layout:
         """Of all the networks' forward passes, for one sample."""
         return 2 * (self.size + self.architecture.actor.torso.convolution_products)
 
+    @property
+    def row_after_actors_features(self) -> int:
+        """Among the dense layers' inputs: that of another network's first further input."""
+        count = self.architecture.actor.torso.dense[0].fan_in
+        return int(self.encoder.feature_rows()[count]) if self.encoder else count
+
     def _widths_of(self, network: Network) -> list[int]:
         return self._widths[1 : 1 + len(network.torso.dense)]
 
@@ -114,7 +120,7 @@ class Layout:
             first = torso.dense[0]
             place = self.places[first.weight]
             self.places[first.weight] = place.scattered(
-                encoder.feature_rows(), np.arange(first.outputs)
+                encoder.feature_rows()[: first.fan_in], np.arange(first.outputs)
             )
 
     def _place_heads(self, network: Network) -> None:

@@ -94,6 +94,7 @@ class DeviceModel:
         self._means = floats("optimiser", layout.learned_size)
         self._squares = floats("optimiser", layout.learned_size)
         self.steps = 0
+        self._normaliser: Normaliser | None = None
         self._gradient = floats("gradients", layout.learned_size)
         self._directions = floats("gradients", layout.hidden_weights)
         self._slice_gradients = floats("gradients", self.slices, layout.size)
@@ -144,6 +145,9 @@ class DeviceModel:
     def set_normaliser(self, normaliser: Normaliser) -> None:
         """For a loss that takes bytes."""
         assert self.layout.encoder
+        if normaliser is self._normaliser:
+            return
+        self._normaliser = normaliser
         scaling = self.layout.encoder.scaling(normaliser)
         uploaded = self.device.buffer("scratch", np.float32, len(scaling))
         uploaded.write(scaling)

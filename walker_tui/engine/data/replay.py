@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike
 
 from walker_tui.arrays import Array, Tensors, group, grouped
 from walker_tui.engine.data.frames import Frames
+from walker_tui.envs.actions import Actions
+from walker_tui.networks.normaliser import Normaliser
 
 LEAST_PRIORITY = 1e-6  # so that every sample can be drawn again
 
@@ -15,11 +17,17 @@ class Experience(NamedTuple):
     """Arrays of [sample, ...], with raw observations."""
 
     observation: Array
-    action: Array  # a choice's index
+    action: Array  # a choice's index, or continuous numbers
     reward: Array  # over its n steps, discounted
     discount: Array  # on the value of what follows them; 0 if nothing does
     next_observation: Array
     next_legal: Array
+
+    def normalised(self, normaliser: Normaliser | None) -> "Experience":
+        if not normaliser:
+            return self
+        now, later = map(normaliser.apply, (self.observation, self.next_observation))
+        return self._replace(observation=now, next_observation=later)
 
 
 class Returns(NamedTuple):
@@ -52,7 +60,7 @@ class ReplayBuffer:
         self,
         capacity: int,
         observations: int,
-        actions: int,
+        actions: Actions,
         dtype: DTypeLike,
         frames: Frames | None = None,
     ) -> None:
@@ -63,13 +71,14 @@ class ReplayBuffer:
                 return frames.references_for(capacity)
             return np.zeros((capacity, observations), dtype)
 
+        choices = sum(actions.choice_counts)
         self._samples = Experience(
             room(),
-            np.zeros(capacity, np.int64),
+            np.zeros(capacity, np.int64) if choices else np.zeros((capacity, actions.width), "f4"),
             np.zeros(capacity, np.float32),
             np.zeros(capacity, np.float32),
             room(),
-            np.zeros((capacity, actions), bool),
+            np.zeros((capacity, choices), bool),
         )
         self._priorities = np.zeros(capacity, np.float32)
         self._added, self._frames = 0, frames

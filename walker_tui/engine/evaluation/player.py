@@ -30,6 +30,8 @@ class Player:
         self.seed = seed
         with env_errors(self.recipe):
             self.observation = self._flat.reset(seed)
+        if self.env.render_mode == "rgb_array":
+            self._render = task_for(self.recipe.id).camera(self.env)
         self.action: Any = None
         self._state: Array | None = None  # of the policy's memory
         self.steps, self.reward, self.score = 0, 0.0, 0.0
@@ -85,10 +87,9 @@ class Player:
         if self.env.render_mode != "rgb_array":
             raise InputError(f"{self.recipe.id} draws no frames: it has no rgb_array render mode")
         with env_errors(self.recipe):
-            frame = np.asarray(self.env.render())[:, :, :3]
-        is_in_fractions = (
-            frame.dtype.kind == "f" and frame.max() <= 1
-        )  # as Matplotlib's colours are
+            frame = np.asarray(self._render())[:, :, :3]
+        # As Matplotlib's colours are.
+        is_in_fractions = frame.dtype.kind == "f" and frame.max() <= 1
         return np.asarray(255 * frame if is_in_fractions else frame, np.uint8)
 
     def close(self) -> None:

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, cast
 
 from walker_tui.cl.device import Device
 from walker_tui.config.schema import Config
-from walker_tui.engine.validation.twin import vouch_for
-from walker_tui.envs.device_env import DeviceEnv, device_env_for
+from walker_tui.engine.validation.twin import first_problem, vouch_for
+from walker_tui.envs.device_env import DeviceEnv, written_for
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError, TwinMismatch
 from walker_tui.plugins import all_algorithms, task_for
@@ -33,7 +33,11 @@ def kernel_for(
                 f"env_backend is opencl, but {config.algorithm} plays Gymnasium's envs"
             )
         return None, None
-    if (written := device_env_for(facts)) or facts.agents or not may_compile(config):
+    written = written_for(facts)
+    if written and written.refusal:
+        return None, _on_the_host(written.refusal, is_required)
+    written = written if written and written.suits() else None
+    if written or facts.agents or not may_compile(config):
         if is_required and facts.agents and not written:
             raise InputError(f"env_backend is opencl, but {facts.recipe.id} has no kernel")
         return written, None
@@ -43,17 +47,19 @@ def kernel_for(
     try:
         kind = compile_env(facts)
     except Unsupported as refusal:
-        reason = f"the compiler cannot take {refusal}"
-        if is_required:
-            advice = "To train on the host, add --set env_backend=gymnasium"
-            raise InputError(f"env_backend is opencl, but {reason}. {advice}") from refusal
-        return None, f"The env trains on the host, because {reason}"
+        return None, _on_the_host(f"the compiler cannot take {refusal}", is_required)
     has_inner_limit = kind.facts.step_limit != facts.step_limit
     if config.max_steps and has_inner_limit and not is_required:
-        reason = "max_steps replaces a time limit inside its wrappers"
-        return None, f"The env trains on the host, because {reason}"
+        return None, _on_the_host("max_steps replaces a time limit inside its wrappers", False)
     lost = (f"`{name}`, because of {why}" for name, why in kind.program.lost_info.items())
     return kind, "; ".join(f"Training does not log the info {each}" for each in lost) or None
+
+
+def _on_the_host(reason: str, is_kernel_required: bool) -> str:
+    if is_kernel_required:
+        advice = "To train on the host, add --set env_backend=gymnasium"
+        raise InputError(f"env_backend is opencl, but {reason}. {advice}")
+    return f"The env trains on the host, because {reason}"
 
 
 def doubt_about(device: Device, kind: DeviceEnv) -> str | None:
@@ -67,5 +73,9 @@ def doubt_about(device: Device, kind: DeviceEnv) -> str | None:
         if difference := first_difference(device, cast("CompiledEnv", kind)):
             raise TwinMismatch(f"the compiled env differs from the Python one {difference}")
         return None
-    is_own = type(kind) in task_for(kind.facts.recipe.id).device_envs
-    return None if is_own else vouch_for(device, kind)
+    task = task_for(kind.facts.recipe.id)
+    if type(kind) not in task.device_envs:
+        return vouch_for(device, kind)
+    if problem := first_problem(kind, task.try_device_env(device, kind)):
+        raise TwinMismatch(problem)
+    return None

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 TOLERANCE = 5e-3
 CHECKING_LR = 1.0  # at the real rate, most of a step would be lost in the weights' rounding
+CHECKING_TAU = 0.25  # likewise, for a target network
 STEP_FLOOR = 0.01  # a smaller step is lost in the weights' rounding
 RELU_MARGIN = 1e-5  # of a layer's largest pre-activation
 CONVOLUTION_MARGIN = 3e-7  # less, or few pictures would have all of their many units clear
@@ -32,11 +33,15 @@ def clear_of_relu(architecture: Architecture, weights: Tensors, inputs: Array) -
 
 
 def dense_clear_of_relu(architecture: Architecture, weights: Tensors, features: Array) -> Array:
+    are_clear = [torso_clear_of_relu(n.torso, weights, features) for n in architecture.networks]
+    return np.asarray(np.all(are_clear, axis=0))
+
+
+def torso_clear_of_relu(torso: Torso, weights: Tensors, features: Array) -> Array:
     is_clear = np.ones(len(features), bool)
-    for torso in (network.torso for network in architecture.networks):
-        if torso.activation in KINKED:
-            for values in map(np.abs, pre_activations(torso, weights, features)):
-                is_clear &= values.min(axis=1) > RELU_MARGIN * values.max(axis=1)
+    if torso.activation in KINKED:
+        for values in map(np.abs, pre_activations(torso, weights, features)):
+            is_clear &= values.min(axis=1) > RELU_MARGIN * values.max(axis=1)
     return is_clear
 
 
@@ -64,6 +69,18 @@ def gradient_errors(ours: Tensors, references: Tensors) -> dict[str, float]:
     return {
         f"gradient of {name}": relative_error(ours[name], reference, floor)
         for name, reference in references.items()
+    }
+
+
+def target_errors(
+    before: Tensors, weights: Tensors, tau: float, after: Tensors
+) -> dict[str, float]:
+    """Of a target network's move towards `weights`."""
+    return {
+        f"target's {name}": relative_error(
+            after[name], was + tau * (weights[name] - was), STEP_FLOOR
+        )
+        for name, was in before.items()
     }
 
 

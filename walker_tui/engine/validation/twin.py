@@ -1,6 +1,6 @@
 """Any device env against its Gymnasium twin: resets, and single steps from the twin's states."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -40,7 +40,7 @@ class TwinSteps:
     terminated: Array
 
 
-def _random_play(env: Env, random: np.random.Generator) -> Controller:
+def random_play(env: Env, random: np.random.Generator) -> Controller:
     env.action_space.seed(int(random.integers(2**32)))
     hold_probability, held = random.choice(HOLD_PROBABILITIES), [env.action_space.sample()]
 
@@ -91,8 +91,8 @@ def check_twin(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     if kind.facts.agents:
         yield from check_agents(device, kind)
         return
-    stock = record_twin(kind, STATES, LONGEST_EPISODE, _random_play)
-    yield from _check_resets(device, kind)
+    stock = record_twin(kind, STATES, LONGEST_EPISODE, random_play)
+    yield from check_resets(device, kind)
 
     def largest_error(ours: Array, theirs: Array) -> float:
         return float((np.abs(ours - theirs) / np.maximum(np.abs(theirs).max(axis=0), 1e-3)).max())
@@ -114,23 +114,27 @@ def check_twin(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     yield Finding(section, f"endings, share of {endings} that differ", differing, 0.01)
 
 
-def vouch_for(device: Device, kind: DeviceEnv) -> str | None:
-    """Raises `TwinMismatch`, or returns a warning if it cannot say that the two agree."""
-    name, is_readable = type(kind).__name__, type(kind).read_twin is not DeviceEnv.read_twin
-    check_resets = check_agent_resets if kind.facts.agents else _check_resets
-    findings = (check_twin if is_readable else check_resets)(device, kind)
+def first_problem(kind: DeviceEnv, findings: Iterable[Finding]) -> str | None:
     for finding in findings:
         if not finding.passed:
             figures = f"{finding.name}: {finding.error:.1e}, limit {finding.limit:.0e}"
-            problem = f"the kernel of {name} differs from {kind.twin} ({figures})"
-            if kind.is_approximate:
-                return f"Training on an approximate env: {problem}"
-            raise TwinMismatch(f"{problem}. Mend it, or set is_approximate = True in its class")
+            return f"the kernel of {type(kind).__name__} differs from {kind.twin} ({figures})"
+    return None
+
+
+def vouch_for(device: Device, kind: DeviceEnv) -> str | None:
+    """Raises `TwinMismatch`, or returns a warning if it cannot say that the two agree."""
+    name, is_readable = type(kind).__name__, type(kind).read_twin is not DeviceEnv.read_twin
+    resets = check_agent_resets if kind.facts.agents else check_resets
+    if problem := first_problem(kind, (check_twin if is_readable else resets)(device, kind)):
+        if kind.is_approximate:
+            return f"Training on an approximate env: {problem}"
+        raise TwinMismatch(f"{problem}. Mend it, or set is_approximate = True in its class")
     unchecked = f"The kernel's steps are not checked against {kind.twin}: {name} has no read_twin"
     return None if is_readable else unchecked
 
 
-def _check_resets(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
+def check_resets(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     ours = SteppedEnvs(device, kind, RESETS, SOME_SEED).observe()
     with make_env(kind.facts.recipe) as env, env_errors(kind.facts.recipe):
         theirs = np.array([*map(FlatEnv(env).reset, range(RESETS))])

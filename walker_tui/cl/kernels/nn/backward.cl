@@ -15,8 +15,8 @@ INLINE void transpose_weights(__global const float *parameters, __global Backwar
 #endif
 }
 
-// Adds to the parameters' `gradient`. The caller has replaced `activations->output` by the loss's
-// gradient there, with zeros in the rest of the last tile's rows.
+// Adds to the parameters' `gradient`, unless that is null. The caller has replaced
+// `activations->output` by the loss's gradient there, with zeros in the rest of the last tile's rows.
 GROUP_FUNCTION void backward_dense(__global const float *parameters, int network,
                                    __global const Activations *activations,
                                    __global Backward *scratch, __global float *gradient,
@@ -24,9 +24,10 @@ GROUP_FUNCTION void backward_dense(__global const float *parameters, int network
     int outputs = OUTPUTS_OF[network], depth = depth_of(network);
     Strided output_gradients = {activations->output, BATCH, 1};
     __global const float *last = activations->hidden[depth - 1];
-    multiply(output_gradients, last, gradient + WEIGHTS_AT[network][DEPTH], outputs, BATCH,
+    int learned = gradient ? outputs : 0;
+    multiply(output_gradients, last, gradient + WEIGHTS_AT[network][DEPTH], learned, BATCH,
              heads_fan_in(network), ACCUMULATE, 0, shared);
-    FOR_GROUP(output, outputs) {
+    FOR_GROUP(output, learned) {
         real sum = 0.0f;
         for (int block = 0; block < BATCH_BLOCKS; block++)
             sum += ((__global const real *)activations->output)[output * BATCH_BLOCKS + block];
@@ -41,10 +42,12 @@ GROUP_FUNCTION void backward_dense(__global const float *parameters, int network
         __global const float *gradients = scratch->gradients[layer & 1];
         int width = WIDTH[layer + 1];
         bool starts_block = SKIPS[layer + 1] && layer + 1 < depth;
-        add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
-        multiply(transposed(layer_input(activations, network, layer)), gradients,
-                 gradient + WEIGHTS_AT[network][layer], fan_in(network, layer), BATCH, width,
-                 ACCUMULATE, 0, shared);
+        if (gradient) {
+            add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
+            multiply(transposed(layer_input(activations, network, layer)), gradients,
+                     gradient + WEIGHTS_AT[network][layer], fan_in(network, layer), BATCH, width,
+                     ACCUMULATE, 0, shared);
+        }
         if (layer > 0)
             multiply((Strided){gradients, width, 1}, scratch->transposed[network][layer],
                      scratch->gradients[~layer & 1], BATCH, width, WIDTH[layer],

@@ -1,11 +1,9 @@
-"""How much memory Rainbow needs."""
+"""How much memory an algorithm with a replay buffer of steps needs."""
 
-from walker_tui.algorithms.rainbow.config import RainbowConfig
-from walker_tui.algorithms.rainbow.device_learner import samples_struct
-from walker_tui.algorithms.rainbow.network import q_network
 from walker_tui.cl.device import Device
 from walker_tui.cl.nn.layout import has_kernels
 from walker_tui.cl.nn.model import scratch_bytes
+from walker_tui.config.schema import Config
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.networks.description import Architecture
 from walker_tui.plugins.algorithm import MemoryNeeds
@@ -18,28 +16,33 @@ SAMPLING_BYTES = 50  # for each sample that an update draws
 MOST_BYTES_AT_ONCE = 8_000_000  # of samples in one call of a learner: pictures are large
 
 
-def _minibatch_bytes(architecture: Architecture, config: RainbowConfig, takes_bytes: bool) -> int:
-    return config.mini_batch_size * samples_struct(architecture, takes_bytes).nbytes()
+def _minibatch_bytes(architecture: Architecture, config: Config, takes_bytes: bool) -> int:
+    observations = 2 * architecture.inputs * (1 if takes_bytes else 4)
+    return config.mini_batch_size * (observations + SAMPLING_BYTES)
 
 
-def minibatches_at_once(
-    architecture: Architecture, config: RainbowConfig, takes_bytes: bool
-) -> int:
+def minibatches_at_once(architecture: Architecture, config: Config, takes_bytes: bool) -> int:
     return max(1, MOST_BYTES_AT_ONCE // _minibatch_bytes(architecture, config, takes_bytes))
 
 
-def memory_needs(facts: EnvFacts, config: RainbowConfig, device: Device | None) -> MemoryNeeds:
-    architecture = q_network(facts, config)
+def replay_memory_needs(
+    architecture: Architecture,
+    facts: EnvFacts,
+    config: Config,
+    device: Device | None,
+    buffer_size: int,
+) -> MemoryNeeds:
     takes_bytes = architecture.takes_bytes(facts.observes_bytes)
     observations, packed = 2 * architecture.inputs * (1 if facts.observes_bytes else 4), 0
     if takes_bytes:  # references to all of a sample's frames, and one new frame
         image = architecture.actor.torso.maps[0]
         observations, packed = 24 * image.frames, image.size // image.frames // FRAME_COMPRESSION
-    sample = BUFFER_COPIES * (observations + facts.actions.size + 20) + FRAME_COPIES * packed
+    action = 4 * facts.actions.width + sum(facts.actions.choice_counts)
+    sample = BUFFER_COPIES * (observations + action + 16) + FRAME_COPIES * packed
     widths = architecture.inputs + sum(config.hidden) + architecture.actor.outputs
     drawn = config.minibatches_per_update * config.mini_batch_size
     on_host = {
-        "rainbow.buffer_size": config.rainbow.buffer_size * sample,
+        f"{config.algorithm}.buffer_size": buffer_size * sample,
         "hidden": WEIGHT_COPIES * 4 * architecture.parameter_count,
         "mini_batch_size": ACTIVATION_COPIES * 4 * config.mini_batch_size * widths,
         "update_interval": SAMPLING_BYTES * drawn,
