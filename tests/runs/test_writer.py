@@ -5,10 +5,11 @@ from pathlib import Path
 from threading import Event
 
 import pytest
-from helpers import PATIENCE_SECONDS, last, same_tensors, wait_until
+from helpers import PATIENCE_SECONDS, last, wait_until
 
 import walker_tui
-from walker_tui.runs.directory import LAST, PREVIOUS
+from walker_tui.runs.checkpoint import read_checkpoint
+from walker_tui.runs.directory import BEST, LAST, PREVIOUS
 from walker_tui.runs.writer import RunDirectory
 
 
@@ -26,7 +27,7 @@ def saved():
 
 def test_other_files_do_not_wait_for_it_but_a_later_checkpoint_does(directory):
     may_end = Event()
-    directory.write_last_meanwhile(lambda: may_end.wait(PATIENCE_SECONDS) and b"second")
+    directory.write_meanwhile({LAST: lambda: may_end.wait(PATIENCE_SECONDS) and b"second"})
     directory.append("log", b"a line")
     directory.flush()
     assert Path("run/log").read_bytes() == b"a line"
@@ -51,17 +52,22 @@ def test_a_full_disk_is_reported_and_the_checkpoint_is_written_later(directory, 
 
     with monkeypatch.context() as patch:
         patch.setattr("os.fsync", full_disk)
-        directory.write_last_meanwhile(lambda: b"second")
+        directory.write_meanwhile({BEST: lambda: b"best", LAST: lambda: b"second"})
         assert wait_until(flush_error).errno == 28
     directory.flush()
-    assert Path("run", LAST).read_bytes() == b"second"
+    assert (Path("run", BEST).read_bytes(), Path("run", LAST).read_bytes()) == (b"best", b"second")
 
 
 @pytest.mark.slow
-def test_a_run_that_saves_in_the_background_ends_like_any_other(monkeypatch):
-    settings = {"env": "CartPole-v1", "algorithm": "rainbow", "steps": 3072}
-    walker_tui.train(run_dir="plain", **settings)
+def test_a_runs_checkpoints_from_the_background_are_whole(monkeypatch, short_stock_tests):
     monkeypatch.setattr("walker_tui.engine.run.saver.LARGE_BYTES", 0)
     monkeypatch.setattr("walker_tui.engine.run.saver.Saver.is_due", True)
-    walker_tui.train(run_dir="background", **settings)
-    assert same_tensors(last("plain").tensors, last("background").tensors)
+    held = []
+
+    def note_buffer(snapshot):
+        held.append(len(last("run").tensors["replay.action"]))
+
+    settings = {"env": "CartPole-v1", "algorithm": "rainbow", "steps": 3072}
+    summary = walker_tui.train(settings, run_dir="run", callback=note_buffer)
+    assert held == sorted(held) and 2560 <= held[-1] <= 3072
+    assert read_checkpoint(Path("run", BEST)).progress["counts"]["steps"] == summary["best_steps"]

@@ -29,7 +29,7 @@ from walker_tui.viewers import model_card as card
 
 log = logging.getLogger(__name__)
 
-EPISODES, FIRST_SEED = 100, 0  # as `eval` plays them, and not those that chose the checkpoint
+FIRST_SEED = 0  # of the episodes that `eval` plays, which are not those that chose the checkpoint
 
 
 def check_folder(folder: Path) -> None:

@@ -54,7 +54,7 @@ def run(
         return 0
     lines = compiled_lines(compiled) if compiled else refusal and refusal_lines(env, refusal)
     if (written := written_for(facts)) and written.refusal:
-        lines = [f"{env} trains on the host, because {written.refusal}"]
+        lines = iter([f"{env} trains on the host, because {written.refusal}"])
     if lines and not json:
         print(*lines, "", sep="\n", flush=True)
 

@@ -122,8 +122,8 @@ class Unpacked:
             self.settings[key] = replace(setting, value=value[0])
         elif name == "net_arch.pi":
             self._imply(key, setting, {"hidden": value})
-        elif name == "net_arch.vf":
-            actor = self._given.get(key.removesuffix("vf") + "pi")
+        elif name in ("net_arch.vf", "net_arch.qf"):
+            actor = self._given.get(key.rpartition(".")[0] + ".pi")
             if actor is None or actor.value != value:
                 self._leave_out(key, setting, "the critic has the actor's shape")
         elif key in NORMALISERS:

@@ -17,6 +17,7 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
 from walker_tui.config.stored_values import arguments_for_env
+from walker_tui.envs.actions import ActionBounds, Actions
 from walker_tui.envs.agents import Agents, kind_of
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.envs.recipe import EnvRecipe
@@ -193,7 +194,7 @@ def describe(recipe: EnvRecipe) -> EnvFacts:
         repeats=(task.repeats or task.needs_fresh_env or _is_known_to_repeat(spec))
         and all(call.gymnasium_name for call in recipe.wrappers),
         step_seconds=step_seconds,
-        notes=_notes(recipe, seen, agents),
+        notes=_notes(recipe, seen, moves, agents),
         agents=agents,
     )
 
@@ -205,11 +206,17 @@ def _is_table(seen: gymnasium.Space[Any]) -> bool:
     return not seen.is_bounded() or any(each.min() != each.max() for each in (seen.low, seen.high))
 
 
-def _notes(recipe: EnvRecipe, seen: gymnasium.Space[Any], agents: Agents | None) -> list[str]:
+def _notes(
+    recipe: EnvRecipe, seen: gymnasium.Space[Any], moves: Actions, agents: Agents | None
+) -> list[str]:
     notes = [
         f"The {name} is left out, because a {kind} cannot be turned into numbers"
         for name, kind in left_out(usable(seen)).items()
     ]
+    if isinstance(moves, ActionBounds) and (fixed := np.flatnonzero(moves.low == moves.high)).size:
+        notes.append(
+            f"The actions {fixed.tolist()} cannot vary, because their two bounds are equal"
+        )
     if names := [split_name(call.name)[1] for call in recipe.wrappers]:
         notes.append(f"Training and every score use the env inside {', '.join(names)}")
     if agents and not agents.are_rivals and len(set(map(kind_of, agents.names))) > 1:

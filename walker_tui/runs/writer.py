@@ -4,7 +4,7 @@ import os
 import shutil
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -18,6 +18,7 @@ from platformdirs import user_data_path
 from walker_tui.errors import InputError
 from walker_tui.runs.directory import (
     BEST,
+    CHECKPOINTS,
     LAST,
     LIVE_STATS,
     LOCK,
@@ -40,7 +41,7 @@ class RunDirectory:
         self._appendices: defaultdict[str, bytearray] = defaultdict(bytearray)
         self._unwanted: set[str] = set()
         self._wrote_last = False  # one that was here before may be damaged, so it is not kept
-        self._writing: Future[bytes | None] | None = None
+        self._writing: Future[dict[str, bytes]] | None = None
         self._held: dict[str, IO[bytes]] = {}
         path = place.path if isinstance(place, Folder) else place
         try:
@@ -71,37 +72,43 @@ class RunDirectory:
         return {*self._files, *self._appendices}
 
     def put(self, name: str, content: bytes) -> None:
-        if name == LAST:
+        if name in (BEST, LAST):
             self._finish_writing()
         self._files[name] = content
         self._unwanted.discard(name)
 
-    def write_last_meanwhile(self, encode: Callable[[], bytes]) -> None:
-        """In another thread. The logs and `best` must have been flushed."""
-
-        def write() -> bytes | None:
-            content = encode()
-            try:
-                self._keep_previous()
-                self.folder.write(LAST, content)
-            except OSError:  # `flush` tries again, and reports it
-                return content
-            self._wrote_last = True
-            return None
-
+    def write_meanwhile(self, checkpoints: Mapping[str, Callable[[], bytes]]) -> None:
+        """Encodes and writes them in order, in another thread. The logs must have been flushed."""
         self._finish_writing()
-        self._files.pop(LAST, None)
+        if not self._files.keys().isdisjoint([BEST, LAST]):  # earlier ones could not be written
+            self._files |= {name: encode() for name, encode in checkpoints.items()}
+            return
         thread = ThreadPoolExecutor(1, "saving")
-        self._writing = thread.submit(write)
+        self._writing = thread.submit(self._write_checkpoints, dict(checkpoints))
         thread.shutdown(wait=False)
+
+    def _write_checkpoints(self, waiting: dict[str, Callable[[], bytes]]) -> dict[str, bytes]:
+        """Returns those that it could not write. `flush` tries them again, and reports why."""
+        wrote_last = self._wrote_last
+        try:
+            for name in list(waiting):
+                if name == LAST:
+                    self._keep_previous()
+                self.folder.write(name, waiting[name]())
+                del waiting[name]
+                wrote_last |= name == LAST
+        except OSError:
+            return {name: encode() for name, encode in waiting.items()}
+        finally:
+            self._wrote_last = wrote_last
+        return {}
 
     def _finish_writing(self) -> None:
         if writing := self._writing:
             self._writing = None
-            if unwritten := writing.result():
-                self._files[LAST] = unwritten
-            self._hold(LAST)
-            self._hold(PREVIOUS)
+            self._files |= writing.result()
+            for name in CHECKPOINTS:
+                self._hold(name)
 
     def remove(self, name: str) -> None:
         self._files.pop(name, None)

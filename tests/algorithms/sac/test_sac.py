@@ -10,6 +10,7 @@ from walker_tui.algorithms.sac import SAC
 from walker_tui.algorithms.sac.checks import THREE_ACTIONS, cases_for
 from walker_tui.checks.learner import check_learner, noise_facts
 from walker_tui.cli import main
+from walker_tui.config.request import Request, from_values
 from walker_tui.errors import InputError
 
 pytestmark = pytest.mark.usefixtures("short_stock_tests")
@@ -68,6 +69,14 @@ def test_a_resumed_run_ends_with_the_same_bits():
     walker_tui.train(settings, steps=768, run_dir="part")
     walker_tui.train(resume="part", steps=1024)
     assert same_tensors(last("whole").tensors, last("part").tensors)
+
+
+def test_the_settings_of_stable_baselines_are_read():
+    theirs = {"policy": "MlpPolicy", "ent_coef": "auto_0.1", "target_entropy": "auto", "tau": 0.1}
+    theirs["policy_kwargs"] = {"net_arch": {"pi": [9], "qf": [9]}}
+    config = Request(from_values(PENDULUM | theirs, "test")).config()
+    assert (config.sac.initial_temperature, config.sac.target_tau) == (0.1, 0.1)
+    assert (config.hidden, config.minibatches_per_update) == ((9,), config.update_interval)
 
 
 def test_discrete_actions_are_refused():

@@ -132,5 +132,16 @@ def test_a_refusal_names_what_the_model_uses(old, new, named):
     assert named in kind_of("Walker2d", xml.replace(old, new)).refusal
 
 
-def test_the_example_needs_no_host():
-    assert kind_of("Walker2d", CREATURE.read_text()).suits()
+@pytest.mark.slow
+def test_the_example_matches():
+    assert wrong_steps(opened(), kind_of("Walker2d", CREATURE.read_text())) == []
+
+
+def test_an_older_mujoco_is_named(monkeypatch):
+    monkeypatch.setattr("mujoco.mj_version", lambda: 330)
+    assert "needs 4.2 or later" in kind_of("Hopper").refusal
+
+
+def test_a_motor_without_a_range_gets_a_note():
+    xml = CREATURE.read_text().replace('gear="70"', 'ctrlrange="0 0"')
+    assert "The actions [0] cannot vary" in kind_of("Walker2d", xml).facts.notes[0]

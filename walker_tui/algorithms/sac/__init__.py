@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from walker_tui.algorithms.sac.charts import CHARTS
 from walker_tui.algorithms.sac.config import SACConfig
 from walker_tui.algorithms.sac.networks import actor_and_critics
-from walker_tui.config.other_names import OtherName
-from walker_tui.config.replay_keys import replay_names
+from walker_tui.algorithms.sac.other_names import OTHER_NAMES
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError
 from walker_tui.networks.description import Architecture
@@ -27,7 +26,7 @@ class SAC(Algorithm[SACConfig]):
     name = preset = "sac"
     backends = ("opencl", "layers", "torch")
     config_keys = SACConfig
-    other_names = replay_names("sac") | {"target_entropy": OtherName("sac.target_entropy")}
+    other_names = OTHER_NAMES
     stable_baselines_preset = "sb3-sac"
     tuned_presets = (TunedPreset("sac-pendulum"),)
     charts = CHARTS

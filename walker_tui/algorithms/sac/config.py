@@ -2,10 +2,15 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from walker_tui.config.optimiser_keys import OptimiserKeys
 from walker_tui.config.schema import LARGEST_FACTOR, Count, Positive, Section, Size, whole_range
+
+Entropy = Annotated[
+    Annotated[float, Field(ge=-LARGEST_FACTOR, le=LARGEST_FACTOR)] | None,
+    BeforeValidator(lambda value: None if value == "auto" else value),
+]
 
 
 class SACSection(Section):
@@ -14,7 +19,7 @@ class SACSection(Section):
     n_step: Annotated[int, whole_range(1, 1000), Count] = 1
     target_tau: Annotated[float, Field(gt=0, le=1)] = 0.005
     initial_temperature: Annotated[Positive, Field(le=LARGEST_FACTOR)] = 1.0
-    target_entropy: Annotated[float, Field(ge=-LARGEST_FACTOR, le=LARGEST_FACTOR)] | None = None
+    target_entropy: Entropy = None
 
 
 class SACConfig(OptimiserKeys):

@@ -89,7 +89,7 @@ def compare_with_torch(step: RecordedStep) -> dict[str, float]:
     twin.set_target_weights(step.target_before)
     twin.learn(step.batch, settings)
     both = zip(Statistics._fields, step.statistics, twin.take_statistics(), strict=True)
-    errors = {name.replace("_", " "): relative_error(*pair, floor=0.1) for name, *pair in both}
+    errors = {name.replace("_", " "): relative_error(a, b, floor=0.1) for name, a, b in both}
     errors |= gradient_errors(step.gradients, twin.last_gradients())
     errors |= target_errors(
         step.target_before, step.after.weights, settings.target_tau, step.target_after

@@ -4,10 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from walker_tui.engine.clock import awake_seconds
 from walker_tui.engine.run.history import Series
 from walker_tui.machine import free_memory
 from walker_tui.report import size
 
+PERIOD_SECONDS = 2.0
 LOW_MEMORY_BYTES = 200_000_000
 GROWTH_SECONDS = 120
 GROWTH_PARTS = 5
@@ -17,9 +19,14 @@ GROWTH_PER_PART = 1.03
 class MemoryWatch:
     def __init__(self) -> None:
         self._was_low = self._has_grown = False
+        self._look_at = 0.0
+
+    @property
+    def is_due(self) -> bool:
+        return awake_seconds() >= self._look_at
 
     def new_warning(self, history: Series) -> str | None:
-        free = free_memory()
+        free, self._look_at = free_memory(), awake_seconds() + PERIOD_SECONDS
         if free < LOW_MEMORY_BYTES and not self._was_low:
             self._was_low = True
             return f"Only {size(free)} of memory is free. The run is saved, and caches are dropped."

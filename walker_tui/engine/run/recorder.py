@@ -160,8 +160,8 @@ class Recorder:
         if time.perf_counter() - self._written_at >= FILE_SECONDS:
             self.write_files()
 
-    def flush(self) -> None:
-        """A full disk does not end training: what is unwritten waits for the next try."""
+    def flush(self) -> bool:
+        """False if it failed. A full disk does not end training: what is unwritten just waits."""
         try:
             self._directory.flush()
         except OSError as error:
@@ -174,6 +174,7 @@ class Recorder:
             if self.write_error:
                 self._channel.note("Writing works again, and nothing was lost")
             self.write_error = None
+        return self.write_error is None
 
     def _copy_stats(self, stats: bytes) -> None:
         if not self._stats_copy:

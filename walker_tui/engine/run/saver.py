@@ -88,32 +88,30 @@ class Saver:
         self._recorder.flush()
         self._plan_next_save(checkpoint, started)
 
-    def save_meanwhile(self) -> None:
-        """The same, but a large checkpoint is written while the run goes on."""
-        checkpoint = self.checkpoint()
-        if checkpoint.nbytes >= LARGE_BYTES:
-            started = awake_seconds()
+    def save_meanwhile(self, best: Candidate | None = None) -> None:
+        """The same, and any new `best`. Large checkpoints are written while the run goes on."""
+        run, last = self._run, self.checkpoint()
+        started, checkpoints = awake_seconds(), {LAST: last}
+        if best:  # what a candidate leaves out, such as a replay buffer, is taken from the present
+            light = run.trainer.light_state().keys() | run.candidates.tensors().keys()
+            bulk = {name: tensor for name, tensor in last.tensors.items() if name not in light}
+            tested = Checkpoint(bulk | best.tensors, {}, {"counts": best.counts})
+            checkpoints = {BEST: tested} | checkpoints
+        encoders = {name: self._with_record(each).to_bytes for name, each in checkpoints.items()}
+        self._last = last
+        if last.nbytes >= LARGE_BYTES and self._recorder.flush():
+            run.directory.write_meanwhile(encoders)
+        else:
+            for name, encode in encoders.items():
+                run.directory.put(name, encode())
             self._recorder.flush()
-            if not self._recorder.write_error:
-                self._last = checkpoint
-                self._run.directory.write_last_meanwhile(self._with_record(checkpoint).to_bytes)
-                self._plan_next_save(checkpoint, started)
-                return
-        self.save(checkpoint)
+        self._plan_next_save(last, started)
 
     def _plan_next_save(self, saved: Checkpoint, started: float) -> None:
         seconds = awake_seconds() - started
         for_upkeep = (self._copy_seconds + seconds) / UPKEEP_SHARE
         self._save_at = started + max(SAVE_SECONDS, for_upkeep, saved.nbytes / BYTES_PER_SECOND)
         self._recorder.add_seconds("saving", seconds)
-
-    def put_best(self, tested: Candidate) -> None:
-        """What a candidate leaves out, such as a replay buffer, is taken from the present."""
-        trainer = self._run.trainer
-        light = trainer.light_state()
-        bulk = {name: tensor for name, tensor in trainer.state().items() if name not in light}
-        checkpoint = Checkpoint(bulk | tested.tensors, {}, {"counts": tested.counts})
-        self._run.directory.put(BEST, self._encoded(checkpoint))
 
     def put_config(self) -> None:
         self._run.directory.put(CONFIG, to_yaml(self._run.config.model_dump(mode="json")).encode())

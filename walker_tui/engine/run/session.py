@@ -128,11 +128,12 @@ class Session:
         self._recorder.add_iterations(before, iterations, run.schedule_share)
         self._rollback.after_update(looks_unstable=any(each.diagnosis for each in iterations))
         self._saver.history.keep_if_due()
-        if self._saver.is_due:
+        warning = self._memory.is_due and self._memory.new_warning(self._channel.snapshot.history)
+        if warning or self._saver.is_due:
             self._saver.save_meanwhile()
-            if warning := self._memory.new_warning(self._channel.snapshot.history):
-                run.trainer.resources.drop_caches()
-                self._channel.warn(warning)
+        if warning:
+            run.trainer.resources.drop_caches()
+            self._channel.warn(warning)
 
     def _obey_commands(self, activity: str = "") -> None:
         while self._steering.poll(activity):

@@ -82,6 +82,4 @@ class StockTests:
         mean = score_text(score.mean, env, evaluator.solved_score, run.config.until)
         solved = ", solved" if score is evaluator.solved else ""
         note(f"{score_title(score)} {mean} at step {steps:,}{solved}")
-        if score is evaluator.best:
-            self._saver.put_best(tested)
-        self._saver.save_meanwhile()
+        self._saver.save_meanwhile(best=tested if score is evaluator.best else None)

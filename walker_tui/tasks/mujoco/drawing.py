@@ -12,7 +12,7 @@ ARC = np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 9))
 HEADROOM, UNDERGROUND = 1.35, 0.15  # as shares of the body's size at rest
 
 PIXELS, OVERSAMPLING = (640, 400), 2
-SKY, GROUND, MARK, OUTLINE = (236, 242, 250), (112, 150, 96), (70, 100, 62), (40, 44, 60)
+SKY, GROUND, MARK, OUTLINE = (236, 242, 250), (112, 150, 96), (24, 48, 22), (40, 44, 60)
 
 
 class Limb(NamedTuple):

@@ -63,7 +63,8 @@ class PlanarModel:
     def site(self, number: int) -> tuple[int, float, float]:
         """Its link, and its place on that."""
         link = self._link_of(self._model.site_bodyid[number])
-        return link, *(self._rest.site_xpos[number, PLANE_AXES] - self._anchors[link]).tolist()
+        x, y = self._rest.site_xpos[number, PLANE_AXES] - self._anchors[link]
+        return link, float(x), float(y)
 
     def _link_of(self, body: int) -> int:
         """That of the last joint above it, or -1 if there is none."""

@@ -9,6 +9,7 @@ import numpy as np
 from walker_tui.arrays import Array
 
 MOST_JOINTS = 15  # twelve, and the three by which a body moves freely in the plane
+LEAST_VERSION = 4_002_000  # as `mj_version` writes it
 TOLERANCE = 1e-6
 HINGE, SLIDE = mujoco.mjtJoint.mjJNT_HINGE.value, mujoco.mjtJoint.mjJNT_SLIDE.value
 PLANE, SPHERE = mujoco.mjtGeom.mjGEOM_PLANE.value, mujoco.mjtGeom.mjGEOM_SPHERE.value
@@ -71,6 +72,9 @@ def is_across_plane(direction: Array) -> bool:
 
 def unsupported_parts(model: Any, rest: Any) -> Iterator[str]:
     """All but those of contacts. `rest` is its `MjData` in the rest pose."""
+    if mujoco.mj_version() < LEAST_VERSION:
+        yield f"MuJoCo {mujoco.mj_versionString()}, and the kernel needs 4.2 or later"
+        return
     for number, (kind, axis) in enumerate(zip(model.jnt_type, rest.xaxis, strict=True)):
         name = name_of(model.joint(number))
         if kind not in (HINGE, SLIDE):

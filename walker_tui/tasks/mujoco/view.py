@@ -19,11 +19,12 @@ class PlanarView(View):
 
     def __init__(self, player: "Player") -> None:
         super().__init__(player)
-        self._stock: Any = player.env.unwrapped
-        self._camera = Camera(self._stock.model, self._stock.data)
+        stock: Any = player.env.unwrapped
+        self._model, self._data = stock.model, stock.data
+        self._camera = Camera(stock.model, stock.data)
 
     def paint(self, canvas: Surface) -> None:
-        camera, model, data = self._camera, self._stock.model, self._stock.data
+        camera, model, data = self._camera, self._model, self._data
         camera.aim(data, canvas.width, canvas.height)
         if camera.floor is not None:
             level = camera.project(np.array([0, camera.floor]))[1]
@@ -40,7 +41,7 @@ class PlanarView(View):
             canvas.shape(camera.project(limb.outline), "scenery" if limb.is_fixed else ink)
 
     def shove(self, direction: int) -> None:
-        self._stock.data.qvel[0] += direction * SHOVE_SPEED
+        self._data.qvel[0] += direction * SHOVE_SPEED
 
     def caption(self) -> str:
         speed = self.player.info.get("x_velocity")

@@ -24,10 +24,10 @@ GROUP_FUNCTION void backward_dense(__global const float *parameters, int network
     int outputs = OUTPUTS_OF[network], depth = depth_of(network);
     Strided output_gradients = {activations->output, BATCH, 1};
     __global const float *last = activations->hidden[depth - 1];
-    int learned = gradient ? outputs : 0;
-    multiply(output_gradients, last, gradient + WEIGHTS_AT[network][DEPTH], learned, BATCH,
-             heads_fan_in(network), ACCUMULATE, 0, shared);
-    FOR_GROUP(output, learned) {
+    if (gradient)
+        multiply(output_gradients, last, gradient + WEIGHTS_AT[network][DEPTH], outputs, BATCH,
+                 heads_fan_in(network), ACCUMULATE, 0, shared);
+    FOR_GROUP(output, gradient ? outputs : 0) {
         real sum = 0.0f;
         for (int block = 0; block < BATCH_BLOCKS; block++)
             sum += ((__global const real *)activations->output)[output * BATCH_BLOCKS + block];

@@ -1,5 +1,7 @@
 // MuJoCo's steps in time: fourth-order Runge-Kutta, or Euler's method with implicit damping.
 
+#define LARGEST_SPEED 1e10f
+
 __constant Motor MOTOR[ACTION_WIDTH] = {MOTOR_VALUES};
 
 // Like MuJoCo's `MjData` after a step, it tells of the last state whose forces were computed.
@@ -102,9 +104,12 @@ INLINE void simulate(__global State *state, const real *action, Forward *forward
         if (IS_RUNGE_KUTTA) runge_kutta_step(position, velocity, torques, forward);
         else euler_step(position, velocity, torques, forward);
     }
+    // MuJoCo puts a model that has blown up back in its rest pose.
+    mask is_sound = EVERY_LANE;
+    FOR_LINKS(i) is_sound &= absolute(velocity[i]) < LARGEST_SPEED;
     FOR_LINKS(i) {
-        state->position[i] = position[i];
-        state->velocity[i] = velocity[i];
+        state->position[i] = where(is_sound, position[i], LINK[i].rest_position);
+        state->velocity[i] = where(is_sound, velocity[i], 0.0f);
     }
 }
 
