@@ -1,5 +1,7 @@
 """A rollout in device memory."""
 
+from functools import cached_property
+
 import numpy as np
 
 from walker_tui.algorithms.ppo.data import ROLLOUT_FIELDS, Rollout, mask_words
@@ -39,11 +41,15 @@ class DeviceRollout:
         self.struct = samples_struct(architecture, takes_bytes)
         self.buffer = device.buffer("rollout", self.struct.dtype(self.lanes), steps, self.blocks)
 
+    @cached_property
+    def _staging(self) -> Array:
+        """It is kept, because fresh memory of this size is slow to touch."""
+        return np.zeros(self.buffer.shape, self.buffer.dtype)
+
     def write(self, rollout: Rollout) -> None:
-        samples = np.zeros(self.buffer.shape, self.buffer.dtype)
         for name in ROLLOUT_FIELDS:
-            write_field(samples, name, getattr(rollout, name), self.lanes)
-        self.buffer.write(samples)
+            write_field(self._staging, name, getattr(rollout, name), self.lanes)
+        self.buffer.write(self._staging)
         self._normaliser = rollout.normaliser
 
     def read(self) -> Rollout:
