@@ -68,7 +68,8 @@ def best_tile(rows: int, columns: int, vectors: int, shape: KernelShape) -> Tile
     # A vector of lanes may take two registers. Some must be left for the factors.
     registers_each, registers = (1, 24) if shape.tile_vectors * shape.lanes >= 64 else (2, 12)
     most_sums = GPU_TILE_POINTS if shape.is_gpu else registers // registers_each
-    most_vectors = 1 if shape.is_gpu else MOST_TILE_VECTORS // registers_each
+    # With few registers, a second vector of factors would push sums out of them.
+    most_vectors = 1 if shape.is_gpu or registers_each > 1 else MOST_TILE_VECTORS
 
     def cycles(tile: TileSize) -> float:
         points = tile.height * tile.width

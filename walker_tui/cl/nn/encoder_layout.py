@@ -109,7 +109,8 @@ class EncoderLayout:
         """As `Activations` holds it."""
         (shift, scale), clip = normaliser.shift_and_scale, normaliser.clip
         spare = np.zeros(self._pixels - len(shift))
-        return np.concatenate([shift, spare, scale, spare, [clip] * ALIGNMENT], dtype=np.float32)
+        last = np.resize([clip, np.ptp(scale) > 0], ALIGNMENT)
+        return np.concatenate([shift, spare, scale, spare, last], dtype=np.float32)
 
     def activations(self, batch: int, takes_bytes: bool) -> list[Field]:
         members = [

@@ -2,7 +2,7 @@
 // so that their maps stay in the nearest caches. The members of `Activations` that it uses are:
 //
 //   pictures   [sample][pixel]: raw bytes if TAKES_BYTES, and otherwise `input` transposed
-//   scaling    the normaliser's shifts, its scales and its clip, for those bytes
+//   scaling    for those bytes: the normaliser's shifts, scales and clip, and whether scales differ
 //   picture    the present sample's, as the first layer reads it
 //   maps       [sample][each layer's output], and then the same for derivatives, if they are kept
 
@@ -18,12 +18,17 @@ INLINE int pixel_at(int pixel) {
 }
 
 INLINE void load_picture(__global Activations *activations, int sample) {
+#if TAKES_BYTES
+    __global const real *shifts = vectors_at(activations->scaling);
+    __global const real *scales = shifts + PADDED_PIXELS / LANES;
+    float clip = activations->scaling[2 * PADDED_PIXELS];
+    // Where the scales are all the same, reading only the first keeps the picture in the cache.
+    int scales_step = activations->scaling[2 * PADDED_PIXELS + 1];
+#endif
     FOR_GROUP(v, PADDED_PIXELS / LANES) {
         real pixels = to_real(load_lanes(activations->pictures + sample * PADDED_PIXELS + v * LANES));
 #if TAKES_BYTES
-        __global const real *shifts = vectors_at(activations->scaling);
-        float clip = activations->scaling[2 * PADDED_PIXELS];
-        pixels = bounded((pixels - shifts[v]) * shifts[PADDED_PIXELS / LANES + v], -clip, clip);
+        pixels = bounded((pixels - shifts[v]) * scales[v * scales_step], -clip, clip);
 #endif
 #if PICTURE_CORNER
         float each[LANES];

@@ -41,7 +41,7 @@ INLINE Slice begin_slice(SLICE_ARGUMENTS) {
 #if TAKES_BYTES
 // Gives each slice its own copy of how to normalise pictures.
 GROUP_KERNEL void set_scaling(__global const float *scaling, __global Workspace *workspaces) {
-    FOR_GROUP(i, 2 * PADDED_PIXELS + 1) workspaces[GROUP_ID].activations.scaling[i] = scaling[i];
+    FOR_GROUP(i, 2 * PADDED_PIXELS + 2) workspaces[GROUP_ID].activations.scaling[i] = scaling[i];
 }
 #endif
 

@@ -1,17 +1,19 @@
-# Walker2d on the device.
+# Walker2d on the device, for about a minute.
 env: Walker2d-v5
-steps: 30M
+steps: 36M
 num_envs: 256
 update_interval: 16384
 mini_batch_size: 2048
 epochs_per_update: 1
 optimiser: auto
-lr: 1.5e-3
+lr: 3e-3
+gamma: 0.995
+lam: 0.97
 entropy_coef: 0
 bootstrap_time_outs: true
 compensate_normaliser: false
 activation: relu
-initial_log_std: -0.5
-min_log_std: -2
+initial_log_std: 0
+min_log_std: -1.5
 max_log_std: null
 log_std_power: 0.5
