@@ -10,6 +10,9 @@ from typing import Any, TextIO
 
 MOST_CHARACTERS = 5_000_000  # an env may print at every step
 
+# `print` holds no reference to its stream, so freeing one would crash a thread that is printing.
+_retired: deque["_Copy"] = deque(maxlen=16)
+
 
 class Transcript:
     """Any thread may add to it. Whoever writes the log takes `lines` and `warnings` from it."""
@@ -46,6 +49,7 @@ class Transcript:
             for name, copy in copies.items():
                 if getattr(sys, name) is copy:  # the app may have put the real one back already
                     setattr(sys, name, copy.stream)
+            _retired.extend(copies.values())
 
 
 class _Copy:

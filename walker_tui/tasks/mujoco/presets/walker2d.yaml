@@ -1,6 +1,6 @@
 # Walker2d on the device, for about a minute.
 env: Walker2d-v5
-steps: 36M
+steps: 22M
 num_envs: 256
 update_interval: 16384
 mini_batch_size: 2048
