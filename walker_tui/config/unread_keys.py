@@ -10,18 +10,16 @@ from walker_tui.networks.description import AUTOMATIC, CONVOLUTIONAL
 from walker_tui.plugins import all_algorithms, all_plugins, task_for
 from walker_tui.plugins.base import Plugin
 
+WHOLE_CONFIG_KEYS = 75  # a few less than in the oldest released run, however many are added
+
 
 def _own_keys(plugin: Plugin[Any]) -> set[str]:
     return set(all_keys(plugin.config_keys or Config)) - set(all_keys(Config))
 
 
 def is_whole_config(settings: Settings) -> bool:
-    """Does it list the keys of every task and algorithm, as a run's own config.yaml does?
-
-    One that an earlier release wrote lacks some, so most of them will do.
-    """
-    known = set(all_keys())
-    return len(known & settings.keys()) > 0.6 * len(known)
+    """Does it list the keys of every task and algorithm, as a run's own config.yaml does?"""
+    return len(settings.keys() & set(all_keys())) >= WHOLE_CONFIG_KEYS
 
 
 def unread_keys(settings: Settings, config: Config) -> list[str]:
