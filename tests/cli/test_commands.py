@@ -82,7 +82,7 @@ def test_check_compares_the_learners_and_the_physics():
     done = run_cli("check", "--json")
     report = json.loads(done.stdout)
     assert (done.returncode, report["passed"]) == (0, True)
-    assert len({check["section"] for check in report["checks"]}) == 5
+    assert len({check["section"] for check in report["checks"]}) == 6
 
 
 def test_eval_repeats_for_a_seed(tiny_run, capsys):

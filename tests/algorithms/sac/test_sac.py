@@ -62,7 +62,7 @@ def test_it_learns_at_its_target_entropy_and_exports():
     assert exported == pytest.approx(actions, abs=1e-4) and 1 < abs(actions).max() <= 2
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_resumed_run_ends_with_the_same_bits():
     settings = PENDULUM | {"env_backend": "opencl", "anneal_lr": False, "sac.buffer_size": 700}
     walker_tui.train(settings, steps=1024, run_dir="whole")

@@ -2,6 +2,11 @@
 
 from walker_tui.plugins.base import ChartSpec, Explanation
 
+CRITIC_LOSS = Explanation(
+    "This is the squared error of the two critics' predictions of the return.",
+    "It is noisy, and it grows with the size of the returns.",
+    "If it keeps growing while the return does not, lower the learning rate.",
+)
 MEAN_VALUE = Explanation(
     "The critics predict the discounted reward that will follow an action, with a bonus for "
     "entropy. This is the mean of the targets that they learn from.",
@@ -21,7 +26,7 @@ TEMPERATURE = Explanation(
 )
 
 CHARTS = (
-    ChartSpec("Losses", "critic_loss", "critics"),
+    ChartSpec("Losses", "critic_loss", "critics", CRITIC_LOSS),
     ChartSpec("Values", "soft_value", "mean value", MEAN_VALUE),
     ChartSpec("Explore", "action_entropy", "entropy", ENTROPY),
     ChartSpec("Explore", "temperature", "temperature", TEMPERATURE),
