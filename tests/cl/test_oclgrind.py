@@ -16,7 +16,7 @@ LONG = [
 def under_oclgrind(*arguments):
     script = ROOT / "tests/under_oclgrind.py"
     # With its default of -Oz, a loop over three layers keeps an intrinsic that it cannot run.
-    options = ["--data-races", "--max-errors", "3", "--build-options", "-O2"]
+    options = ["--data-races", "--max-errors", "3", "--build-options", "-O2 -w"]
     command = ["oclgrind", *options, sys.executable, script, *arguments]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
 

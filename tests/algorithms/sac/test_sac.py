@@ -20,8 +20,15 @@ PENDULUM = {"env": "Pendulum-v1", "algorithm": "sac"}
 
 
 @pytest.mark.first_runtime_in_ci
-def test_the_kernels_match_torch(any_device):
-    finding = check_learner(any_device, SAC(), DEEP)
+def test_the_kernels_match_torch(device):
+    finding = check_learner(device, SAC(), DEEP)
+    assert finding.passed, finding
+
+
+@pytest.mark.slow
+def test_they_match_in_a_gpus_shape():
+    """On the first runtime alone, because PoCL takes minutes to compile its barriers."""
+    finding = check_learner(opened(0, 1), SAC(), DEEP)
     assert finding.passed, finding
 
 

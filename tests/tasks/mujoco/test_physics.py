@@ -71,7 +71,7 @@ def test_hopper_matches(any_device):
     [
         ("Walker2d", {"healthy_z_range": [0.3, 2], "healthy_reward": 3, "ctrl_cost_weight": 0.5}),
         ("HalfCheetah", {"exclude_current_positions_from_observation": False, "frame_skip": 3}),
-        ("InvertedPendulum", {}),
+        pytest.param("InvertedPendulum", {}, marks=pytest.mark.exhaustive),
         ("InvertedDoublePendulum", {"healthy_reward": 2, "reset_noise_scale": 0.5}),
     ],
 )

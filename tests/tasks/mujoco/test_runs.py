@@ -43,7 +43,7 @@ def test_a_model_with_more_trains_on_the_host_and_says_why():
     assert "on the host, because its model uses frictionloss" in Path("run/train.log").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_users_model_is_compared_with_mujoco_before_it_is_trusted(monkeypatch):
     monkeypatch.setattr("walker_tui.tasks.mujoco.support.UNUSED", {})
     kwargs = creature_with('damping="2"', 'frictionloss="5"')
