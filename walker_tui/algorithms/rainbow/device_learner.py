@@ -6,12 +6,13 @@ import numpy as np
 
 from walker_tui.algorithms.rainbow.data import LearningSettings, Minibatches, Statistics
 from walker_tui.algorithms.rainbow.network import q_head_of
-from walker_tui.arrays import Array, Tensors
+from walker_tui.arrays import Array
 from walker_tui.cl.device import Buffer, Device
 from walker_tui.cl.lanes import from_lanes, uploaded_samples
 from walker_tui.cl.nn.layout import observation_field
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.noise import DeviceNoise
+from walker_tui.cl.nn.target import DeviceTargetLearner
 from walker_tui.cl.shape import BATCH
 from walker_tui.networks.description import Architecture
 from walker_tui.structs import Field, Struct
@@ -32,7 +33,7 @@ def samples_struct(architecture: Architecture, takes_bytes: bool = False) -> Str
     return Struct("Samples", members)
 
 
-class DeviceLearner:
+class DeviceLearner(DeviceTargetLearner):
     def __init__(
         self,
         device: Device,
@@ -57,12 +58,10 @@ class DeviceLearner:
         program = LossProgram(
             [samples, targets, *files], defines, Statistics._fields, takes_bytes=takes_bytes
         )
-        self.model = model = DeviceModel(
-            device, architecture, program, device.shape.blocks(mini_batch_size)
-        )
+        model = DeviceModel(device, architecture, program, device.shape.blocks(mini_batch_size))
         self._device, self._samples = device, samples
         self._targets = device.buffer("scratch", targets.dtype(lanes), model.slices, BATCH // lanes)
-        self._target = device.buffer("weights", "f4", model.layout.learned_size)
+        super().__init__(model)
         self._unread_errors: list[tuple[Buffer, int]] = []  # with the size of their minibatches
         self._noise = DeviceNoise(model) if model.layout.is_noisy else None
         # The two networks' weights as a forward pass uses them.
@@ -70,15 +69,6 @@ class DeviceLearner:
         if self._noise:
             self._online_in_use = device.buffer("weights", "f4", model.layout.size)
             self._target_in_use = device.buffer("weights", "f4", model.layout.size)
-
-    def target_weights(self) -> Tensors:
-        return self.model.layout.unpack(self._target.read())
-
-    def set_target_weights(self, weights: Tensors) -> None:
-        self._target.write(self.model.layout.pack(weights))
-
-    def last_gradients(self) -> Tensors:
-        return self.model.last_gradients()
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
         model, weight = self.model, np.ones_like(batches.importance)

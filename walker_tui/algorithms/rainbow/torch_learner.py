@@ -7,10 +7,11 @@ from torch.nn import functional
 
 from walker_tui.algorithms.rainbow.data import LearningSettings, Minibatches, Statistics
 from walker_tui.algorithms.rainbow.network import q_head_of
-from walker_tui.arrays import Array, Tensors
+from walker_tui.arrays import Array
 from walker_tui.engine.data.replay import Experience
-from walker_tui.networks.in_torch import TorchModel, TorchTensors, from_numpy, to_numpy
+from walker_tui.networks.in_torch import TorchModel, TorchTensors, to_numpy
 from walker_tui.networks.noise import with_noise
+from walker_tui.networks.torch_target import TorchTargetLearner
 
 
 def projected(probabilities: Tensor, returns: Tensor, support: Tensor) -> Tensor:
@@ -23,21 +24,13 @@ def projected(probabilities: Tensor, returns: Tensor, support: Tensor) -> Tensor
     return target.scatter_add_(1, index + 1, upper)
 
 
-class TorchLearner:
+class TorchLearner(TorchTargetLearner):
     def __init__(self, model: TorchModel, is_double: bool) -> None:
-        self.model, self._is_double = model, is_double
+        super().__init__(model)
+        self._is_double = is_double
         self._head = q_head_of(model.architecture)
         self._support = torch.from_numpy(self._head.support)
         self._results: list[tuple[Array, Statistics]] = []
-
-    def target_weights(self) -> Tensors:
-        return to_numpy(self._target)
-
-    def set_target_weights(self, weights: Tensors) -> None:
-        self._target = from_numpy(weights)
-
-    def last_gradients(self) -> Tensors:
-        return self._last_gradients
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
         model, experience = self.model, batches.normalised()
@@ -57,8 +50,7 @@ class TorchLearner:
                 self._last_gradients = to_numpy(gradients)
             model.step(gradients, settings.optimiser)
             if model.steps % settings.target_interval == 0:
-                for name, weight in self._target.items():
-                    weight.lerp_(model.parameters[name].detach(), settings.target_tau)
+                self.soft_update(settings.target_tau)
 
             values = targets @ self._support if self._head.atoms > 1 else targets
             statistics = Statistics(loss.item(), float(values.mean()), beyond_range)

@@ -6,12 +6,12 @@ import numpy as np
 
 from walker_tui.algorithms.sac.data import LearningSettings, Minibatches, Statistics
 from walker_tui.algorithms.sac.networks import LOG_STD_RANGE, action_count
-from walker_tui.arrays import Tensors
 from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import uploaded_samples
 from walker_tui.cl.nn.layout import Layout, observation_field
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.places import round_up
+from walker_tui.cl.nn.target import DeviceTargetLearner
 from walker_tui.cl.shape import BATCH, TILE_ROWS
 from walker_tui.networks.description import Architecture
 from walker_tui.structs import Field, Struct
@@ -31,7 +31,7 @@ def samples_struct(architecture: Architecture, takes_bytes: bool) -> Struct:
     return Struct("Samples", members)
 
 
-class DeviceLearner:
+class DeviceLearner(DeviceTargetLearner):
     def __init__(
         self, device: Device, architecture: Architecture, mini_batch_size: int, takes_bytes: bool
     ) -> None:
@@ -50,25 +50,14 @@ class DeviceLearner:
         program = LossProgram(
             [self._samples, work, LOSS], defines, Statistics._fields, 2, takes_bytes
         )
-        self.model = model = DeviceModel(
-            device, architecture, program, device.shape.blocks(mini_batch_size)
-        )
-        self._target = device.buffer("weights", "f4", layout.learned_size)
+        model = DeviceModel(device, architecture, program, device.shape.blocks(mini_batch_size))
+        super().__init__(model)
         activations = model.layout.activations(BATCH).nbytes() // 4
         self._scratch = (
             device.buffer("scratch", "f4", model.slices, 2, activations),
             device.buffer("scratch", work.dtype(lanes), model.slices, BATCH // lanes),
             device.buffer("scratch", "f4", model.slices, padded_actions, BATCH),
         )
-
-    def target_weights(self) -> Tensors:
-        return self.model.layout.unpack(self._target.read())
-
-    def set_target_weights(self, weights: Tensors) -> None:
-        self._target.write(self.model.layout.pack(weights))
-
-    def last_gradients(self) -> Tensors:
-        return self.model.last_gradients()
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
         model, weight = self.model, np.ones(batches.experience.reward.shape, np.float32)

@@ -9,25 +9,17 @@ from torch.nn import functional
 
 from walker_tui.algorithms.sac.data import LearningSettings, Minibatches, Statistics
 from walker_tui.algorithms.sac.networks import LOG_STD_RANGE, LOG_TEMPERATURE
-from walker_tui.arrays import Array, Tensors
+from walker_tui.arrays import Array
 from walker_tui.engine.data.replay import Experience
-from walker_tui.networks.in_torch import TorchModel, TorchTensors, convolve, from_numpy, to_numpy
+from walker_tui.networks.in_torch import TorchModel, TorchTensors, convolve, to_numpy
+from walker_tui.networks.torch_target import TorchTargetLearner
 
 
-class TorchLearner:
+class TorchLearner(TorchTargetLearner):
     def __init__(self, model: TorchModel) -> None:
-        self.model = model
+        super().__init__(model)
         self._actor, *self._critics = model.architecture.networks
         self._statistics: list[Statistics] = []
-
-    def target_weights(self) -> Tensors:
-        return to_numpy(self._target)
-
-    def set_target_weights(self, weights: Tensors) -> None:
-        self._target = from_numpy(weights)
-
-    def last_gradients(self) -> Tensors:
-        return self._last_gradients
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:
         model, experience = self.model, batches.experience.normalised(batches.normaliser)
@@ -37,8 +29,7 @@ class TorchLearner:
             if index == len(batches.noise) - 1:
                 self._last_gradients = to_numpy(gradients)
             model.step(gradients, settings.optimiser)
-            for name, weight in self._target.items():
-                weight.lerp_(model.parameters[name].detach(), settings.target_tau)
+            self.soft_update(settings.target_tau)
 
     def take_statistics(self) -> Statistics:
         steps, self._statistics = self._statistics, []

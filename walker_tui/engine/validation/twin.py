@@ -87,6 +87,11 @@ def envs_at(device: Device, kind: DeviceEnv, stock: TwinSteps) -> SteppedEnvs:
     return envs
 
 
+def channel_errors(ours: Array, theirs: Array) -> Array:
+    """Each is relative to the largest value that its channel takes in the twin."""
+    return np.asarray(np.abs(ours - theirs) / np.maximum(np.abs(theirs).max(axis=0), 1e-3))
+
+
 def check_twin(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     if kind.facts.agents:
         yield from check_agents(device, kind)
@@ -95,7 +100,7 @@ def check_twin(device: Device, kind: DeviceEnv) -> Iterator[Finding]:
     yield from check_resets(device, kind)
 
     def largest_error(ours: Array, theirs: Array) -> float:
-        return float((np.abs(ours - theirs) / np.maximum(np.abs(theirs).max(axis=0), 1e-3)).max())
+        return float(channel_errors(ours, theirs).max())
 
     section, envs = (
         f"One step against {kind.twin}, from {STATES:,} of its states",

@@ -4,10 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from walker_tui.arrays import Array
 from walker_tui.cl.device import Device
 from walker_tui.engine.validation.finding import Finding
-from walker_tui.engine.validation.twin import TwinSteps, envs_at, random_play, record_twin
+from walker_tui.engine.validation.twin import (
+    TwinSteps,
+    channel_errors,
+    envs_at,
+    random_play,
+    record_twin,
+)
 from walker_tui.envs.device_env import DeviceEnv
 
 STATES, TRIAL_STATES = 10_000, 1000
@@ -22,16 +27,17 @@ def record_states(kind: DeviceEnv, count: int) -> TwinSteps:
 
 
 def check_steps(device: Device, kind: DeviceEnv, stock: TwinSteps) -> Iterator[Finding]:
-    """Errors are relative to the largest value that the same channel takes."""
     envs = envs_at(device, kind, stock)
     section = f"One step against MuJoCo, from {len(stock.action):,} of its states"
-    error = float(_errors(envs.observe(), stock.observation).max())
+    error = float(channel_errors(envs.observe(), stock.observation).max())
     yield Finding(section, "the observation before, largest relative error", error, 1e-4)
 
     after = envs.step(stock.action)
     errors = {
-        "the observation after": _errors(after.final_observation, stock.next_observation).max(1),
-        "reward": _errors(after.reward, stock.reward),
+        "the observation after": channel_errors(
+            after.final_observation, stock.next_observation
+        ).max(1),
+        "reward": channel_errors(after.reward, stock.reward),
     }
     for name, each in errors.items():
         for label, (share, limit) in LIMITS.items():
@@ -40,7 +46,3 @@ def check_steps(device: Device, kind: DeviceEnv, stock: TwinSteps) -> Iterator[F
     endings, differing = int(stock.terminated.sum()), (after.terminated != stock.terminated).sum()
     name = f"endings, share of {endings:,} that differ"
     yield Finding(section, name, float(differing / max(endings, 1)), 0.05)
-
-
-def _errors(ours: Array, theirs: Array) -> Array:
-    return np.asarray(np.abs(ours - theirs) / np.maximum(np.abs(theirs).max(axis=0), 1e-3))

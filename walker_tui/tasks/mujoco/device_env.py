@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
 from walker_tui.structs import Field, Struct
-from walker_tui.tasks.mujoco.tables import STRUCTS, finite
+from walker_tui.tasks.mujoco.tables import STRUCTS, UNLIMITED, finite
 
 if TYPE_CHECKING:
     from walker_tui.tasks.mujoco.model import PlanarModel
@@ -21,7 +21,6 @@ OTHER_ARGUMENTS = (
     *("xml_file", "max_episode_steps", "disable_env_checker", "width", "height", "camera_id"),
     *("camera_name", "default_camera_config", "max_geom", "visual_options"),
 )
-UNLIMITED = (-math.inf, math.inf)
 
 
 class PlanarEnv(DeviceEnv, is_base=True):

@@ -11,6 +11,7 @@ from walker_tui.arrays import Array
 from walker_tui.tasks.mujoco import support
 from walker_tui.tasks.mujoco.support import Unsupported, name_of
 from walker_tui.tasks.mujoco.tables import (
+    UNLIMITED,
     Capsule,
     FloorPair,
     LimbPair,
@@ -22,7 +23,6 @@ from walker_tui.tasks.mujoco.tables import (
 
 PLANE_AXES = slice(0, 3, 2)  # MuJoCo's x and z
 PYRAMID_ROWS = 4
-UNLIMITED = (-np.inf, np.inf)
 
 
 class PlanarModel:

@@ -11,6 +11,7 @@ import numpy as np
 from walker_tui.structs import Field, Struct
 
 LARGEST = float(np.finfo(np.float32).max) / 2  # it stands for no limit
+UNLIMITED = (-np.inf, np.inf)
 
 
 class Softness(NamedTuple):
