@@ -10,10 +10,12 @@ import torch
 from helpers import opened
 from onnx import TensorProto, helper
 
+from walker_tui.cl.device import Device
 from walker_tui.cl.lanes import from_lanes, to_lanes
 from walker_tui.cl.nn.layout import MANY_OUTPUTS
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.noise import DeviceNoise
+from walker_tui.cl.runtime import all_devices
 from walker_tui.cl.shape import BATCH
 from walker_tui.engine.validation.comparison import relative_error
 from walker_tui.networks.description import SIGMA, Architecture, Image, Layer, Network
@@ -171,6 +173,34 @@ def test_opencl_agrees_with_torch_forward_and_backward(lanes, name):
     loss = (torch.hstack(references) * torch.from_numpy(np.hstack(coefficients))).sum() / SAMPLES
     for tensor, reference in model.gradients(loss).items():
         assert relative_error(gradients[tensor], reference.numpy(), 0) < 1e-4, tensor
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("lanes", [16, pytest.param(4, marks=pytest.mark.exhaustive)])
+def test_skipping_zeros_changes_no_result(lanes, plant_fault):
+    """In AVX2's shape on any CPU. The inputs end inside a square, and only some are sparse."""
+    torso = replace(dense_torso("dense", 70, (256, 256, 256), "relu"), is_residual=True)
+    architecture, random = with_heads(torso, 3), np.random.default_rng(1)
+    weights, factors, inputs = sample(architecture)
+    inputs[:BATCH] *= random.random((BATCH, architecture.inputs)) < 0.3
+    inputs[5] = 0
+    coefficients = [random.standard_normal((SAMPLES, 3), np.float32)]
+
+    def results():
+        device = Device(all_devices()[0], lanes)
+        device.shape = replace(device.shape, tile_vectors=16 // lanes)
+        return on_the_device(device, architecture, weights, factors, inputs, coefficients)
+
+    outputs, gradients = results()
+    plant_fault("SPARSE_UP_TO 0.7f", "SPARSE_UP_TO -1.0f")
+    dense_outputs, dense_gradients = results()
+    # Exactly, or a sample's outputs would depend on the others in its batch.
+    assert (outputs == dense_outputs).all()
+    for name, reference in dense_gradients.items():
+        assert relative_error(gradients[name], reference, 0) < 1e-5, name
+    plant_fault("SPARSE_UP_TO -1.0f", "SPARSE_UP_TO 0.7f")
+    plant_fault("ulong marks, __global", "uint marks, __global")
+    assert not np.allclose(results()[0], outputs, atol=1e-3)
 
 
 def test_a_weights_noise_is_the_product_of_two_factors():

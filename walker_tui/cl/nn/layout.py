@@ -180,7 +180,7 @@ class Layout:
 
     def forward_sources(self, batch: int) -> list[Source]:
         encoder = self.encoder.forward_sources() if self.encoder else []
-        matrices = ["nn/product.cl", "nn/matrices.cl"]
+        matrices = ["nn/product.cl", "nn/sparse_product.cl", "nn/matrices.cl"]
         return [*matrices, self.activations(batch), *encoder, "nn/forward.cl"]
 
     def backward_sources(self, batch: int) -> list[Source]:

@@ -69,6 +69,25 @@ INLINE float sum_lanes(real x) {
 #endif
 }
 
+INLINE uint or_lanes(bits x) {
+#if LANES == 16
+    uint8 eight = x.lo | x.hi;
+#elif LANES == 8
+    uint8 eight = x;
+#endif
+#if LANES >= 8
+    uint4 four = eight.lo | eight.hi;
+#elif LANES == 4
+    uint4 four = x;
+#endif
+#if LANES >= 4
+    four |= four.zwxy;
+    return (four | four.yxwz).x;
+#else
+    return x;
+#endif
+}
+
 #if LANES > 1
 #define evens_of(a, b) (real)((a).even, (b).even)
 #define odds_of(a, b) (real)((a).odd, (b).odd)

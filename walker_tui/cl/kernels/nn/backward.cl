@@ -44,15 +44,16 @@ GROUP_FUNCTION void backward_dense(__global const float *parameters, int network
         bool starts_block = SKIPS[layer + 1] && layer + 1 < depth;
         if (gradient) {
             add_rows(gradients, width, gradient + BIAS_AT[network][layer]);
-            multiply(transposed(layer_input(activations, network, layer)), gradients,
-                     gradient + WEIGHTS_AT[network][layer], fan_in(network, layer), BATCH, width,
-                     ACCUMULATE, 0, shared);
+            multiply_skipping_zeros(transposed(layer_input(activations, network, layer)), gradients,
+                                    gradient + WEIGHTS_AT[network][layer], fan_in(network, layer),
+                                    BATCH, width, ACCUMULATE, 0, shared);
         }
         if (layer > 0)
-            multiply((Strided){gradients, width, 1}, scratch->transposed[network][layer],
-                     scratch->gradients[~layer & 1], BATCH, width, WIDTH[layer],
-                     starts_block ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
-                     activations->hidden[layer - 1], shared);
+            multiply_skipping_zeros((Strided){gradients, width, 1},
+                                    scratch->transposed[network][layer],
+                                    scratch->gradients[~layer & 1], BATCH, width, WIDTH[layer],
+                                    starts_block ? RESIDUAL_BACKWARD : ACTIVATION_BACKWARD,
+                                    activations->hidden[layer - 1], shared);
     }
 }
 

@@ -123,10 +123,11 @@ GROUP_FUNCTION void forward_dense(__global const float *parameters, int network,
                                   __global Activations *activations, __local Shared *shared) {
     UNROLL_ON_CPU for (int layer = 0; layer < DEPTH; layer++) {
         if (layer >= depth_of(network)) break;
-        multiply(layer_input(activations, network, layer), parameters + WEIGHTS_AT[network][layer],
-                 activations->hidden[layer], BATCH, fan_in(network, layer), WIDTH[layer + 1],
-                 SKIPS[layer] ? RESIDUAL_ACTIVATE : ACTIVATE,
-                 parameters + BIAS_AT[network][layer], shared);
+        multiply_skipping_zeros(layer_input(activations, network, layer),
+                                parameters + WEIGHTS_AT[network][layer], activations->hidden[layer],
+                                BATCH, fan_in(network, layer), WIDTH[layer + 1],
+                                SKIPS[layer] ? RESIDUAL_ACTIVATE : ACTIVATE,
+                                parameters + BIAS_AT[network][layer], shared);
         if (ACTIVATION == SIGMOID) clear_padding(activations->hidden[layer], layer);
     }
     forward_heads(parameters + WEIGHTS_AT[network][DEPTH], parameters + BIAS_AT[network][DEPTH],

@@ -39,7 +39,7 @@ INLINE void apply_epilogue(Epilogue epilogue, real sum, __global float *out,
 // A narrow strip of a wide `b` does not stay in the nearest cache, so there taller tiles get more
 // from each read of it. They come in pairs, which leave a whole number of plain tiles.
 #define TALL_ROWS 6
-#define WANTS_TALL_TILES(columns) (TILE_VECTORS * LANES <= 16 && (columns) >= 128)
+#define HAS_NARROW_TILES (TILE_VECTORS * LANES <= 16)
 
 INLINE void multiply_tile(Strided a, __global const float *b, __global float *out, int row,
                           int height, int depth, int column, int vectors, Epilogue epilogue,
@@ -68,7 +68,7 @@ INLINE void multiply(Strided a, __global const float *b, __global float *out, in
                      int columns, Epilogue epilogue, __global const float *extra,
                      __local Shared *shared) {
     int vectors = columns / LANES;
-    int in_tall_tiles = WANTS_TALL_TILES(columns) ? rows - rows % (2 * TALL_ROWS) : 0;
+    int in_tall_tiles = HAS_NARROW_TILES && columns >= 128 ? rows - rows % (2 * TALL_ROWS) : 0;
     for (int column = 0; column < vectors; column += TILE_VECTORS) {
         for (int row = 0; row < in_tall_tiles; row += TALL_ROWS)
             multiply_tile(a, b, out, row, TALL_ROWS, depth, column, vectors, epilogue, extra);
