@@ -1,10 +1,13 @@
+import re
+
 import pytest
-from helpers import eventually, last, screen_text, shown
+from helpers import eventually, last, screen_text, shown, untrained_policy
 
 import walker_tui
 from walker_tui.app import Shell
 from walker_tui.engine.evaluation.race import read_racers
 from walker_tui.screens.env_pane import EnvPane
+from walker_tui.screens.gauges import Reading, gauges
 from walker_tui.screens.race import RacePane, RaceScreen
 from walker_tui.screens.replay import ReplayScreen
 
@@ -37,6 +40,22 @@ async def test_another_env_is_drawn_from_its_own_frames(cartpole_run):
         track = max(on_white, key=lambda segment: len(segment.text.strip()))
         assert len(on_white) >= 15 and len(track.text.strip()) >= 10
         assert "Contacts" not in screen_text(pilot.app)
+
+
+async def test_every_action_is_shown():
+    screen = ReplayScreen(untrained_policy("Walker2d-v5"), "run", seed=0, episodes=None)
+    async with Shell(screen).run_test() as pilot:
+        await shown(pilot, "#5 ")
+
+
+@pytest.mark.parametrize(("count", "fitting"), [(1, 1), (7, 7), (17, 17), (40, 18)])
+def test_gauges_share_the_room_and_count_those_that_fit(count, fitting):
+    content, count_shown = gauges([Reading(f"#{n}", 1.0, n / 10) for n in range(count)], 48, 6)
+    rows = content.plain.splitlines()
+    assert len(rows) <= 6 and max(map(len, rows)) <= 48
+    found = re.findall(r"#(\d+) +·+│█+ \+(\S+)", content.plain)
+    assert {int(name): float(value) for name, value in found} == {n: n / 10 for n in range(fitting)}
+    assert count_shown == fitting
 
 
 @pytest.mark.parametrize(("key", "direction"), [("a", -1), ("d", 1)])

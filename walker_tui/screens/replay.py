@@ -1,39 +1,30 @@
 """The replay screen: one policy, and what it does at each step."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from textual.app import ComposeResult
 from textual.containers import Horizontal
-from textual.content import Content
 from textual.widgets import Static
 
 from walker_tui.engine.lineup import Lineup
 from walker_tui.engine.policy import Policy
-from walker_tui.envs.actions import Choices, CompositeActions
+from walker_tui.envs.actions import ActionBounds, Actions, Choices, CompositeActions
 from walker_tui.plugins import task_for
 from walker_tui.report import MISSING, score_text
 from walker_tui.report.formats import readable
 from walker_tui.screens.env_pane import EnvPane
+from walker_tui.screens.gauges import Reading, gauges
 from walker_tui.screens.key_bar import KeyBar
-from walker_tui.screens.panes import MUTED, Row, table
+from walker_tui.screens.panes import Row, table
 from walker_tui.screens.playback import PlaybackScreen
 from walker_tui.screens.view import View
 
 if TYPE_CHECKING:
     from walker_tui.engine.evaluation.player import Player
 
-GAUGE_CELLS = 8  # on each side
-
-
-def gauge(share: float) -> Content:
-    """A bar that grows from the middle, for -1 to 1."""
-    cells = round(abs(share) * GAUGE_CELLS)
-    drawn, rest = ("█" * cells, "$text-primary"), ("·" * (GAUGE_CELLS - cells), MUTED)
-    other = ("·" * GAUGE_CELLS, MUTED)
-    if share < 0:
-        return Content.assemble(rest, drawn, "│", other)
-    return Content.assemble(other, "│", drawn, rest)
+FEWEST_ROWS, BORDER_ROWS = 4, 2  # of the readouts, which may grow to a third of the screen
 
 
 def _readout(name: str, title: str) -> Static:
@@ -51,6 +42,27 @@ def _policy_rows(lineup: Lineup, player: "Player") -> list[Row]:
         present = f"{int(own['is_present'].sum())} of {len(own)}"
         rows.append((f"{name}{who}", f"{present} play, return {score}"))
     return list(rows)
+
+
+def _action_rows(space: Actions, action: Any) -> list[Row]:
+    if isinstance(space, Choices):
+        choices = f" of {space.first} to {space.first + space.size - 1}"
+        return [("Choice", f"{MISSING if action is None else action}{choices}")]
+    assert isinstance(space, CompositeActions)
+    return [
+        (
+            part.name.removeprefix("action."),
+            MISSING if action is None else " ".join(f"{x:.3g}" for x in action[columns]),
+        )
+        for part, columns in space.columns
+    ]
+
+
+def _readings(space: ActionBounds, names: Sequence[str], action: Any) -> list[Reading]:
+    centre, half_range = space.centre_and_half_range.reshape(2, -1)
+    values = centre if action is None else np.ravel(action)
+    shares = ((values - centre) / np.maximum(half_range, 1e-9)).clip(-1, 1)
+    return list(map(Reading, names or [f"#{n}" for n in range(space.size)], shares, values))
 
 
 class ReplayScreen(PlaybackScreen):
@@ -82,9 +94,7 @@ class ReplayScreen(PlaybackScreen):
                 pane.is_paused = True
         self._write_status(self._view_class.seed_label, self._source)
 
-        lineup = self._policy.lineup
-        rows = _policy_rows(lineup, player) if lineup else self._action_rows(player.action)
-        self._write("actions", table(rows))
+        self._write_actions(player)
         if pane.view and pane.view.details_title:
             self._write("details", table(pane.view.detail_rows()))
 
@@ -96,22 +106,17 @@ class ReplayScreen(PlaybackScreen):
         env = self._policy.env
         self._write("reward", table((name, score_text(x, env)) for name, x in rewards.items()))
 
-    def _action_rows(self, action: Any) -> list[Row]:
-        space = self._policy.actions
-        if isinstance(space, Choices):
-            choices = f" of {space.first} to {space.first + space.size - 1}"
-            return [("Choice", f"{MISSING if action is None else action}{choices}")]
-        if isinstance(space, CompositeActions):
-            return [
-                (
-                    part.name.removeprefix("action."),
-                    MISSING if action is None else " ".join(f"{x:.3g}" for x in action[columns]),
-                )
-                for part, columns in space.columns
-            ]
-        centre, half_range = space.centre_and_half_range.reshape(2, -1)
-        values = centre if action is None else np.ravel(action)
-        shares = ((values - centre) / np.maximum(half_range, 1e-9)).clip(-1, 1)
-        names = self._view_class.action_names or [f"#{n}" for n in range(space.size)]
-        rows = zip(names, shares, values, strict=True)
-        return [(name, gauge(share) + f" {value:+.2f}") for name, share, value in rows]
+    def _write_actions(self, player: "Player") -> None:
+        box, lineup, space = self.query_one("#actions"), self._policy.lineup, self._policy.actions
+        room = max(FEWEST_ROWS, self.size.height // 3 - BORDER_ROWS)
+        if lineup or not isinstance(space, ActionBounds):
+            rows = _policy_rows(lineup, player) if lineup else _action_rows(space, player.action)
+            content, shown, count = table(rows[:room]), len(rows[:room]), len(rows)
+        else:
+            readings = _readings(space, self._view_class.action_names, player.action)
+            (content, shown), count = gauges(readings, box.size.width, room), len(readings)
+        self._write("actions", content)
+        if box.border_subtitle != (note := f"{shown} of {count}" if shown < count else ""):
+            box.border_subtitle = note
+        height = max(FEWEST_ROWS, content.plain.count("\n") + 1) + BORDER_ROWS
+        self.query_one("#readouts").styles.height = height
