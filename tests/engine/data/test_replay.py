@@ -34,6 +34,23 @@ def numbered(first, count):
     return Experience(seen, 0 * numbers, *np.float32([numbers, 0 * numbers]), seen, seen > [-1, -1])
 
 
+@pytest.mark.parametrize("held", [3, 5, 7])
+@pytest.mark.parametrize("is_rolled_back", [False, True])
+def test_a_state_stays_as_it_was_taken(held, is_rolled_back):
+    buffer, other = (ReplayBuffer(5, 1, Choices(2), np.float32) for _ in "ab")
+    buffer.add(numbered(0, held))
+    state = buffer.state()
+    copied = {name: array.copy() for name, array in state.items()}
+    if is_rolled_back:
+        other.add(numbered(50, 1))
+        buffer.load(other.state())
+    for first in range(100, 110):
+        buffer.add(numbered(first, 1))
+        buffer.set_priorities(np.array([0]), np.array([first]))
+    np.testing.assert_equal(state, copied)
+    assert sorted(buffer[np.arange(5)].reward) == list(range(105, 110))
+
+
 def test_priorities_and_their_weights_have_their_known_values():
     buffer = ReplayBuffer(5, 1, Choices(2), np.float32)
     buffer.add(numbered(0, 3))

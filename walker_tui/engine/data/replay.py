@@ -96,13 +96,22 @@ class ReplayBuffer:
     def _store(self, new: Experience, priorities: Array | None) -> None:
         count, capacity = len(new.action), len(self._priorities)
         places = ((self._added + np.arange(count)) % capacity)[-capacity:]
-        highest = self._priorities.max() if self._added else 1.0
+        highest = self._priorities[: len(self)].max() if self._added else 1.0
+        if self._added < capacity <= self._added + count:
+            self._stop_sharing()
         for stored, given in zip(self._samples, new, strict=True):
             stored[places] = given[-capacity:]
         self._priorities[places] = highest if priorities is None else priorities[-capacity:]
         self._added += count
         if self._frames and self._added >= capacity:
             self._frames.keep_only(self._samples.observation, self._samples.next_observation)
+
+    def _stop_sharing(self) -> None:
+        """Leaves the present arrays to any state that holds them. Unused room stays untouched."""
+        shared, held = self._samples, len(self)
+        self._samples = Experience(*(np.zeros(field.shape, field.dtype) for field in shared))
+        for own, field in zip(self._samples, shared, strict=True):
+            own[:held] = field[:held]
 
     def draw(
         self, shape: tuple[int, int], exponent: float, random: np.random.Generator
@@ -126,8 +135,11 @@ class ReplayBuffer:
         self._priorities[places] = np.maximum(errors, LEAST_PRIORITY)
 
     def state(self) -> Tensors:
-        fields = self._samples._asdict() | {"priority": self._priorities}
-        filled = {name: field[: len(self)].copy() for name, field in fields.items()}
+        """Until it is full no sample changes, so the state can share them at no cost."""
+        held = len(self)
+        keep = np.copy if held == len(self._priorities) else np.asarray
+        filled = {name: keep(field[:held]) for name, field in self._samples._asdict().items()}
+        filled["priority"] = self._priorities[:held].copy()
         frames = grouped("frames", self._frames.state()) if self._frames else {}
         return filled | frames | {"added": np.array(self._added, np.int64)}
 
@@ -135,6 +147,7 @@ class ReplayBuffer:
         """From a buffer of any capacity. If it was larger, its newest samples stay."""
         held, added = len(state["action"]), int(state["added"])
         oldest_first = np.roll(np.arange(held), -(added % held if held else 0))
+        self._stop_sharing()
         self._priorities[:] = 0
         self._added = added - held if held == len(self._priorities) else 0
         samples = Experience(*(state[name][oldest_first] for name in Experience._fields))

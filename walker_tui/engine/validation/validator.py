@@ -83,6 +83,10 @@ class LiveValidator:
         self._started, self._gathering_seconds = now, awake_seconds() - now
         return True
 
+    def add_cost(self, seconds: float) -> None:
+        """Of the check that has just started. It puts off the next one."""
+        self._gathering_seconds += seconds
+
     def passes_within(self, seconds: float | None) -> bool:
         """Takes the verdict, if it comes in time. Raises `BackendFault` on a mismatch."""
         if seconds != 0:
