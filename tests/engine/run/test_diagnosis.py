@@ -13,9 +13,14 @@ pytestmark = pytest.mark.usefixtures("short_stock_tests")
 
 def test_a_stall_is_named_until_it_ends():
     detector, returns = StallDetector(), [*range(100), *[50] * 200, 101]
-    said = [detector.diagnose(value, step, step / 400) for step, value in enumerate(returns)]
+    said = [detector.diagnose(value, 100, step, step / 400) for step, value in enumerate(returns)]
     assert said[150] == said[-1] == ""
     assert "stalled" in said[-2] and "step 99" in said[-2]
+
+
+def test_a_lucky_first_episode_sets_no_record():
+    detector, returns = StallDetector(), [1000, *range(300)]
+    assert not any(detector.diagnose(x, 1 + n, n, n / 400) for n, x in enumerate(returns))
 
 
 @pytest.mark.parametrize("is_solved", [False, True])

@@ -36,3 +36,10 @@ def test_steady_growth_is_told_once_and_a_step_is_not():
     leaking = {"seconds": seconds, "process_mb": tuple(range(250, 450))}
     assert "growing steadily" in watch.new_warning(leaking)
     assert not watch.new_warning(leaking)
+
+
+def test_growth_counts_only_once_the_replay_buffer_is_full():
+    growing = {"seconds": tuple(range(400)), "process_mb": tuple(range(250, 650))}
+    assert not MemoryWatch().new_warning(growing | {"replay_size": tuple(range(400))})
+    full_early = growing | {"replay_size": tuple(min(size, 200) for size in range(400))}
+    assert "from 500 MB" in MemoryWatch().new_warning(full_early)

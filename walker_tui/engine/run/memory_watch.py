@@ -33,8 +33,10 @@ class MemoryWatch:
         if free >= 2 * LOW_MEMORY_BYTES:
             self._was_low = False
 
-        seconds, used = history.get("seconds", ()), history.get("process_mb", ())
-        if self._has_grown or len(used) <= GROWTH_PARTS or seconds[-1] < GROWTH_SECONDS:
+        full_from = int(np.argmax(history.get("replay_size") or [0]))  # filling it is no leak
+        seconds, used = (history.get(name, ())[full_from:] for name in ("seconds", "process_mb"))
+        is_long = len(used) > GROWTH_PARTS and seconds[-1] - seconds[0] >= GROWTH_SECONDS
+        if self._has_grown or not is_long:
             return None
         # The first part is warm-up.
         levels = [np.median(part) for part in np.array_split(used, GROWTH_PARTS + 1)[1:]]

@@ -99,7 +99,9 @@ class Recorder:
         self.add_seconds("learning", min(sum(i.learning_seconds for i in iterations), worked))
 
         before = self._channel.snapshot
-        stall = self._stalls.diagnose(self.metrics["training_return"], progress.steps, budget_used)
+        stall = self._stalls.diagnose(
+            self.metrics["training_return"], len(self._recent), progress.steps, budget_used
+        )
         may_level_off = before.solved is not None or self._task.may_level_off
         diagnosis = iterations[-1].diagnosis or ("" if may_level_off else stall)
         if diagnosis != before.diagnosis:

@@ -11,7 +11,7 @@ from walker_tui.plugins.algorithm import MemoryNeeds
 # Rough counts of the copies that validation, saves and torch hold on the host at once.
 BUFFER_COPIES, WEIGHT_COPIES, ACTIVATION_COPIES = 8, 40, 16
 FRAME_COPIES = 3  # only a save copies the packed frames
-FRAME_COMPRESSION = 4  # a busy game's; the run warns if its memory grows beyond this
+FRAME_COMPRESSION = 4  # a busy game's; the run warns if memory runs low all the same
 SAMPLING_BYTES = 50  # for each sample that an update draws
 MOST_BYTES_AT_ONCE = 8_000_000  # of samples in one call of a learner: pictures are large
 
