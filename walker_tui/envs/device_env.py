@@ -48,10 +48,6 @@ class DeviceEnv:
     def __init__(self, facts: EnvFacts) -> None:
         self.facts = facts
 
-    def suits(self) -> bool:
-        """For a kernel that follows only some of the env's arguments: whether these are such."""
-        return not self.refusal
-
     def defines(self) -> dict[str, object]:
         """Constants for the kernel."""
         return {}
@@ -90,7 +86,7 @@ def twins() -> list[str]:
 
 
 def device_env_for(facts: EnvFacts) -> DeviceEnv | None:
-    return env if (env := written_for(facts)) and env.suits() else None
+    return env if (env := written_for(facts)) and not env.refusal else None
 
 
 def written_for(facts: EnvFacts) -> DeviceEnv | None:

@@ -36,7 +36,6 @@ def kernel_for(
     written = written_for(facts)
     if written and written.refusal:
         return None, _on_the_host(written.refusal, is_required)
-    written = written if written and written.suits() else None
     if written or facts.agents or not may_compile(config):
         if is_required and facts.agents and not written:
             raise InputError(f"env_backend is opencl, but {facts.recipe.id} has no kernel")
