@@ -176,7 +176,9 @@ def test_opencl_agrees_with_torch_forward_and_backward(lanes, name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("lanes", [16, pytest.param(4, marks=pytest.mark.exhaustive)])
+@pytest.mark.parametrize(
+    "lanes", [16, *(pytest.param(n, marks=pytest.mark.exhaustive) for n in (4, 8))]
+)
 def test_skipping_zeros_changes_no_result(lanes, plant_fault):
     """In AVX2's shape on any CPU. The inputs end inside a square, and only some are sparse."""
     torso = replace(dense_torso("dense", 70, (256, 256, 256), "relu"), is_residual=True)

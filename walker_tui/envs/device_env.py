@@ -1,6 +1,6 @@
 """What a device env must say about itself, and the list of those that have."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from numpy.typing import ArrayLike
@@ -47,6 +47,11 @@ class DeviceEnv:
 
     def __init__(self, facts: EnvFacts) -> None:
         self.facts = facts
+
+    def refuse_other_arguments(self, followed: Collection[str]) -> None:
+        """For a kernel that follows only some. A later version of the twin may add others."""
+        if unknown := sorted(self.facts.recipe.kwargs.keys() - followed):
+            self.refusal = f"its kernel does not know env_kwargs.{unknown[0]}"
 
     def defines(self) -> dict[str, object]:
         """Constants for the kernel."""

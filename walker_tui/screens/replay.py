@@ -62,7 +62,8 @@ def _readings(space: ActionBounds, names: Sequence[str], action: Any) -> list[Re
     centre, half_range = space.centre_and_half_range.reshape(2, -1)
     values = centre if action is None else np.ravel(action)
     shares = ((values - centre) / np.maximum(half_range, 1e-9)).clip(-1, 1)
-    return list(map(Reading, names or [f"#{n}" for n in range(space.size)], shares, values))
+    names = names or [f"#{n}" for n in range(space.size)]
+    return [Reading(*each) for each in zip(names, shares, values, strict=True)]
 
 
 class ReplayScreen(PlaybackScreen):

@@ -7,9 +7,8 @@ from dataclasses import replace
 import gymnasium
 import numpy as np
 import pytest
-from helpers import on_device, opened
+from helpers import on_device
 
-from walker_tui.cl.envs import SteppedEnvs
 from walker_tui.config.request import from_values, make_request
 from walker_tui.envs.recipe import EnvRecipe
 from walker_tui.errors import InputError
@@ -24,8 +23,7 @@ def test_an_unknown_argument_is_refused():
         describe(EnvRecipe(LANDER, {"fuel": 3}))
     # As if a later Gymnasium had accepted it.
     facts = replace(on_device(LANDER).facts, recipe=EnvRecipe(LANDER, {"fuel": 3}))
-    with pytest.raises(InputError, match=r"env_kwargs\.fuel"):
-        SteppedEnvs(opened(), Lander(facts), 1, seed=0)
+    assert "env_kwargs.fuel" in Lander(facts).refusal
 
 
 def test_each_way_to_name_the_lander_gets_the_same_settings_on_the_device():

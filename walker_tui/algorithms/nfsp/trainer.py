@@ -108,7 +108,7 @@ class NFSPTrainer(ModelTrainer[NFSPConfig]):
         return Iteration(
             steps=moves.action.size,
             episodes=[],
-            metrics=losses._asdict() | {"lr": lr},
+            metrics=losses._asdict() | {"replay_size": len(self._reservoir), "lr": lr},
             collecting_seconds=collected - started,
             learning_seconds=time.perf_counter() - collected,
         )

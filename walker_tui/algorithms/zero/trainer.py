@@ -87,7 +87,7 @@ class ZeroTrainer(ModelTrainer[ZeroConfig]):
         return Iteration(
             steps=len(positions.action),
             episodes=episodes,
-            metrics=metrics | {"lr": lr},
+            metrics=metrics | {"replay_size": len(self._buffer), "lr": lr},
             collecting_seconds=collected - started,
             learning_seconds=time.perf_counter() - collected,
         )

@@ -98,7 +98,7 @@ class ReplayBuffer:
         places = ((self._added + np.arange(count)) % capacity)[-capacity:]
         highest = self._priorities[: len(self)].max() if self._added else 1.0
         if self._added < capacity <= self._added + count:
-            self._stop_sharing()
+            self._stop_sharing(keep=len(self))
         for stored, given in zip(self._samples, new, strict=True):
             stored[places] = given[-capacity:]
         self._priorities[places] = highest if priorities is None else priorities[-capacity:]
@@ -106,12 +106,12 @@ class ReplayBuffer:
         if self._frames and self._added >= capacity:
             self._frames.keep_only(self._samples.observation, self._samples.next_observation)
 
-    def _stop_sharing(self) -> None:
+    def _stop_sharing(self, keep: int) -> None:
         """Leaves the present arrays to any state that holds them. Unused room stays untouched."""
-        shared, held = self._samples, len(self)
+        shared = self._samples
         self._samples = Experience(*(np.zeros(field.shape, field.dtype) for field in shared))
         for own, field in zip(self._samples, shared, strict=True):
-            own[:held] = field[:held]
+            own[:keep] = field[:keep]
 
     def draw(
         self, shape: tuple[int, int], exponent: float, random: np.random.Generator
@@ -135,7 +135,7 @@ class ReplayBuffer:
         self._priorities[places] = np.maximum(errors, LEAST_PRIORITY)
 
     def state(self) -> Tensors:
-        """Until it is full no sample changes, so the state can share them at no cost."""
+        """Until it is full no sample changes, so the state can share them without a copy."""
         held = len(self)
         keep = np.copy if held == len(self._priorities) else np.asarray
         filled = {name: keep(field[:held]) for name, field in self._samples._asdict().items()}
@@ -147,7 +147,7 @@ class ReplayBuffer:
         """From a buffer of any capacity. If it was larger, its newest samples stay."""
         held, added = len(state["action"]), int(state["added"])
         oldest_first = np.roll(np.arange(held), -(added % held if held else 0))
-        self._stop_sharing()
+        self._stop_sharing(keep=0)
         self._priorities[:] = 0
         self._added = added - held if held == len(self._priorities) else 0
         samples = Experience(*(state[name][oldest_first] for name in Experience._fields))

@@ -43,9 +43,8 @@ class Rollback:
         self._looked_unstable |= looks_unstable
         if validator := self._active_validator:
             if validator.start_if_due(self._run.trainer):
-                started = awake_seconds()
                 self._being_checked = self._saver.checkpoint()
-                validator.add_cost(awake_seconds() - started)  # a full replay buffer takes long
+                validator.add_cost(self._saver.copy_seconds)  # a full replay buffer takes long
         elif awake_seconds() >= self._copy_at:
             self.trusted = self._saver.checkpoint()
             self._copy_at = awake_seconds() + self._saver.seconds_between_copies

@@ -30,7 +30,7 @@ def steps_of(checkpoint: Checkpoint) -> int:
 class Saver:
     def __init__(self, run: RunState, recorder: Recorder) -> None:
         self._run, self._recorder = run, recorder
-        self._save_at = self._copy_seconds = 0.0
+        self._save_at = self.copy_seconds = 0.0
         self._last: Checkpoint | None = None
         self.history = PolicyHistory(run, self._encoded)
 
@@ -40,7 +40,7 @@ class Saver:
 
     @property
     def seconds_between_copies(self) -> float:
-        return self._copy_seconds / UPKEEP_SHARE
+        return self.copy_seconds / UPKEEP_SHARE
 
     def checkpoint(self) -> Checkpoint:
         """The trainer's state as it stands, in memory. Writing it adds the run's record."""
@@ -49,7 +49,7 @@ class Saver:
         floats = {name: tensor for name, tensor in state.items() if tensor.dtype.kind == "f"}
         if spoiled := [name for name, tensor in floats.items() if not np.isfinite(tensor).all()]:
             raise BackendFault(f"{spoiled[0]} is not finite")
-        self._copy_seconds = awake_seconds() - started
+        self.copy_seconds = awake_seconds() - started
         progress = {
             "counts": run.counts,
             candidates.GROUP: run.candidates.progress(),
@@ -109,7 +109,7 @@ class Saver:
 
     def _plan_next_save(self, saved: Checkpoint, started: float) -> None:
         seconds = awake_seconds() - started
-        for_upkeep = (self._copy_seconds + seconds) / UPKEEP_SHARE
+        for_upkeep = (self.copy_seconds + seconds) / UPKEEP_SHARE
         self._save_at = started + max(SAVE_SECONDS, for_upkeep, saved.nbytes / BYTES_PER_SECOND)
         self._recorder.add_seconds("saving", seconds)
 

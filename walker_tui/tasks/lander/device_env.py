@@ -10,7 +10,6 @@ from walker_tui.cl.physics.solver import Solver
 from walker_tui.envs.actions import Choices
 from walker_tui.envs.device_env import DeviceEnv
 from walker_tui.envs.facts import EnvFacts
-from walker_tui.errors import InputError
 from walker_tui.structs import Field, Struct
 from walker_tui.tasks.lander.body import MOON, PIXEL, lander_model
 
@@ -40,6 +39,7 @@ class Lander(DeviceEnv):
     def __init__(self, facts: EnvFacts) -> None:
         super().__init__(facts)
         self._arguments: dict[str, Any] = STOCK_ARGUMENTS | facts.recipe.kwargs
+        self.refuse_other_arguments({*STOCK_ARGUMENTS, *OTHER_ARGUMENTS})
         self._solver = solver = Solver(lander_model(float(self._arguments["gravity"])), MOON)
         wind = [Field("has_wind", dtype="i4"), Field("wind_power"), Field("turbulence_power")]
         self._world = Struct("World", [solver.model_struct, *wind], has_lanes=False)
@@ -54,12 +54,6 @@ class Lander(DeviceEnv):
         return not isinstance(self.facts.actions, Choices)
 
     def defines(self) -> dict[str, object]:
-        # Gymnasium has accepted it, so it is one that a later version has added.
-        if unknown := sorted(self._arguments.keys() - {*STOCK_ARGUMENTS, *OTHER_ARGUMENTS}):
-            raise InputError(
-                f"the lander's kernel does not know env_kwargs.{unknown[0]}: "
-                "set env_backend to gymnasium"
-            )
         return self._solver.defines() | {"CONTINUOUS": int(self.is_continuous)}
 
     def fixed_state(self) -> dict[str, Any]:

@@ -42,8 +42,8 @@ class PlanarEnv(DeviceEnv, is_base=True):
             stock: Any = env.unwrapped
         parameters = inspect.signature(type(stock)).parameters.values()
         arguments = {each.name: each.default for each in parameters} | facts.recipe.kwargs
-        if unknown := sorted(facts.recipe.kwargs.keys() - {*self.constants, *OTHER_ARGUMENTS}):
-            self.refusal = f"its kernel does not know env_kwargs.{unknown[0]}"
+        self.refuse_other_arguments({*self.constants, *OTHER_ARGUMENTS})
+        if self.refusal:
             return
         try:
             self.model = PlanarModel(stock.model)

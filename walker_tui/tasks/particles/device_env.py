@@ -21,8 +21,7 @@ class Spread(DeviceEnv):
         super().__init__(facts)
         self.state = [Field(name, (len(facts.agents or ()),)) for name in NAMES]
         self.kernel_files = (Struct("State", self.fields), Path(__file__).with_name("spread.cl"))
-        if unknown := sorted(facts.recipe.kwargs.keys() - FOLLOWED):
-            self.refusal = f"its kernel does not know env_kwargs.{unknown[0]}"
+        self.refuse_other_arguments(FOLLOWED)
 
     def defines(self) -> dict[str, object]:
         return {"LOCAL_RATIO": float(self.facts.recipe.kwargs.get("local_ratio", 0.5))}
