@@ -86,6 +86,23 @@ def test_the_settings_of_stable_baselines_are_read():
     assert (config.hidden, config.minibatches_per_update) == ((9,), config.update_interval)
 
 
+def test_our_tuning_stays_out_of_the_defaults_of_stable_baselines():
+    config = Request(from_values(PENDULUM | {"policy": "MlpPolicy"}, "test")).config()
+    sac = config.sac
+    assert (config.gamma, sac.n_step, sac.target_tau, sac.initial_temperature) == (
+        0.99,
+        1,
+        0.005,
+        1,
+    )
+
+
+def test_inputs_are_shrunk_but_never_enlarged():
+    walker_tui.train(PENDULUM, steps=256, backend="torch", run_dir="run")
+    cosine, sine, spin = last("run").tensors["normaliser.variance"]
+    assert cosine == sine == 1 < spin
+
+
 def test_discrete_actions_are_refused():
     with pytest.raises(InputError, match="needs continuous actions"):
         walker_tui.train(env="CartPole-v1", algorithm="sac")

@@ -43,6 +43,8 @@ class Sampling:
 
 class SACTrainer(ReplayTrainer[SACConfig]):
     statistics = (*Statistics._fields, "temperature")
+    # Inputs that are seldom set, such as Ant's contact forces, would be magnified into noise.
+    least_variance = 1.0
 
     def __init__(self, config: SACConfig, resources: Resources, learner: Learner) -> None:
         random = np.random.default_rng([config.seed, WEIGHTS_STREAM, 0])

@@ -4,6 +4,7 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import ClassVar, Protocol
 
@@ -39,6 +40,7 @@ class HasTarget(Protocol):
 
 class ReplayTrainer(ModelTrainer[ConfigT]):
     statistics: ClassVar[Sequence[str]]  # the metrics that `finish_learning` gives
+    least_variance: ClassVar[float] = 0.0  # that the normaliser supposes of any input
 
     def __init__(
         self,
@@ -137,7 +139,8 @@ class ReplayTrainer(ModelTrainer[ConfigT]):
         self.buffer.add(experience)
         sums, squares = self.normaliser.centred_sums(experience.observation)
         pixels = self.architecture.actor.torso.pixels
-        self.normaliser = self.normaliser.updated(len(experience.action), sums, squares, pixels)
+        updated = self.normaliser.updated(len(experience.action), sums, squares, pixels)
+        self.normaliser = replace(updated, variance=updated.variance.clip(min=self.least_variance))
 
     def light_state(self) -> Tensors:
         return super().state() | grouped("target", self._learner.target_weights())

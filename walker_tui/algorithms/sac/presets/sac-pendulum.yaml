@@ -12,5 +12,4 @@ hidden: [64, 64]
 sac:
   learning_starts: 500
   target_tau: 0.02
-  n_step: 3
   initial_temperature: 0.3

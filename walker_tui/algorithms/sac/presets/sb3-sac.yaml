@@ -7,8 +7,12 @@ gradient_steps: -1
 mini_batch_size: 256
 lr: 3e-4
 anneal_lr: false
+gamma: 0.99
 hidden: [256, 256]
 normalise_observations: false
 sac:
   buffer_size: 1M
   learning_starts: 100
+  n_step: 1
+  target_tau: 0.005
+  initial_temperature: 1
