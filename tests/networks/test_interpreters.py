@@ -177,10 +177,15 @@ def test_opencl_agrees_with_torch_forward_and_backward(lanes, name):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "lanes", [16, *(pytest.param(n, marks=pytest.mark.exhaustive) for n in (4, 8))]
+    ("lanes", "tile_vectors"),
+    [
+        (16, 1),
+        (16, 4),
+        *(pytest.param(*each, marks=pytest.mark.exhaustive) for each in [(4, 4), (8, 2), (8, 4)]),
+    ],
 )
-def test_skipping_zeros_changes_no_result(lanes, plant_fault):
-    """In AVX2's shape on any CPU. The inputs end inside a square, and only some are sparse."""
+def test_skipping_zeros_changes_no_result(lanes, tile_vectors, plant_fault):
+    """In AVX2's and AVX-512's shapes on any CPU. The inputs end inside a square."""
     torso = replace(dense_torso("dense", 70, (256, 256, 256), "relu"), is_residual=True)
     architecture, random = with_heads(torso, 3), np.random.default_rng(1)
     weights, factors, inputs = sample(architecture)
@@ -190,17 +195,19 @@ def test_skipping_zeros_changes_no_result(lanes, plant_fault):
 
     def results():
         device = Device(all_devices()[0], lanes)
-        device.shape = replace(device.shape, tile_vectors=16 // lanes)
+        device.shape = replace(device.shape, tile_vectors=tile_vectors)
         return on_the_device(device, architecture, weights, factors, inputs, coefficients)
 
+    plant_fault("<= SPARSE_UP_TO * count", "<= INFINITY * count")
     outputs, gradients = results()
-    plant_fault("SPARSE_UP_TO 0.7f", "SPARSE_UP_TO -1.0f")
+    plant_fault("<= INFINITY * count", "<= -INFINITY * count")
     dense_outputs, dense_gradients = results()
     # Exactly, or a sample's outputs would depend on the others in its batch.
     assert (outputs == dense_outputs).all()
     for name, reference in dense_gradients.items():
         assert relative_error(gradients[name], reference, 0) < 1e-5, name
-    plant_fault("SPARSE_UP_TO -1.0f", "SPARSE_UP_TO 0.7f")
+    # This shows only if the product chooses to skip zeros by itself.
+    plant_fault("<= -INFINITY * count", "<= SPARSE_UP_TO * count")
     plant_fault("ulong marks, __global", "uint marks, __global")
     assert not np.allclose(results()[0], outputs, atol=1e-3)
 

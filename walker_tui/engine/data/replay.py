@@ -24,7 +24,7 @@ class Experience(NamedTuple):
     next_legal: Array
 
     def normalised(self, normaliser: Normaliser | None) -> "Experience":
-        if not normaliser:
+        if not normaliser or (not normaliser.is_on and self.observation.dtype == np.float32):
             return self
         now, later = map(normaliser.apply, (self.observation, self.next_observation))
         return self._replace(observation=now, next_observation=later)

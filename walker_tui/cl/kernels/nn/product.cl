@@ -36,10 +36,11 @@ INLINE void apply_epilogue(Epilogue epilogue, real sum, __global float *out,
 }
 
 #if GROUP_SIZE == 1
-// A narrow strip of a wide `b` does not stay in the nearest cache, so there taller tiles get more
+// A strip of a wide `b` does not stay in the nearest cache, so there taller tiles get more
 // from each read of it. They come in pairs, which leave a whole number of plain tiles.
 #define TALL_ROWS 6
 #define HAS_NARROW_TILES (TILE_VECTORS * LANES <= 16)
+#define TALL_FROM_COLUMNS (HAS_NARROW_TILES ? 128 : 256)
 
 INLINE void multiply_tile(Strided a, __global const float *b, __global float *out, int row,
                           int height, int depth, int column, int vectors, Epilogue epilogue,
@@ -68,7 +69,7 @@ INLINE void multiply(Strided a, __global const float *b, __global float *out, in
                      int columns, Epilogue epilogue, __global const float *extra,
                      __local Shared *shared) {
     int vectors = columns / LANES;
-    int in_tall_tiles = HAS_NARROW_TILES && columns >= 128 ? rows - rows % (2 * TALL_ROWS) : 0;
+    int in_tall_tiles = columns >= TALL_FROM_COLUMNS ? rows - rows % (2 * TALL_ROWS) : 0;
     for (int column = 0; column < vectors; column += TILE_VECTORS) {
         for (int row = 0; row < in_tall_tiles; row += TALL_ROWS)
             multiply_tile(a, b, out, row, TALL_ROWS, depth, column, vectors, epilogue, extra);

@@ -2,20 +2,24 @@
 //
 // A CPU can skip those. It takes a square of `a` at a time, and marks each row's nonzeros in a bit
 // mask. Only they multiply their row of `b`. Every multiply-add then needs its own read of `b`,
-// so a square of that is first copied to where it stays in the nearest cache.
+// so a strip of that is first copied to where it stays in the nearest cache.
 
 #if GROUP_SIZE == 1
 #define SQUARE 64  // the bits of a mask
-#define SQUARE_VECTORS (SQUARE / LANES)
-#define SPARSE_UP_TO 0.7f  // the share of nonzeros above which register tiles are quicker
+// A row's sums fill eight registers, since fewer would wait for their own last multiply-add.
+#define STRIP_COLUMNS (HAS_NARROW_TILES ? 64 : 128)
+#define STRIP_VECTORS (STRIP_COLUMNS / LANES)
+// The share of nonzeros above which register tiles are quicker.
+#define SPARSE_UP_TO (HAS_NARROW_TILES ? 0.7f : 0.45f)
 
 INLINE bits nonzero_lanes(__global const float *numbers, bits marks) {
     return load_lanes(numbers) != 0.0f ? marks : 0;
 }
 
+// Judged from every seventh vector. A prime step passes through all rows and columns.
 INLINE bool is_sparse(__global const float *numbers, int count) {
     bits nonzeros = 0;
-    for (int i = 0; i < count; i += LANES) nonzeros += nonzero_lanes(numbers + i, 1);
+    for (int i = 0; i < count; i += 7 * LANES) nonzeros += nonzero_lanes(numbers + i, 7);
     return sum_lanes(to_real(nonzeros)) <= SPARSE_UP_TO * count;
 }
 
@@ -38,10 +42,10 @@ INLINE void mark_nonzeros(Strided a, int rows, int depth, ulong *masks) {
 }
 
 INLINE void add_marked_rows(ulong marks, __global const float *factors, int step,
-                            real square[SQUARE][SQUARE_VECTORS], real *sums) {
+                            real strip[SQUARE][STRIP_VECTORS], real *sums) {
     for (; marks; marks &= marks - 1) {
         ulong k = popcount(~marks & (marks - 1));  // the lowest bit: OpenCL 1.2 has no `ctz`
-        UNROLL for (int v = 0; v < SQUARE_VECTORS; v++) sums[v] += factors[k * step] * square[k][v];
+        UNROLL for (int v = 0; v < STRIP_VECTORS; v++) sums[v] += factors[k * step] * strip[k][v];
     }
 }
 
@@ -56,23 +60,23 @@ INLINE void multiply_square(Strided a, __global const float *b, __global float *
                          : epilogue == RESIDUAL_BACKWARD ? ACTIVATION_BACKWARD
                                                          : epilogue;
     ulong masks[SQUARE];
-    real square[SQUARE][SQUARE_VECTORS];
+    real strip[SQUARE][STRIP_VECTORS];
     a.at += top * a.row_step + first * a.column_step;
     mark_nonzeros(a, height, count, masks);
 
-    for (int column = 0; column < vectors; column += SQUARE_VECTORS) {
+    for (int column = 0; column < vectors; column += STRIP_VECTORS) {
         for (int k = 0; k < count; k++)
-            UNROLL for (int v = 0; v < SQUARE_VECTORS; v++)
-                square[k][v] = ((__global const real *)b)[(first + k) * vectors + column + v];
+            UNROLL for (int v = 0; v < STRIP_VECTORS; v++)
+                strip[k][v] = ((__global const real *)b)[(first + k) * vectors + column + v];
         for (int row = 0; row < height; row++) {
             int at = (top + row) * vectors + column;
-            real sums[SQUARE_VECTORS];
-            UNROLL for (int v = 0; v < SQUARE_VECTORS; v++)
+            real sums[STRIP_VECTORS];
+            UNROLL for (int v = 0; v < STRIP_VECTORS; v++)
                 sums[v] = starts_from_out       ? vectors_at(out)[at + v]
                           : adds_bias(epilogue) ? ((__global const real *)extra)[column + v]
                                                 : (real)0.0f;
-            add_marked_rows(masks[row], a.at + row * a.row_step, a.column_step, square, sums);
-            UNROLL for (int v = 0; v < SQUARE_VECTORS; v++)
+            add_marked_rows(masks[row], a.at + row * a.row_step, a.column_step, strip, sums);
+            UNROLL for (int v = 0; v < STRIP_VECTORS; v++)
                 apply_epilogue(first + count < depth ? STORE : remainder, sums[v], out, extra, at + v);
         }
     }
@@ -84,9 +88,9 @@ INLINE void multiply_skipping_zeros(Strided a, __global const float *b, __global
                                     int rows, int depth, int columns, Epilogue epilogue,
                                     __global const float *extra, __local Shared *shared) {
 #if GROUP_SIZE == 1
-    // Fewer columns do not repay the masks. Wide registers would hold too few sums to keep busy.
-    bool is_large = columns >= 4 * SQUARE && columns % SQUARE == 0 && min(rows, depth) >= SQUARE;
-    if (ACTIVATION == RELU && is_large && HAS_NARROW_TILES && is_sparse(a.at, rows * depth)) {
+    // Fewer columns do not repay the masks.
+    bool is_large = columns >= 256 && columns % STRIP_COLUMNS == 0 && min(rows, depth) >= SQUARE;
+    if (ACTIVATION == RELU && is_large && is_sparse(a.at, rows * depth)) {
         for (int top = 0; top < rows; top += SQUARE)
             for (int first = 0; first < depth; first += SQUARE)
                 multiply_square(a, b, out, top, rows, first, depth, columns, epilogue, extra);
