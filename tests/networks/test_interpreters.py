@@ -185,8 +185,8 @@ def test_opencl_agrees_with_torch_forward_and_backward(lanes, name):
     ],
 )
 def test_skipping_zeros_changes_no_result(lanes, tile_vectors, plant_fault):
-    """In AVX2's and AVX-512's shapes on any CPU. The inputs end inside a square."""
-    torso = replace(dense_torso("dense", 70, (256, 256, 256), "relu"), is_residual=True)
+    """In AVX2's and AVX-512's shapes on any CPU. The sizes end inside a mask and a band."""
+    torso = replace(dense_torso("dense", 70, (384, 384, 384), "relu"), is_residual=True)
     architecture, random = with_heads(torso, 3), np.random.default_rng(1)
     weights, factors, inputs = sample(architecture)
     inputs[:BATCH] *= random.random((BATCH, architecture.inputs)) < 0.3

@@ -1,5 +1,7 @@
 """SAC's kernels against torch, and real training."""
 
+from dataclasses import replace
+
 import numpy as np
 import onnxruntime
 import pytest
@@ -9,6 +11,7 @@ import walker_tui
 from walker_tui.algorithms.sac import SAC
 from walker_tui.algorithms.sac.checks import THREE_ACTIONS, cases_for
 from walker_tui.checks.learner import check_learner, noise_facts
+from walker_tui.cl.shape import BATCH
 from walker_tui.cli import main
 from walker_tui.config.request import Request, from_values
 from walker_tui.errors import InputError
@@ -29,6 +32,17 @@ def test_the_kernels_match_torch(device):
 def test_they_match_in_a_gpus_shape():
     """On the first runtime alone, because PoCL takes minutes to compile its barriers."""
     finding = check_learner(opened(0, 1), SAC(), DEEP)
+    assert finding.passed, finding
+
+
+@pytest.mark.slow
+def test_they_match_in_the_long_batches_of_large_networks(plant_fault):
+    device = opened()
+    settings = {"hidden": (256, 256), "activation": "relu"}
+    settings["mini_batch_size"] = 2 * BATCH * device.shape.groups
+    # It does not compile unless the long batch is chosen.
+    plant_fault("#define CRITICS 2", f"#if BATCH == {2 * BATCH}\n#define CRITICS 2\n#endif")
+    finding = check_learner(device, SAC(), replace(PLAIN, settings=settings))
     assert finding.passed, finding
 
 

@@ -12,11 +12,12 @@ from walker_tui.cl.nn.layout import Layout, observation_field
 from walker_tui.cl.nn.model import DeviceModel, LossProgram
 from walker_tui.cl.nn.places import round_up
 from walker_tui.cl.nn.target import DeviceTargetLearner
-from walker_tui.cl.shape import BATCH, TILE_ROWS
+from walker_tui.cl.shape import BATCH, TILE_ROWS, KernelShape
 from walker_tui.networks.description import Architecture
 from walker_tui.structs import Field, Struct
 
 LOSS = Path(__file__).with_name("kernels") / "loss.cl"
+CACHED_PARAMETERS = 2**17  # with their gradients and targets, these fill a core's own cache
 
 
 def samples_struct(architecture: Architecture, takes_bytes: bool) -> Struct:
@@ -29,6 +30,13 @@ def samples_struct(architecture: Architecture, takes_bytes: bool) -> Struct:
         Field("weight"),  # 1, or 0 in lanes past the minibatch's last sample
     ]
     return Struct("Samples", members)
+
+
+def batch_size(layout: Layout, shape: KernelShape, mini_batch_size: int) -> int:
+    """Large weights leave a CPU's cache between batches, so fewer batches are quicker."""
+    is_even = mini_batch_size % (2 * BATCH * shape.groups) == 0
+    is_large = layout.size > CACHED_PARAMETERS and not layout.encoder
+    return 2 * BATCH if is_even and is_large and not shape.is_gpu else BATCH
 
 
 class DeviceLearner(DeviceTargetLearner):
@@ -47,16 +55,17 @@ class DeviceLearner(DeviceTargetLearner):
             "ACTION_ROW": layout.row_after_actors_features,
             "LOG_STD_RANGE": list(LOG_STD_RANGE),
         }
+        batch = batch_size(layout, device.shape, mini_batch_size)
         program = LossProgram(
-            [self._samples, work, LOSS], defines, Statistics._fields, 2, takes_bytes
+            [self._samples, work, LOSS], defines, Statistics._fields, 2, takes_bytes, batch
         )
         model = DeviceModel(device, architecture, program, device.shape.blocks(mini_batch_size))
         super().__init__(model)
-        activations = model.layout.activations(BATCH).nbytes() // 4
+        activations = model.layout.activations(batch).nbytes() // 4
         self._scratch = (
             device.buffer("scratch", "f4", model.slices, 2, activations),
-            device.buffer("scratch", work.dtype(lanes), model.slices, BATCH // lanes),
-            device.buffer("scratch", "f4", model.slices, padded_actions, BATCH),
+            device.buffer("scratch", work.dtype(lanes), model.slices, batch // lanes),
+            device.buffer("scratch", "f4", model.slices, padded_actions, batch),
         )
 
     def learn(self, batches: Minibatches, settings: LearningSettings) -> None:

@@ -56,10 +56,11 @@ class LossProgram(NamedTuple):
     statistics: Sequence[str]  # that the loss sums; in capitals, each is its index in the kernel
     repeats: int = 1  # how often it takes each sample through the networks
     takes_bytes: bool = False  # its observations are raw pictures: see `set_normaliser`
+    batch: int = BATCH
 
 
-def _slice_count(shape: KernelShape, blocks: int) -> int:
-    return min(shape.groups, -(-blocks * shape.lanes // BATCH))
+def _slice_count(shape: KernelShape, blocks: int, batch: int = BATCH) -> int:
+    return min(shape.groups, -(-blocks * shape.lanes // batch))
 
 
 def scratch_bytes(
@@ -79,7 +80,8 @@ class DeviceModel:
         """`most_blocks` is the size of the largest minibatch, in blocks of samples."""
         self.device, self.architecture, shape = device, architecture, device.shape
         self.layout = layout = Layout(architecture, shape, loss.takes_bytes)
-        self.slices = _slice_count(shape, most_blocks)
+        self._batch = batch = loss.batch
+        self.slices = _slice_count(shape, most_blocks, batch)
         per_group = shape.group_size if shape.is_gpu else SUMS_PER_CORE // self.slices
         self.elementwise_groups = min(shape.groups, -(-layout.size // per_group))
         self._blocks_per_launch = shape.rows_per_launch(3 * layout.flops * loss.repeats)
@@ -99,18 +101,18 @@ class DeviceModel:
         self._directions = floats("gradients", layout.hidden_weights)
         self._slice_gradients = floats("gradients", self.slices, layout.size)
         self._group_squares = floats("gradients", self.elementwise_groups)
-        self._workspaces = floats("scratch", self.slices, layout.workspace(BATCH).nbytes() // 4)
+        self._workspaces = floats("scratch", self.slices, layout.workspace(batch).nbytes() // 4)
         muon_floats = layout.muon_workspace().nbytes() // 4
         self._muon_workspaces = floats("scratch", len(architecture.hidden_layers), muon_floats)
         self._slice_statistics = floats("scratch", self.slices, len(self._statistic_names))
         self.statistics = floats("scratch", len(self._statistic_names))
 
     def _build(self, loss: LossProgram) -> dict[str, Kernel]:
-        layout = self.layout
+        layout, batch = self.layout, loss.batch
         sources: list[Source] = [
-            *layout.forward_sources(BATCH),
-            *layout.backward_sources(BATCH),
-            *(layout.workspace(BATCH), SPAN, "nn/slices.cl"),
+            *layout.forward_sources(batch),
+            *layout.backward_sources(batch),
+            *(layout.workspace(batch), SPAN, "nn/slices.cl"),
             *(ADAM_STEP, "optim/adam.cl", SGD_STEP, "optim/sgd.cl"),
             *(layout.muon_workspace(), "optim/muon.cl"),
             *(["nn/noise.cl"] if layout.is_noisy else []),
@@ -118,7 +120,7 @@ class DeviceModel:
         ]
         statistics = {name.upper(): index for index, name in enumerate(self._statistic_names)}
         statistics["STATISTICS"] = len(statistics)
-        defines = {**layout.defines(BATCH), **OPTIMISER_DEFINES, **statistics, **loss.defines}
+        defines = {**layout.defines(batch), **OPTIMISER_DEFINES, **statistics, **loss.defines}
         return self.device.build(sources, defines)
 
     def share_cores(self) -> None:
@@ -160,7 +162,7 @@ class DeviceModel:
 
         The loss uses `weights` if they are given: `parameters` with noise added.
         """
-        slices = min(self.slices, _slice_count(self.device.shape, len(blocks)))
+        slices = min(self.slices, _slice_count(self.device.shape, len(blocks), self._batch))
         for first in blocks[:: self._blocks_per_launch]:
             count = min(blocks.stop - first, self._blocks_per_launch)
             loss(

@@ -1,11 +1,12 @@
 // product.cl's product for an `a` that may be mostly zeros, as it is in a network of ReLUs.
 //
-// A CPU can skip those. It takes a square of `a` at a time, and marks each row's nonzeros in a bit
+// A CPU can skip those. It takes a block of `a` at a time, and marks each row's nonzeros in a bit
 // mask. Only they multiply their row of `b`. Every multiply-add then needs its own read of `b`,
 // so a strip of that is first copied to where it stays in the nearest cache.
 
 #if GROUP_SIZE == 1
-#define SQUARE 64  // the bits of a mask
+#define MASK_BITS 64
+#define BAND_ROWS 256  // that share one copy of a strip
 // A row's sums fill eight registers, since fewer would wait for their own last multiply-add.
 #define STRIP_COLUMNS (HAS_NARROW_TILES ? 64 : 128)
 #define STRIP_VECTORS (STRIP_COLUMNS / LANES)
@@ -29,7 +30,7 @@ INLINE void mark_nonzeros(Strided a, int rows, int depth, ulong *masks) {
     for (int row = 0; row < rows; row += is_transposed ? LANES : 1) {
         __global const float *numbers = a.at + row * a.row_step;
         bits low = 0, high = 0;
-        UNROLL for (int k = 0; k < SQUARE; k += is_transposed ? 1 : LANES) {
+        UNROLL for (int k = 0; k < MASK_BITS; k += is_transposed ? 1 : LANES) {
             if (k >= depth) break;
             bits places = is_transposed ? (bits)k : k + as_bits(load_lanes(LANE_NUMBERS));
             bits marks = nonzero_lanes(numbers + k * a.column_step, (bits)1 << places % 32);
@@ -42,25 +43,26 @@ INLINE void mark_nonzeros(Strided a, int rows, int depth, ulong *masks) {
 }
 
 INLINE void add_marked_rows(ulong marks, __global const float *factors, int step,
-                            real strip[SQUARE][STRIP_VECTORS], real *sums) {
+                            real strip[MASK_BITS][STRIP_VECTORS], real *sums) {
     for (; marks; marks &= marks - 1) {
         ulong k = popcount(~marks & (marks - 1));  // the lowest bit: OpenCL 1.2 has no `ctz`
         UNROLL for (int v = 0; v < STRIP_VECTORS; v++) sums[v] += factors[k * step] * strip[k][v];
     }
 }
 
-// From depth `first` on, for up to SQUARE rows and depths. Unfinished sums wait in `out`.
-INLINE void multiply_square(Strided a, __global const float *b, __global float *out, int top,
-                            int rows, int first, int depth, int columns, Epilogue epilogue,
-                            __global const float *extra) {
-    int height = min(rows - top, SQUARE), count = min(depth - first, SQUARE);
+// From depth `first` on, for one block of `a`. Unfinished sums wait in `out`.
+INLINE void multiply_block(Strided a, __global const float *b, __global float *out, int top,
+                           int rows, int first, int depth, int columns, Epilogue epilogue,
+                           __global const float *extra) {
+    int height = min(rows - top, BAND_ROWS), count = min(depth - first, MASK_BITS);
     int vectors = columns / LANES;
+    bool is_last = first + count == depth;
     bool starts_from_out = first > 0 || epilogue == ACCUMULATE || epilogue == RESIDUAL_BACKWARD;
     Epilogue remainder = epilogue == ACCUMULATE          ? STORE
                          : epilogue == RESIDUAL_BACKWARD ? ACTIVATION_BACKWARD
                                                          : epilogue;
-    ulong masks[SQUARE];
-    real strip[SQUARE][STRIP_VECTORS];
+    ulong masks[BAND_ROWS];
+    real strip[MASK_BITS][STRIP_VECTORS];
     a.at += top * a.row_step + first * a.column_step;
     mark_nonzeros(a, height, count, masks);
 
@@ -77,7 +79,7 @@ INLINE void multiply_square(Strided a, __global const float *b, __global float *
                                                 : (real)0.0f;
             add_marked_rows(masks[row], a.at + row * a.row_step, a.column_step, strip, sums);
             UNROLL for (int v = 0; v < STRIP_VECTORS; v++)
-                apply_epilogue(first + count < depth ? STORE : remainder, sums[v], out, extra, at + v);
+                apply_epilogue(is_last ? remainder : STORE, sums[v], out, extra, at + v);
         }
     }
 }
@@ -89,11 +91,11 @@ INLINE void multiply_skipping_zeros(Strided a, __global const float *b, __global
                                     __global const float *extra, __local Shared *shared) {
 #if GROUP_SIZE == 1
     // Fewer columns do not repay the masks.
-    bool is_large = columns >= 256 && columns % STRIP_COLUMNS == 0 && min(rows, depth) >= SQUARE;
+    bool is_large = columns >= 256 && columns % STRIP_COLUMNS == 0 && min(rows, depth) >= MASK_BITS;
     if (ACTIVATION == RELU && is_large && is_sparse(a.at, rows * depth)) {
-        for (int top = 0; top < rows; top += SQUARE)
-            for (int first = 0; first < depth; first += SQUARE)
-                multiply_square(a, b, out, top, rows, first, depth, columns, epilogue, extra);
+        for (int top = 0; top < rows; top += BAND_ROWS)
+            for (int first = 0; first < depth; first += MASK_BITS)
+                multiply_block(a, b, out, top, rows, first, depth, columns, epilogue, extra);
         return;
     }
 #endif
