@@ -132,9 +132,9 @@ zero:
 sac:
   buffer_size: 300k
   learning_starts: 1000  # random steps before the first update
-  n_step: 1
-  target_tau: 0.005  # how far each minibatch moves the target critics
-  initial_temperature: 1
+  n_step: 3
+  target_tau: 0.01  # how far each minibatch moves the target critics
+  initial_temperature: 0.2
   target_entropy: null  # null is -1 for each action
 
 # A3C

@@ -6,7 +6,7 @@ import pyopencl as cl
 
 from walker_tui.machine import usable_cores
 
-BATCH = 64  # the samples that a work-group takes through a network at once
+BATCH = 64  # the samples that a work-group usually takes through a network at once
 TILE_ROWS = 4  # of a register tile in product.cl
 GROUP_SIZES = (256, 64, 16)
 LARGEST_ENV_GROUP = 64  # small, because an env's step needs many registers

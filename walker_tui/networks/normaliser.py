@@ -58,7 +58,9 @@ class Normaliser:
         share = max(len(centred), 1) / max(len(rows), 1)
         return np.array([centred.sum(0) / share, (centred**2).sum(0) / share])
 
-    def updated(self, count: int, sums: Array, squares: Array, pixels: int = 0) -> "Normaliser":
+    def updated(
+        self, count: int, sums: Array, squares: Array, pixels: int = 0, least_variance: float = 0.0
+    ) -> "Normaliser":
         """Takes in `count` observations, given their `centred_sums`.
 
         Their first `pixels` share one variance, so that a filter finds one scale everywhere.
@@ -70,4 +72,5 @@ class Normaliser:
         variance = np.maximum((self.count * self.variance + squares) / total - delta**2, 0)
         if pixels:
             variance[:pixels] = variance[:pixels].mean()
+        variance = np.maximum(variance, least_variance)
         return replace(self, mean=self.mean + delta, variance=variance, count=total)

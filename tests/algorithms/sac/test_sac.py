@@ -37,7 +37,7 @@ def test_they_match_in_a_gpus_shape():
 
 @pytest.mark.slow
 def test_they_match_in_the_long_batches_of_large_networks(plant_fault):
-    device = opened()
+    device = opened(0, 16)
     settings = {"hidden": (256, 256), "activation": "relu"}
     settings["mini_batch_size"] = 2 * BATCH * device.shape.groups
     # It does not compile unless the long batch is chosen.

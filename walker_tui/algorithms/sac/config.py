@@ -16,9 +16,9 @@ Entropy = Annotated[
 class SACSection(Section):
     buffer_size: Size = 300_000
     learning_starts: Annotated[int, whole_range(0, 10**8), Count] = 1000
-    n_step: Annotated[int, whole_range(1, 1000), Count] = 1
-    target_tau: Annotated[float, Field(gt=0, le=1)] = 0.005
-    initial_temperature: Annotated[Positive, Field(le=LARGEST_FACTOR)] = 1.0
+    n_step: Annotated[int, whole_range(1, 1000), Count] = 3
+    target_tau: Annotated[float, Field(gt=0, le=1)] = 0.01
+    initial_temperature: Annotated[Positive, Field(le=LARGEST_FACTOR)] = 0.2
     target_entropy: Entropy = None
 
 

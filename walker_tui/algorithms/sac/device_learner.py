@@ -32,11 +32,11 @@ def samples_struct(architecture: Architecture, takes_bytes: bool) -> Struct:
     return Struct("Samples", members)
 
 
-def batch_size(layout: Layout, shape: KernelShape, mini_batch_size: int) -> int:
+def _samples_at_once(layout: Layout, shape: KernelShape, mini_batch_size: int) -> int:
     """Large weights leave a CPU's cache between batches, so fewer batches are quicker."""
-    is_even = mini_batch_size % (2 * BATCH * shape.groups) == 0
+    divides_evenly = mini_batch_size % (2 * BATCH * shape.groups) == 0
     is_large = layout.size > CACHED_PARAMETERS and not layout.encoder
-    return 2 * BATCH if is_even and is_large and not shape.is_gpu else BATCH
+    return 2 * BATCH if divides_evenly and is_large and not shape.is_gpu else BATCH
 
 
 class DeviceLearner(DeviceTargetLearner):
@@ -55,7 +55,7 @@ class DeviceLearner(DeviceTargetLearner):
             "ACTION_ROW": layout.row_after_actors_features,
             "LOG_STD_RANGE": list(LOG_STD_RANGE),
         }
-        batch = batch_size(layout, device.shape, mini_batch_size)
+        batch = _samples_at_once(layout, device.shape, mini_batch_size)
         program = LossProgram(
             [self._samples, work, LOSS], defines, Statistics._fields, 2, takes_bytes, batch
         )

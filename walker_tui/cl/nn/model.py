@@ -56,19 +56,23 @@ class LossProgram(NamedTuple):
     statistics: Sequence[str]  # that the loss sums; in capitals, each is its index in the kernel
     repeats: int = 1  # how often it takes each sample through the networks
     takes_bytes: bool = False  # its observations are raw pictures: see `set_normaliser`
-    batch: int = BATCH
+    batch: int = BATCH  # the samples that it takes through the networks at once
 
 
-def _slice_count(shape: KernelShape, blocks: int, batch: int = BATCH) -> int:
+def _slice_count(shape: KernelShape, blocks: int, batch: int) -> int:
     return min(shape.groups, -(-blocks * shape.lanes // batch))
 
 
 def scratch_bytes(
     architecture: Architecture, shape: KernelShape, most_blocks: int, takes_bytes: bool = False
 ) -> int:
-    """What the slices' gradients and working memory take, which is most of a model's."""
+    """What the slices' gradients and working memory take, which is most of a model's.
+
+    A longer batch than the usual one adds about a tenth.
+    """
     layout = Layout(architecture, shape, takes_bytes)
-    return _slice_count(shape, most_blocks) * (4 * layout.size + layout.workspace(BATCH).nbytes())
+    slices = _slice_count(shape, most_blocks, BATCH)
+    return slices * (4 * layout.size + layout.workspace(BATCH).nbytes())
 
 
 class DeviceModel:

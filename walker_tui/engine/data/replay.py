@@ -24,6 +24,7 @@ class Experience(NamedTuple):
     next_legal: Array
 
     def normalised(self, normaliser: Normaliser | None) -> "Experience":
+        # One that is off changes no floats, but bytes must still be converted.
         if not normaliser or (not normaliser.is_on and self.observation.dtype == np.float32):
             return self
         now, later = map(normaliser.apply, (self.observation, self.next_observation))

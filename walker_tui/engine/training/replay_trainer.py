@@ -4,7 +4,6 @@ import math
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import ClassVar, Protocol
 
@@ -40,7 +39,9 @@ class HasTarget(Protocol):
 
 class ReplayTrainer(ModelTrainer[ConfigT]):
     statistics: ClassVar[Sequence[str]]  # the metrics that `finish_learning` gives
-    least_variance: ClassVar[float] = 0.0  # that the normaliser supposes of any input
+    # Stored as the variance, so that saved policies need no floor. Past samples then count as
+    # having had at least this much.
+    least_variance: ClassVar[float] = 0.0
 
     def __init__(
         self,
@@ -139,8 +140,9 @@ class ReplayTrainer(ModelTrainer[ConfigT]):
         self.buffer.add(experience)
         sums, squares = self.normaliser.centred_sums(experience.observation)
         pixels = self.architecture.actor.torso.pixels
-        updated = self.normaliser.updated(len(experience.action), sums, squares, pixels)
-        self.normaliser = replace(updated, variance=updated.variance.clip(min=self.least_variance))
+        self.normaliser = self.normaliser.updated(
+            len(experience.action), sums, squares, pixels, self.least_variance
+        )
 
     def light_state(self) -> Tensors:
         return super().state() | grouped("target", self._learner.target_weights())

@@ -16,7 +16,3 @@ activation: relu
 reward:
   scale: 1
   normalise: false
-sac:
-  n_step: 3
-  target_tau: 0.01
-  initial_temperature: 0.2

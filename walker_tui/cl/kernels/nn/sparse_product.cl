@@ -7,7 +7,7 @@
 #if GROUP_SIZE == 1
 #define MASK_BITS 64
 #define BAND_ROWS 256  // that share one copy of a strip
-// A row's sums fill eight registers, since fewer would wait for their own last multiply-add.
+// A row's sums need about eight registers, or each would wait for its own last multiply-add.
 #define STRIP_COLUMNS (HAS_NARROW_TILES ? 64 : 128)
 #define STRIP_VECTORS (STRIP_COLUMNS / LANES)
 // The share of nonzeros above which register tiles are quicker.
@@ -17,7 +17,7 @@ INLINE bits nonzero_lanes(__global const float *numbers, bits marks) {
     return load_lanes(numbers) != 0.0f ? marks : 0;
 }
 
-// Judged from every seventh vector. A prime step passes through all rows and columns.
+// Judged from every seventh vector, which reaches all columns at the usual widths.
 INLINE bool is_sparse(__global const float *numbers, int count) {
     bits nonzeros = 0;
     for (int i = 0; i < count; i += 7 * LANES) nonzeros += nonzero_lanes(numbers + i, 7);
