@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock, Thread
@@ -48,6 +48,10 @@ def awake_seconds() -> float:
     return _awake_time().seconds()
 
 
+def without_pauses(seconds: Mapping[Phase, float]) -> float:
+    return sum(each for phase, each in seconds.items() if phase != "paused")
+
+
 class Clock:
     def __init__(self) -> None:
         self.phase: Phase = "starting"
@@ -71,7 +75,7 @@ class Clock:
 
     @property
     def active_seconds(self) -> float:
-        return self.wall_seconds - self.seconds("paused")
+        return without_pauses(self.phases())
 
     def _switch(self, phase: Phase) -> None:
         now = awake_seconds()

@@ -22,6 +22,7 @@ CASES = {
     "raw cartpole": {"env": "CartPole-v1", "activation": "tanh", "normalise_observations": False},
 }
 SHARES = [0.2, 0.4, 0.6]
+MANY_UPDATES = POLE | {"num_envs": 16, "update_interval": 64, "steps": 64 * 103, "until": 1000}
 
 
 class AsOnTheHost(OneAtATime):
@@ -70,7 +71,6 @@ def test_queueing_changes_no_bit(device, case):
 @pytest.mark.usefixtures("short_stock_tests")
 @pytest.mark.slow
 def test_a_run_that_queues_logs_every_update_and_keeps_its_budget(monkeypatch):
-    settings = POLE | {"num_envs": 16, "update_interval": 64, "steps": 64 * 103, "until": 1000}
     iterate, sizes = FusedTrainer.iterate_many, set()
 
     def counted(trainer, number, shares):
@@ -78,15 +78,25 @@ def test_a_run_that_queues_logs_every_update_and_keeps_its_budget(monkeypatch):
         return iterate(trainer, number, shares)
 
     monkeypatch.setattr(FusedTrainer, "iterate_many", counted)
-    walker_tui.train(settings, run_dir="queued")
+    walker_tui.train(MANY_UPDATES, run_dir="queued")
     assert sizes >= {1, 2, 3, 4}
     monkeypatch.setattr("walker_tui.engine.run.state.QUEUED_SHARE", 0)
-    walker_tui.train(settings, run_dir="single")
+    walker_tui.train(MANY_UPDATES, run_dir="single")
     rows = read_rows("queued/progress.csv")
     assert [int(row["update"]) for row in rows] == [*range(1, 104)]
-    assert np.all(np.diff([float(row["seconds"]) for row in rows]) > 0)
     assert same_tensors(last("queued").tensors, last("single").tensors)
     assert read_rows("queued/training_log.csv") == read_rows("single/training_log.csv")
+
+
+@pytest.mark.usefixtures("short_stock_tests")
+@pytest.mark.slow
+def test_queued_updates_are_logged_in_order_of_time_wherever_the_process_is_held_up(monkeypatch):
+    gaps = np.random.default_rng(0).choice([0.002, 0.05], p=[0.8, 0.2], size=100_000)
+    monkeypatch.setattr("walker_tui.engine.clock.awake_seconds", iter(np.cumsum(gaps)).__next__)
+    walker_tui.train(MANY_UPDATES, run_dir="queued")
+    seconds = [float(row["seconds"]) for row in read_rows("queued/progress.csv")]
+    assert len(seconds) == 103
+    assert np.diff(seconds).min() > 0
 
 
 def test_weights_that_are_not_finite_are_reported_and_crash_nothing(device):

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from walker_tui.config.schema import Config
-from walker_tui.engine.clock import Clock
+from walker_tui.engine.clock import Clock, without_pauses
 from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.cpu_meter import CpuMeter
 from walker_tui.engine.run.diagnosis import StallDetector
@@ -81,7 +81,9 @@ class Recorder:
         self, progress: Progress, iterations: Sequence[Iteration], budget_used: float
     ) -> None:
         """They began at `progress`, and have just ended together."""
-        now = self._clock.seconds("training")
+        # One reading: a delay between two would date these rows after the next ones.
+        phases = self._clock.phases()
+        now = phases["training"]
         worked, steps = now - self._marks[-1][0], sum(each.steps for each in iterations)
         self._marks.append((now, progress.steps + steps))
         while now - self._marks[1][0] > RATE_SECONDS:
@@ -89,7 +91,7 @@ class Recorder:
         then, steps_then = self._marks[0]
         rate = (progress.steps + steps - steps_then) / (now - then)
 
-        seconds = self._clock.active_seconds - worked
+        seconds = without_pauses(phases) - worked
         for iteration in iterations:
             progress, seconds = progress.after(iteration), seconds + worked / len(iterations)
             self._add_row(progress, iteration, seconds, rate)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from walker_tui.config.schema import Config
+from walker_tui.engine.clock import without_pauses
 from walker_tui.engine.evaluation.evaluator import Schedule
 from walker_tui.engine.run import side_files
 from walker_tui.engine.run.channel import Channel
@@ -49,8 +50,7 @@ def show_if_finished(plan: RunPlan, channel: Channel) -> Summary | None:
         snapshot = side_files.earlier_snapshot(home, checkpoint)
     except InputError:  # a session will end the run, and write these files again
         return None
-    seconds = checkpoint.progress["seconds"]
-    active = sum(seconds.values()) - seconds.get("paused", 0.0)
+    active = without_pauses(checkpoint.progress["seconds"])
     is_spent = max(budget_shares(config, Progress(**checkpoint.progress["counts"]), active)) >= 1
     until = until_keys(config.until, snapshot.best)
     if snapshot.state != "finished" or not (is_spent or until["until_met"]):
