@@ -41,13 +41,12 @@ def device_errors() -> Iterator[None]:
 
 
 class Buffer:
-    """A device array, which starts as zeros."""
+    """A device array. `Device.buffer` makes one."""
 
     def __init__(self, device: "Device", purpose: str, dtype: DTypeLike, shape: tuple[int, ...]):
         self.queue, self.purpose, self.dtype, self.shape = device.queue, purpose, dtype, shape
         self.nbytes = np.dtype(dtype).itemsize * int(np.prod(shape))
         self.memory = cast(cl.Buffer, device.pool.allocate(self.nbytes))
-        self.clear()
 
     def clear(self) -> None:
         cl.enqueue_fill_buffer(self.queue, self.memory, np.zeros(1, np.uint32), 0, self.nbytes)
@@ -62,6 +61,14 @@ class Buffer:
         if array.nbytes != self.nbytes:
             raise ValueError(f"{array.nbytes} bytes do not fit {self.purpose}'s {self.nbytes}")
         cl.enqueue_copy(self.queue, self.memory, np.ascontiguousarray(array))
+
+    @contextmanager
+    def overwriting(self) -> Iterator[Array]:
+        """An array to fill in whole. On a CPU it is the buffer itself, which saves a copy."""
+        flags, dtype = cl.map_flags.WRITE_INVALIDATE_REGION, np.dtype(self.dtype)
+        array, _ = cl.enqueue_map_buffer(self.queue, self.memory, flags, 0, self.shape, dtype)
+        with array.base:
+            yield array
 
     def copy_from(self, other: "Buffer") -> None:
         cl.enqueue_copy(self.queue, self.memory, other.memory, byte_count=self.nbytes)
@@ -149,6 +156,12 @@ class Device:
         self.rivals_faults = ""  # of the devices that failed the trial which this one won
 
     def buffer(self, purpose: str, dtype: DTypeLike, *shape: int) -> Buffer:
+        """It starts as zeros."""
+        buffer = self.uncleared_buffer(purpose, dtype, *shape)
+        buffer.clear()
+        return buffer
+
+    def uncleared_buffer(self, purpose: str, dtype: DTypeLike, *shape: int) -> Buffer:
         idle_blocks = self.pool.held_blocks
         buffer = Buffer(self, purpose, dtype, shape)
         self._requests += 1

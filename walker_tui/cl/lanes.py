@@ -11,25 +11,27 @@ from walker_tui.structs import Struct
 
 
 def write_field(blocks: Array, name: str, array: Array, lanes: int) -> None:
-    """Fills one field of [row, block] of structs from [row, sample, ...]."""
+    """Fills one field of [row, block] of structs from [row, sample, ...], and pads with zeros."""
     field = blocks[name]
     if field.dtype != np.uint8:
         field[...] = to_lanes(array, lanes, axis=1)
         return
     for block in range(blocks.shape[1]):  # pictures, which lie whole and are padded
         pictures = array[:, block * lanes : (block + 1) * lanes]
-        field[:, block, : pictures.shape[1], : pictures.shape[2]] = pictures
+        _, count, pixels = pictures.shape
+        field[:, block, :count, :pixels] = pictures
+        field[:, block, :count, pixels:] = field[:, block, count:] = 0
 
 
 def uploaded_samples(device: Device, struct: Struct, arrays: Mapping[str, Any]) -> Buffer:
     """[row, block] of the struct, from an array of [row, sample, ...] for each of its fields."""
     names, lanes = [field.name for field in struct.fields], device.shape.lanes
     rows, samples = arrays[names[0]].shape[:2]
-    blocks = np.zeros((rows, device.shape.blocks(samples)), struct.dtype(lanes))
-    for name in names:
-        write_field(blocks, name, arrays[name], lanes)
-    buffer = device.buffer("rollout", blocks.dtype, *blocks.shape)
-    buffer.write(blocks)
+    shape = rows, device.shape.blocks(samples)
+    buffer = device.uncleared_buffer("rollout", struct.dtype(lanes), *shape)
+    with buffer.overwriting() as blocks:
+        for name in names:
+            write_field(blocks, name, arrays[name], lanes)
     return buffer
 
 
