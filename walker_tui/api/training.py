@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from walker_tui.api.blas_threads import one_blas_thread
 from walker_tui.api.objects import Objects
 from walker_tui.api.progress import Display, display_for, is_in_notebook
 from walker_tui.config.request import Request, from_values, make_request
@@ -42,7 +43,7 @@ def train(
     turns = _Turns()
     if callback:
         control.after_update = turns.wait_for_caller
-    with closing(display_for(progress)) as display:
+    with one_blas_thread(), closing(display_for(progress)) as display:
         try:
             with closing(turns):
                 _follow(control, turns, callback, display)
