@@ -64,7 +64,7 @@ class Buffer:
 
     @contextmanager
     def overwriting(self) -> Iterator[Array]:
-        """An array to fill in whole. On a CPU it is the buffer itself, which saves a copy."""
+        """The buffer's memory, to fill in whole before the block ends. It waits for the queue."""
         flags, dtype = cl.map_flags.WRITE_INVALIDATE_REGION, np.dtype(self.dtype)
         array, _ = cl.enqueue_map_buffer(self.queue, self.memory, flags, 0, self.shape, dtype)
         with array.base:

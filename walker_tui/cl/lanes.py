@@ -27,11 +27,19 @@ def uploaded_samples(device: Device, struct: Struct, arrays: Mapping[str, Any]) 
     """[row, block] of the struct, from an array of [row, sample, ...] for each of its fields."""
     names, lanes = [field.name for field in struct.fields], device.shape.lanes
     rows, samples = arrays[names[0]].shape[:2]
-    shape = rows, device.shape.blocks(samples)
-    buffer = device.uncleared_buffer("rollout", struct.dtype(lanes), *shape)
-    with buffer.overwriting() as blocks:
+    shape, dtype = (rows, device.shape.blocks(samples)), struct.dtype(lanes)
+    buffer = device.uncleared_buffer("rollout", dtype, *shape)
+
+    def filled(blocks: Array) -> Array:
         for name in names:
             write_field(blocks, name, arrays[name], lanes)
+        return blocks
+
+    if device.shape.is_gpu:  # it can go on with earlier samples while the host packs these
+        buffer.write(filled(np.empty(shape, dtype)))
+    else:  # a CPU's buffer is in the host's memory, so this saves a copy
+        with buffer.overwriting() as blocks:
+            filled(blocks)
     return buffer
 
 
