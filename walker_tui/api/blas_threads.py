@@ -16,7 +16,7 @@ def one_blas_thread() -> Iterator[None]:
     openblas = ThreadpoolController().select(internal_api="openblas")
     pools = openblas.select(threading_layer="pthreads")  # OpenMP's threads are torch's too
     # A run that begins during another would put that run's limit back for good.
-    is_limited = all(pool["num_threads"] == 1 for pool in pools.info())
+    unlimited = [pool["filepath"] for pool in pools.info() if pool["num_threads"] > 1]
     is_chosen = "OPENBLAS_NUM_THREADS" in os.environ
-    with nullcontext() if is_limited or is_chosen else pools.limit(limits=1):
+    with nullcontext() if is_chosen else pools.select(filepath=unlimited).limit(limits=1):
         yield
