@@ -93,9 +93,10 @@ def test_a_run_that_queues_logs_every_update_and_keeps_its_budget(monkeypatch):
 def test_queued_updates_are_logged_in_order_of_time_wherever_the_process_is_held_up(monkeypatch):
     gaps = np.random.default_rng(0).choice([0.002, 0.05], p=[0.8, 0.2], size=100_000)
     monkeypatch.setattr("walker_tui.engine.clock.awake_seconds", iter(np.cumsum(gaps)).__next__)
-    walker_tui.train(MANY_UPDATES, run_dir="queued")
+    groups = []
+    walker_tui.train(MANY_UPDATES, run_dir="queued", callback=groups.append)
     seconds = [float(row["seconds"]) for row in read_rows("queued/progress.csv")]
-    assert len(seconds) == 103
+    assert len(groups) < len(seconds) == 103
     assert np.diff(seconds).min() > 0
 
 
