@@ -145,6 +145,7 @@ def test_a_test_outlives_a_signal_to_its_children(monkeypatch, number, warnings)
         for child in set(psutil.Process().children()) - earlier:
             os.kill(child.pid, number)
         yield from episodes
+        arguments[0].wait_until_envs_are_closed()  # a child that was idle is missed only then
 
     monkeypatch.setattr(StockPlayers, "play", play_and_signal)
     summary = walker_tui.train(POLE, run_dir="run")
