@@ -2,11 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from threading import Lock, Thread
 from typing import Literal, get_args
+
+from walker_tui.runs.progress_record import without_pauses
 
 Phase = Literal["starting", "training", "testing", "paused"]
 
@@ -46,10 +48,6 @@ def _awake_time() -> AwakeTime:
 def awake_seconds() -> float:
     """Like `time.perf_counter`, but it stands still while the process is suspended."""
     return _awake_time().seconds()
-
-
-def without_pauses(seconds: Mapping[Phase, float]) -> float:
-    return sum(each for phase, each in seconds.items() if phase != "paused")
 
 
 class Clock:

@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from walker_tui.errors import InputError
 from walker_tui.runs.checkpoint import read_checkpoint
 from walker_tui.runs.directory import LAST, SUMMARY
+from walker_tui.runs.progress_record import without_pauses
 from walker_tui.runs.snapshot import (
     Change,
     Notice,
@@ -52,7 +53,7 @@ def snapshot_from_summary(run: Path) -> Snapshot | None:
         updated_at=written_at,
         step_budget=step_budget,
         budget_used=min(summary.steps / step_budget, 1.0) if step_budget else 1.0,
-        seconds=sum(s for phase, s in last.progress["seconds"].items() if phase != "paused"),
+        seconds=without_pauses(last.progress["seconds"]),
         train_seconds=summary.train_seconds,
         changes=summary.changes,
         scores=summary.stock_scores,

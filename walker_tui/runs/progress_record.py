@@ -1,6 +1,7 @@
 """What a checkpoint's `progress` must hold. It may hold more."""
 
 import json
+from collections.abc import Mapping
 from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, ValidationError
@@ -20,6 +21,11 @@ class _Progress(BaseModel):
     counts: _Counts
     seconds: dict[str, Annotated[float, Field(allow_inf_nan=False)]]
     stock_scores: list[StockScore]
+
+
+def without_pauses(seconds: Mapping[Any, float]) -> float:
+    """The time that a run has worked, from its seconds in each phase."""
+    return sum(each for phase, each in seconds.items() if phase != "paused")
 
 
 def check_progress(progress: Any) -> None:

@@ -12,7 +12,7 @@ from typing import Any
 import psutil
 
 from walker_tui.config.schema import Config
-from walker_tui.engine.clock import Clock, without_pauses
+from walker_tui.engine.clock import Clock
 from walker_tui.engine.run.channel import Channel
 from walker_tui.engine.run.cpu_meter import CpuMeter
 from walker_tui.engine.run.diagnosis import StallDetector
@@ -26,6 +26,7 @@ from walker_tui.plugins import task_for
 from walker_tui.runs.directory import LIVE_STATS, TEXT_LOG
 from walker_tui.runs.files import write_atomically
 from walker_tui.runs.logs import RunLogs
+from walker_tui.runs.progress_record import without_pauses
 from walker_tui.runs.snapshot import Snapshot, StockScore
 from walker_tui.runs.writer import RunDirectory
 

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from walker_tui.config.schema import Config
-from walker_tui.engine.clock import without_pauses
 from walker_tui.engine.evaluation.evaluator import Schedule
 from walker_tui.engine.run import side_files
 from walker_tui.engine.run.channel import Channel
@@ -24,6 +23,7 @@ from walker_tui.envs.facts import EnvFacts
 from walker_tui.errors import InputError
 from walker_tui.report import command_text
 from walker_tui.runs.directory import CONFIG, LAST
+from walker_tui.runs.progress_record import without_pauses
 from walker_tui.runs.record import Record, record_of
 from walker_tui.runs.snapshot import Snapshot
 
